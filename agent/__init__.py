@@ -1,0 +1,1 @@
+"""The paradigms, one to a file. Start with `react_agent.py`."""

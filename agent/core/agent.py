@@ -1,0 +1,120 @@
+"""The base of every agent. A paradigm writes `solve`; `run` records it and reports how it ended."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import ClassVar
+
+from agent.core.response import AgentResponse, Answer, Tally
+from llm.llm_client import LLMClient, Shape, get_llm_client
+from llm.llm_response import LLMResponse
+from llm.messages import Message
+from runtime import clock
+from runtime.context import RunContext, Seam
+from runtime.errors import PlaygroundError, UsageError, describe
+from runtime.events import Json, Listener, RunEnd, RunStart
+from runtime.i18n import t
+from runtime.names import checked_name
+from runtime.run_store import RunStore, new_run_id
+from runtime.secrets import redact
+from runtime.text import well_formed
+from runtime.threads import run_blocking
+from tools.tool_manager import ToolManager, get_tool_manager
+
+MAX_TASK_CHARACTERS = 1_000_000
+NOT_AN_OPTION = {"option": False}  # marks a field that is a collaborator, and so is not recorded
+
+
+@dataclass(kw_only=True)
+class Agent(ABC):
+    """Fields are the agent's options. They are recorded with each run, and replay builds the agent from them."""
+
+    name: ClassVar[str]
+
+    llm: LLMClient = field(default_factory=get_llm_client, metadata=NOT_AN_OPTION)
+    tools: ToolManager = field(default_factory=get_tool_manager, metadata=NOT_AN_OPTION)
+    tool_names: Sequence[str] | None = None  # None offers every tool
+    model: str | None = None  # overrides the model of every role
+    max_steps: int = 10  # model calls in one think-act-observe loop
+    session: str = "default"
+
+    def __post_init__(self) -> None:
+        self.session = checked_name(self.session)
+        for option, value in self.options().items():
+            if option.startswith("max_") and not (isinstance(value, int) and value >= 1):
+                raise UsageError(t("{name} must be a whole number, at least 1.", name=option))
+
+    @abstractmethod
+    async def solve(self, ctx: RunContext, task: str) -> Answer:
+        """The paradigm itself. It fails by raising a `PlaygroundError`."""
+
+    async def run(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
+        """A failed run is returned too, with `stop_reason` "error". Only wrong usage or settings raise."""
+        return await self.execute(task, listeners=listeners)
+
+    def run_sync(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
+        return run_blocking(self.run(task, listeners=listeners))
+
+    async def ask(
+        self, ctx: RunContext, role: str, messages: Sequence[Message], tools: Sequence[Json] = ()
+    ) -> LLMResponse:
+        return await self.llm.complete(ctx, messages, tools, role=role, model=self.model)
+
+    async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
+        return await self.llm.structured(ctx, messages, shape, role=role, model=self.model)
+
+    def options(self) -> Json:
+        return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.metadata != NOT_AN_OPTION}
+
+    async def execute(
+        self,
+        task: str,
+        *,
+        listeners: Sequence[Listener] = (),
+        seam: Seam | None = None,
+        isolated: bool = False,
+        replay_of: str | None = None,
+    ) -> AgentResponse:
+        """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file."""
+        task, tally, run_id = _checked_task(task), Tally(), replay_of or new_run_id()
+        writer = None if replay_of else RunStore(self.llm.settings.playground_home).create(run_id)
+        ctx = RunContext(
+            run_id=run_id,
+            task=task,
+            session=self.session,
+            isolated=isolated,
+            listeners=(tally, *([writer] if writer else []), *listeners),
+            seam=seam or Seam(),
+        )
+        try:
+            ctx.emit(
+                RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
+            )
+            await self._solve_and_report(ctx, task)
+        finally:
+            if writer:
+                writer.close()
+        return tally.response
+
+    async def _solve_and_report(self, ctx: RunContext, task: str) -> None:
+        try:
+            answer = await self.solve(ctx, task)
+        except Exception as error:
+            ctx.emit(RunEnd(answer="", stop_reason="error", error=redact(describe(error))))
+            if isinstance(error, UsageError) or not isinstance(error, PlaygroundError):
+                raise
+        except BaseException:
+            ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
+            raise
+        else:
+            cut = t("The reply was cut off at the token limit. Raise LLM_MAX_TOKENS, or ask for less.")
+            error_text = cut if answer.stop_reason == "truncated" else None
+            ctx.emit(RunEnd(answer=answer.text, stop_reason=answer.stop_reason, error=error_text))
+
+
+def _checked_task(task: str) -> str:
+    if not task.strip():
+        raise UsageError(t("The task is empty. Say what the agent should do."))
+    if len(task) > MAX_TASK_CHARACTERS:
+        raise UsageError(t("The task is over {limit} characters. Shorten it.", limit=f"{MAX_TASK_CHARACTERS:,}"))
+    return well_formed(task.strip())

@@ -1,0 +1,85 @@
+"""A conversation's saved history. The unit is the exchange: a question, any tool calls and results, and the answer."""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+
+from database.db_connection import DbConnection, get_db_connection
+from llm.llm_client import LLMClient
+from llm.messages import Message, text_of
+from llm.tokens import TokenCounter
+from runtime import clock
+from runtime.context import RunContext
+from runtime.secrets import redact
+from runtime.text import head_and_tail
+
+DEFAULT_HISTORY_TOKENS = 16_000  # when the model's context window is not known
+
+
+class Conversation:
+    """With `resume` it continues the session's latest conversation. Otherwise it is new."""
+
+    def __init__(self, *, resume: bool = False, db: DbConnection | None = None) -> None:
+        self._resume, self._db = resume, db or get_db_connection()
+        self._ids: dict[str, int | None] = {}
+
+    async def history(self, ctx: RunContext, llm: LLMClient) -> list[Message]:
+        """As many of the latest exchanges as fit in half of the model's context window."""
+
+        async def read(ctx: RunContext) -> list[Message]:
+            window = llm.provider.context_tokens
+            budget = window // 2 if window else DEFAULT_HISTORY_TOKENS
+            return [] if ctx.isolated else self._latest(ctx, budget, TokenCounter(llm.settings).messages)
+
+        return await ctx.lookup("history", read)
+
+    def save(self, ctx: RunContext, exchange: list[Message]) -> None:
+        if ctx.isolated:
+            return
+        with self._db.write() as db:
+            conversation = self._current(ctx.session) or self.restart(ctx.session)
+            db.execute(
+                "INSERT INTO exchanges (conversation, run_id, messages, created_at) VALUES (?, ?, ?, ?)",
+                (conversation, ctx.run_id, redact(json.dumps(exchange, ensure_ascii=False)), clock.now()),
+            )
+
+    def restart(self, session: str) -> int:
+        """Begin a new conversation. The old one stays stored."""
+        with self._db.write() as db:
+            insert = "INSERT INTO conversations (session, created_at) VALUES (?, ?) RETURNING id"
+            started: int = db.execute(insert, (session, clock.now())).fetchone()[0]
+        self._ids[session] = started
+        return started
+
+    def length(self, session: str) -> int:
+        with self._db.read() as db:
+            count = "SELECT count(*) FROM exchanges WHERE conversation = ?"
+            return int(db.execute(count, (self._current(session),)).fetchone()[0])
+
+    def _current(self, session: str) -> int | None:
+        if session not in self._ids and self._resume:
+            with self._db.read() as db:
+                latest = "SELECT max(id) FROM conversations WHERE session = ?"
+                self._ids[session] = db.execute(latest, (session,)).fetchone()[0]
+        return self._ids.get(session)
+
+    def _latest(self, ctx: RunContext, budget: int, count: Callable[[list[Message]], int]) -> list[Message]:
+        kept: list[Message] = []
+        query = "SELECT messages FROM exchanges WHERE conversation = ? ORDER BY id DESC"
+        with self._db.read() as db, closing(db.execute(query, (self._current(ctx.session),))) as rows:
+            for row in rows:
+                exchange = json.loads(row["messages"])
+                if not kept and count(exchange) > budget:
+                    exchange = _gist(exchange, budget)
+                if (budget := budget - count(exchange)) < 0:
+                    ctx.notice("The start of the conversation no longer fits the model's context, and is left out.")
+                    break
+                kept = exchange + kept
+        return kept
+
+
+def _gist(exchange: list[Message], budget: int) -> list[Message]:
+    """The question and answer alone. Without the very last exchange, a follow-up would make no sense."""
+    characters = budget // 6  # each of the two, at up to two tokens a character, with room to spare
+    ends = exchange[0], exchange[-1]
+    return [{"role": message["role"], "content": head_and_tail(text_of(message), characters)} for message in ends]

@@ -1,0 +1,101 @@
+"""What every agent returns, and the listener that adds it up from the run's events."""
+
+from dataclasses import asdict, dataclass, field
+
+from llm.llm_response import LLMResponse
+from runtime.events import (
+    Event,
+    Json,
+    ModelReply,
+    ModelRequest,
+    RunEnd,
+    RunStart,
+    StopReason,
+    ToolRequest,
+    ToolResult,
+    WireReply,
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How a paradigm, or one part of it, ended."""
+
+    text: str
+    stop_reason: StopReason = "answered"
+
+    @classmethod
+    def of(cls, reply: LLMResponse, stop_reason: StopReason = "answered") -> "Answer":
+        return cls(reply.text, "truncated" if reply.truncated else stop_reason)
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    name: str
+    arguments: Json
+    result: str
+    is_error: bool
+
+
+@dataclass
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0  # a part of input_tokens
+
+
+@dataclass
+class AgentResponse:
+    run_id: str = ""
+    agent: str = ""
+    answer: str = ""
+    stop_reason: StopReason = "interrupted"
+    model_calls: int = 0
+    tool_calls: list[ToolUse] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0.0
+    citations: list[Json] = field(default_factory=list)
+    error: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        """There is a whole answer, even if a limit forced it."""
+        return self.stop_reason in ("answered", "step_limit", "repeating")
+
+    def to_json(self) -> Json:
+        return asdict(self)
+
+
+class Tally:
+    """Because this reads only events, a live run, a replay and a stored file all give the same figures."""
+
+    def __init__(self) -> None:
+        self.response = AgentResponse()
+        self.model_seconds = 0.0
+        self.tokens_estimated = False
+        self._tool_index: dict[str, int] = {}
+
+    def __call__(self, event: Event) -> None:
+        response = self.response
+        response.seconds = round(event.at, 3)
+        match event:
+            case RunStart():
+                response.run_id, response.agent = event.run_id, event.agent
+            case ModelRequest():
+                response.model_calls += 1
+            case ModelReply():
+                self.model_seconds += event.seconds
+            case WireReply():
+                response.usage.input_tokens += event.input_tokens
+                response.usage.output_tokens += event.output_tokens
+                response.usage.cached_tokens += event.cached_tokens
+                self.tokens_estimated |= event.estimated
+            case ToolRequest():
+                self._tool_index[event.place] = len(response.tool_calls)
+                response.tool_calls.append(ToolUse(event.name, event.arguments, "(did not finish)", True))
+            case ToolResult() if event.place in self._tool_index:
+                index = self._tool_index[event.place]
+                asked = response.tool_calls[index]
+                response.tool_calls[index] = ToolUse(asked.name, asked.arguments, event.result, event.is_error)
+            case RunEnd():
+                response.answer, response.stop_reason, response.error = event.answer, event.stop_reason, event.error

@@ -1,0 +1,9 @@
+"""Every word that an agent says to a model is in a file beside this one. A {name} is filled in."""
+
+from pathlib import Path
+
+from runtime.context import RunContext
+
+
+def prompt(ctx: RunContext, name: str, /, **values: object) -> str:
+    return ctx.prompt(Path(__file__).with_name(f"{name}.md"), **values)

@@ -1,0 +1,72 @@
+"""ReAct (Yao et al., 2022): think, act, observe, and go round again until the model can answer.
+
+Good at: tasks where the next move depends on what the last one found, such as looking something up and then
+calculating with it. It notices a failed tool call and tries another way.
+
+Bad at: long tasks. It has no plan, so it can wander or go in circles, and every step resends all the steps before it.
+
+This is the only tool loop in the project. The other paradigms call it.
+"""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+from agent.core.agent import Agent
+from agent.core.response import Answer
+from agent.prompts import prompt
+from llm.messages import Message, system, tool_result, user
+from runtime.context import RunContext
+from runtime.events import StopReason
+
+MAX_REPEATS = 3  # of one call with one result; the model is told from the second on
+
+
+@dataclass(kw_only=True)
+class ReActAgent(Agent):
+    name = "react"
+
+    async def solve(self, ctx: RunContext, task: str) -> Answer:
+        return await think_act_observe(self, ctx, "react_agent", [system(prompt(ctx, "react")), user(task)])
+
+
+async def think_act_observe(agent: Agent, ctx: RunContext, role: str, messages: list[Message]) -> Answer:
+    """Run the loop. `messages` is the whole state, and grows with every thought, action and observation."""
+    tools = await agent.tools.offer(ctx, agent.tool_names)
+    seen: Counter[str] = Counter()
+
+    for _ in range(agent.max_steps):
+        # Think. The model chooses: a thought with tool calls, or the answer.
+        reply = await agent.ask(ctx, role, messages, tools)
+        messages.append(reply.message)
+        if not reply.tool_calls:
+            return Answer.of(reply)
+
+        # Act. All the calls of one turn run at once.
+        results = await agent.tools.run_all(ctx, reply.tool_calls, tools)
+
+        # Observe. Each result goes back under the id of its call.
+        keys = []
+        for call, result in zip(reply.tool_calls, results, strict=True):
+            keys.append(key := json.dumps([call.name, call.arguments, result.result], sort_keys=True))
+            observation = result.result
+            if seen[key]:
+                ctx.notice("{tool} was called the same way again. The model is told so.", tool=call.name)
+                observation += "\n\n" + prompt(ctx, "repeated_call")
+            messages.append(tool_result(call.id, observation))
+        seen.update(set(keys))
+
+        if all(seen[key] >= MAX_REPEATS for key in keys):
+            ctx.notice("The model keeps repeating a call, so it is asked for its best answer so far.")
+            return await _best_answer_so_far(agent, ctx, role, messages, "repeating")
+
+    ctx.notice("The step limit ({limit}) is reached, so the model is asked for its best answer.", limit=agent.max_steps)
+    return await _best_answer_so_far(agent, ctx, role, messages, "step_limit")
+
+
+async def _best_answer_so_far(
+    agent: Agent, ctx: RunContext, role: str, messages: list[Message], why: StopReason
+) -> Answer:
+    reply = await agent.ask(ctx, role, [*messages, user(prompt(ctx, "last_answer"))])  # no tools this time
+    messages.append(reply.message)
+    return Answer.of(reply, why)

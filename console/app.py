@@ -1,0 +1,15 @@
+"""Chooses between the menu and a command."""
+
+import sys
+
+
+def run() -> int:
+    if len(sys.argv) == 1:
+        from console.menu import main_menu
+
+        main_menu()
+        return 0
+
+    from console.commands import run_command
+
+    return run_command(sys.argv[1:])

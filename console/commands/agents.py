@@ -1,0 +1,44 @@
+"""`run` and `chat`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from console.commands.options import AsJson, MaxSteps, Model, Session, Task, Tools, Verbose, given, names, task_text
+
+app = Typer()
+
+
+@app.command()
+def run(
+    agent: Annotated[str, Argument(metavar="AGENT", help="direct, react, plan, reflection or chat.")],
+    task: Task,
+    tools: Tools = None,
+    model: Model = None,
+    max_steps: MaxSteps = None,
+    session: Session = "default",
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> int:
+    """Run one agent on one task."""
+    from console.running import make_agent, run_task
+
+    made = make_agent(agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session))
+    return run_task(made, task_text(task), verbose=verbose, as_json=as_json)
+
+
+@app.command()
+def chat(
+    agent: Annotated[str, Option("--agent", help="The agent to talk to.")] = "chat",
+    session: Session = "default",
+    resume: Annotated[bool, Option("--resume", help="Continue the session's latest conversation.")] = False,
+    tools: Tools = None,
+    model: Model = None,
+    max_steps: MaxSteps = None,
+) -> None:
+    """Have a conversation."""
+    from console.chat import Chat
+    from console.running import make_agent
+
+    made = make_agent(agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session))
+    Chat(made, resume=resume).run()

@@ -1,0 +1,30 @@
+"""Options that several commands share."""
+
+import re
+from typing import Annotated
+
+from typer import Argument, Option
+
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Tools = Annotated[str | None, Option("--tools", metavar="A,B", help="Offer exactly these tools.")]
+Model = Annotated[str | None, Option("--model", help="Use this model for every role.")]
+MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most steps in one tool loop (default 10).")]
+Session = Annotated[str, Option("--session", help="The session to work in.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show whole results, reasoning and each model call.")]
+Task = Annotated[str, Argument(metavar="TASK", help="What to do; - reads standard input.")]
+RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it, `last`, or a run file.")]
+
+
+def names(listed: str | None) -> list[str] | None:
+    return None if listed is None else list(dict.fromkeys(re.findall(r"[^,，\s]+", listed)))
+
+
+def given(**options: object) -> dict[str, object]:
+    """Leave out what was not given, so that the agent's own defaults apply."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def task_text(task: str) -> str:
+    from runtime.line_input import read_all
+
+    return read_all() if task == "-" else task

@@ -1,0 +1,23 @@
+"""`setup` and `doctor`."""
+
+from typer import Typer
+
+from console.commands.options import AsJson
+
+app = Typer()
+
+
+@app.command()
+def setup() -> None:
+    """Choose a provider or the embedded model."""
+    from console.setup import run_setup
+
+    run_setup()
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> int:
+    """Check the settings, the model, the stores and MCP."""
+    from console.doctor import run_doctor
+
+    return run_doctor(as_json=as_json)

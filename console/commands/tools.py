@@ -1,0 +1,81 @@
+"""`tools list`, `check` and `call`."""
+
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from console.commands.options import AsJson, Session, task_text
+from runtime import terminal
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.text import one_line
+
+app = Typer(help="List, check and call tools.")
+
+
+@app.command("list")
+def list_tools(as_json: AsJson = False) -> None:
+    """List the tools that agents are offered."""
+    from runtime.context import RunContext
+    from runtime.threads import run_blocking
+    from tools.tool_manager import get_tool_manager
+
+    offered = run_blocking(get_tool_manager().offer(RunContext(listeners=(terminal.show_notices,))))
+    functions = [schema["function"] for schema in offered]
+    if as_json:
+        terminal.show_json(functions)
+        return
+    rows = [
+        (f["name"], ", ".join(f["parameters"].get("properties", ())), one_line(f["description"], 200))
+        for f in functions
+    ]
+    terminal.show_table([t("Tool"), t("Arguments"), t("Description")], rows)
+
+
+@app.command()
+def check(as_json: AsJson = False) -> int:
+    """Show each tool's schema, and try it with a harmless example."""
+    from tools.self_check import check_tools
+
+    return check_tools(as_json=as_json)
+
+
+@app.command()
+def call(
+    name: Annotated[str, Argument(metavar="NAME", help="The tool to call.")],
+    arguments: Annotated[str, Argument(metavar="JSON", help="Its arguments; - reads standard input.")] = "{}",
+    session: Session = "default",
+    as_json: AsJson = False,
+) -> int:
+    """Call one tool yourself."""
+    from llm.lenient_json import strict
+    from runtime.context import RunContext
+    from runtime.events import ToolResult
+    from runtime.names import checked_name
+    from runtime.threads import run_blocking
+    from tools.tool_manager import get_tool_manager
+
+    if not isinstance(parsed := strict(task_text(arguments)), dict):
+        raise UsageError(
+            t(
+                'The arguments must be a JSON object, such as {"expression": "2+2"}. '
+                "If your shell removes the quotes, pipe the JSON in and give - instead."
+            )
+        )
+
+    async def call_it() -> ToolResult:
+        manager, ctx = get_tool_manager(), RunContext(session=checked_name(session), listeners=(terminal.show_notices,))
+        try:
+            offered = await manager.offer(ctx, [name])
+        except UsageError:
+            offered = await manager.offer(ctx)  # an unknown tool fails as it would for a model
+        return await manager.run(ctx, name, parsed, offered)
+
+    outcome = run_blocking(call_it())
+    if as_json:
+        terminal.show_json({"result": outcome.result, "is_error": outcome.is_error})
+    elif outcome.is_error:
+        terminal.say(outcome.result, "red")
+    else:
+        terminal.show_result(outcome.result)
+    return int(outcome.is_error)

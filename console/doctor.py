@@ -1,0 +1,166 @@
+"""`doctor`: checks each part in turn, and says how to fix the ones that fail."""
+
+import asyncio
+import difflib
+import tempfile
+from collections.abc import Callable, Coroutine
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from database.db_connection import get_db_connection
+from llm.llm_client import LLMClient
+from llm.messages import user
+from llm.providers import PRESETS, usual_key
+from llm.tokens import has_vocabulary, vocabulary_path
+from runtime import environment, secrets, terminal
+from runtime.context import RunContext
+from runtime.errors import PlaygroundError
+from runtime.events import Event, WireRequest
+from runtime.i18n import t
+from runtime.network import public_form
+from runtime.settings import Settings, get_settings, origins
+from tools.builtin.calculator import CALCULATOR
+from tools.builtin.mcp_config import configured_servers
+from tools.builtin.mcp_connection import Connection, Unavailable
+from tools.tool_manager import ToolManager
+
+CHECK_SECONDS = 90
+Status = Literal["ok", "warning", "failed"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Status
+    detail: str
+
+
+Report = Callable[[Status, str], None]
+
+
+def run_doctor(*, as_json: bool = False) -> int:
+    checks: list[tuple[str, str, Callable[[Report], Coroutine[None, None, None]]]] = [
+        ("settings", t("Settings"), _settings),
+        ("model", t("Model"), _model),
+        ("stores", t("Stores"), _stores),
+        ("mcp", "MCP", _mcp),
+    ]
+    labels = {"ok": t("ok"), "warning": t("warning"), "failed": t("failed")}
+    findings: list[Finding] = []
+    code = 0
+    for name, title, check in checks:
+
+        def report(status: Status, detail: str, name: str = name, title: str = title) -> None:
+            findings.append(Finding(name, status, detail))
+            if not as_json:
+                terminal.show_result(f"[{labels[status]}] {title}: {detail}")
+
+        try:
+            asyncio.run(check(report))
+        except PlaygroundError as error:
+            report("failed", str(error))
+            code = max(code, error.exit_code)
+            if name == "settings":
+                break  # everything else needs them
+        except OSError as error:
+            report("failed", terminal.file_problem(error))
+    if as_json:
+        terminal.show_json([asdict(finding) for finding in findings])
+    return code or int(any(finding.status == "failed" for finding in findings))
+
+
+async def _settings(report: Report) -> None:
+    layers = environment.layers()
+    for layer in layers[1:]:
+        if Path(f"{layer.source}.txt").exists():
+            report("warning", t("{path}.txt is not read. Remove the .txt that Notepad added.", path=layer.source))
+    get_settings()
+    chosen, known = origins(layers), [name.upper() for name in Settings.model_fields]
+    for name, layer in chosen.items():
+        value = layer.values[name]
+        if secrets.names_a_secret(name) or name == "LLM_EXTRA_BODY":
+            value = secrets.MASK
+        shown = public_form(value) if value.startswith("http") else value
+        report("ok", t("{name}={value} (from {source})", name=name, value=shown, source=layer.source))
+    report("ok", t("Every other setting has its default."))
+    for layer in layers:
+        for name in layer.values:
+            values = {"name": name, "source": layer.source}
+            if name in known and name not in chosen:
+                report("warning", t("{name} in {source} was set for another endpoint, and is not used.", **values))
+            elif layer is not layers[0] and name not in known:
+                for meant in difflib.get_close_matches(name, known, 1, 0.8):
+                    report("warning", t("{name} in {source} is no setting. Is {meant} meant?", **values, meant=meant))
+
+
+async def _model(report: Report) -> None:
+    settings = get_settings()
+    llm = LLMClient(settings.model_copy(update={"llm_timeout": min(settings.llm_timeout, CHECK_SECONDS)}))
+    if not has_vocabulary(vocabulary_path(settings)):
+        report("ok", t("Tokens are estimated. `playground setup` fetches tiktoken's vocabulary for exact counts."))
+    if llm.provider.name == "local" and not _embedded_is_ready(report, llm):
+        return
+    sent: list[WireRequest] = []
+
+    def listen(event: Event) -> None:
+        terminal.show_notices(event)
+        sent.extend([event] if isinstance(event, WireRequest) else [])
+
+    ctx = RunContext(listeners=(listen,))
+    tools = await ToolManager([CALCULATOR]).offer(ctx)
+    reply = await llm.complete(ctx, [user("Use the calculator to work out 4817 * 2953.")], tools)
+    where = public_form(llm.provider.base_url) if llm.provider.base_url else t("this computer")
+    model = sent[-1].options["model"]
+    report("ok", t("{model} answers at {where} ({provider}).", model=model, where=where, provider=llm.provider.name))
+    if not reply.tool_calls:
+        report("warning", t("It did not call the tool it was asked to. Try LLM_TOOL_MODE=prompted, or another model."))
+    else:
+        report("ok", t("Native tool calling works.") if sent[-1].tools else t("Tool calling works through the prompt."))
+    if llm.provider.name == "ollama" and not settings.llm_context_tokens:
+        report(
+            "warning",
+            t("Ollama's context is taken to be 4096 tokens. Raise OLLAMA_CONTEXT_LENGTH and LLM_CONTEXT_TOKENS."),
+        )
+
+
+def _embedded_is_ready(report: Report, llm: LLMClient) -> bool:
+    from llm.embedded.preparation import FALLBACK_MODEL, PREFERRED_MODEL, quantised_folder, require_runtime
+
+    settings = llm.settings
+    unused = [preset.key_variable for preset in PRESETS.values() if usual_key(preset, settings)]
+    for name in [*unused, *["LLM_API_KEY"] * bool(settings.llm_api_key)]:
+        report("warning", t("{name} is set, but the embedded model is in use. `playground setup` switches.", name=name))
+    require_runtime()
+    names = [chosen] if (chosen := llm.model_for("llm")) else [PREFERRED_MODEL, FALLBACK_MODEL]
+    if not (ready := any(quantised_folder(settings, name).is_dir() for name in names)):
+        report("warning", t("The embedded model is not downloaded yet. `playground setup` or the first task does it."))
+    return ready
+
+
+async def _stores(report: Report) -> None:
+    db = get_db_connection()
+    with db.read() as connection:
+        verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+    if verdict != "ok":
+        raise PlaygroundError(t("{path} is damaged ({reason}). Move it away.", path=db.path, reason=verdict))
+    tempfile.TemporaryFile(dir=db.path.parent).close()
+    report("ok", t("{path} is sound, and its folder can be written to.", path=db.path))
+
+
+async def _mcp(report: Report) -> None:
+    settings = get_settings()
+    for server in configured_servers(settings):
+        try:
+            tools = await Connection(server, settings.mcp_connect_timeout).tools()
+        except Unavailable as error:
+            report(
+                "failed",
+                t(
+                    "{server} is unavailable ({reason}). Start it, or correct MCP_SERVER_URL or MCP_CONFIG.",
+                    server=server.name,
+                    reason=error,
+                ),
+            )
+        else:
+            report("ok", f"{server.name}: {', '.join(tool['name'] for tool in tools)}")

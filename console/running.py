@@ -1,0 +1,53 @@
+"""Running an agent at the terminal: the trace while it works, then the answer and the totals."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from agent.core.agent import Agent
+from agent.core.response import AgentResponse
+from agent.registry import agent_class
+from console.first_start import offer_setup
+from console.narration import totals
+from console.trace import Trace
+from runtime import terminal
+from runtime.events import Json
+from runtime.i18n import t
+
+
+def make_agent(name: str, options: Json) -> Agent:
+    kind = agent_class(name)
+    offer_setup()
+    agent = kind(**options)
+    agent.llm.provider  # noqa: B018  (wrong settings should fail now, before the user has typed a task)
+    return agent
+
+
+def run_task(agent: Agent, task: str, *, verbose: bool = False, as_json: bool = False) -> int:
+    return watch(lambda trace: agent.run(task, listeners=[trace]), verbose=verbose, as_json=as_json)
+
+
+def watch(start: Callable[[Trace], Coroutine[Any, Any, AgentResponse]], *, verbose: bool, as_json: bool) -> int:
+    """Returns the exit code. Ctrl-C ends the run, and nothing more."""
+    trace = Trace(verbose=verbose)
+    try:
+        response = asyncio.run(start(trace))
+    except KeyboardInterrupt:
+        response = trace.tally.response
+    finally:
+        trace.close()
+
+    if as_json:
+        terminal.show_json(response.to_json())
+    elif response.ok:
+        if terminal.console(results=True).is_terminal:
+            terminal.say(t("Answer"), "bold")
+        terminal.show_result(response.answer)
+    elif response.answer:
+        terminal.say(t("Incomplete answer: {text}", text=response.answer))
+    if response.error:
+        terminal.show_error(response.error)
+    if response.stop_reason == "interrupted":
+        terminal.say(t("Interrupted."), "yellow")
+    terminal.say(totals(trace.tally), "dim")
+    return 0 if response.ok else 130 if response.stop_reason == "interrupted" else 1

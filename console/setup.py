@@ -1,0 +1,145 @@
+"""`setup`: choose where the model runs, and write the choice to `.env`."""
+
+import asyncio
+import io
+import os
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from llm.providers import PRESETS, Provider
+from llm.tokens import fetch_vocabulary
+from runtime import environment, terminal
+from runtime.context import RunContext
+from runtime.environment import Layer
+from runtime.errors import PlaygroundError, UsageError
+from runtime.i18n import t
+from runtime.line_input import choose, confirm, read_line
+from runtime.settings import get_settings, load_settings, reload_settings
+from runtime.text import decode
+
+HUB_MIRROR = "https://hf-mirror.com"
+_ENDPOINT_SETTINGS = ("LLM_PROVIDER", "LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL")
+
+
+def run_setup() -> None:
+    labels = {
+        "local": t("Embedded model: no key; a download of about 4 GB; slow, and makes mistakes"),
+        "deepseek": "DeepSeek",
+        "ollama": t("Ollama, on this computer"),
+        "openai": "OpenAI",
+        "siliconflow": t("SiliconFlow"),
+        "dashscope": t("DashScope (Alibaba Cloud)"),
+        "vllm": "vLLM",
+        "custom": t("Another OpenAI-compatible server"),
+    }
+    terminal.say(t("Where should the model run?"), "bold")
+    try:
+        shown = [label + _found_key_note(PRESETS[name]) for name, label in labels.items()]
+        if (choice := choose(shown, t("Decide later"))) is None:
+            return
+        preset = PRESETS[list(labels)[choice]]
+        values = {"LLM_PROVIDER": preset.name} | (_ask_embedded() if preset.name == "local" else _ask_server(preset))
+    except EOFError:
+        raise UsageError(t("Setup was not finished, and nothing was changed.")) from None
+    _save(values)
+    try:
+        fetch_vocabulary(get_settings())
+    except PlaygroundError as error:
+        terminal.say(error, "dim")
+    if preset.name == "local":
+        _offer_download()
+    else:
+        terminal.say(t("`playground doctor` tests the connection."))
+
+
+def _found_key_note(preset: Provider) -> str:
+    found = preset.key_variable and environment.lookup(preset.key_variable)
+    return " " + t("({name} is set)", name=preset.key_variable) if found else ""
+
+
+def _ask_embedded() -> dict[str, str]:
+    terminal.say(t("Where should it be downloaded from?"), "bold")
+    sources = ["huggingface.co", t("hf-mirror.com, if huggingface.co is blocked or slow"), t("Another mirror")]
+    match choose(sources, t("Leave as it is")):
+        case 0:
+            return {"HF_ENDPOINT": ""}
+        case 1:
+            return {"HF_ENDPOINT": HUB_MIRROR}
+        case 2:
+            return _ask("HF_ENDPOINT", t("Address"), required=True)
+    return {}
+
+
+def _ask_server(preset: Provider) -> dict[str, str]:
+    values: dict[str, str] = {}
+    if not preset.needs_key:
+        values |= _ask("LLM_BASE_URL", t("Address"), preset.base_url, required=not preset.base_url)
+    variable = preset.key_variable
+    use_found = variable and environment.lookup(variable) and confirm(t("Use the key in {name}?", name=variable))
+    if not use_found and preset.name != "ollama":
+        label = t("API key") if preset.needs_key else t("API key, if it needs one")
+        values |= _ask("LLM_API_KEY", label, required=preset.needs_key)
+    return values | _ask("LLM_MODEL", t("Model"), preset.model or t("the server's first"))
+
+
+def _ask(name: str, label: str, default: str = "", *, required: bool = False) -> dict[str, str]:
+    while True:
+        value = read_line(f"{label} [{default}]: " if default else f"{label}: ", secret=name.endswith("KEY"))
+        if not value and not required:
+            return {}
+        try:
+            if value:
+                load_settings([Layer(t("your answer"), {name: value})])
+                return {name: value}
+        except UsageError as error:
+            terminal.show_error(error)
+
+
+def _save(values: dict[str, str]) -> None:
+    """Into the `.env` here if that is where the model is chosen now, since it would win over the one at home."""
+    outside, here = environment.layers()[:2]
+    chosen_here = any(name in here.values for name in _ENDPOINT_SETTINGS)
+    path = Path(here.source) if chosen_here else environment.home() / ".env"
+    update_env_file(path, dict.fromkeys(_ENDPOINT_SETTINGS, "") | values)
+    reload_settings()
+    terminal.say(t("Saved to {path}.", path=path), "green")
+    for name in (*_ENDPOINT_SETTINGS, "HF_ENDPOINT"):
+        if name in outside.values and (name in values or name in _ENDPOINT_SETTINGS):
+            terminal.warn(t("{name} is also set in the environment, which wins. Unset it there.", name=name))
+
+
+def update_env_file(path: Path, values: dict[str, str]) -> None:
+    """Set `values`, remove the empty ones, and keep every other line. Only the owner can read the result."""
+    old = decode(path.read_bytes()) if path.is_file() else ""
+    bindings = parse_stream(io.StringIO(old))
+    kept = "".join(binding.original.string for binding in bindings if (binding.key or "").upper() not in values)
+    lines = [*kept.splitlines(), *(f"{name}={_quoted(value)}" for name, value in values.items() if value)]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(".env.new")
+    draft.unlink(missing_ok=True)
+    with open(draft, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write("\n".join(lines) + "\n")
+    draft.replace(path)
+
+
+def _quoted(value: str) -> str:
+    if not set(value) & set(" #'\""):
+        return value
+    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+def _offer_download() -> None:
+    from llm.embedded.backend import EmbeddedBackend
+    from llm.embedded.preparation import require_runtime
+
+    require_runtime()
+    try:
+        if not confirm(t("Get the model now? Otherwise the first task does.")):
+            return
+    except EOFError:
+        return
+    backend, ctx = EmbeddedBackend(get_settings()), RunContext(listeners=(terminal.show_notices,))
+    model = asyncio.run(backend.load_default(ctx, try_preferred=True))
+    backend.unload()
+    terminal.say(t("{model} is ready.", model=model), "green")

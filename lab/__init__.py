@@ -1,0 +1,1 @@
+"""Working with runs after the fact."""

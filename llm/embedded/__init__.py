@@ -1,0 +1,1 @@
+"""The model that runs on this computer when no provider is set."""

@@ -1,0 +1,136 @@
+"""The one client that every agent talks to."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from llm.backend import Backend, Unusable
+from llm.lenient_json import lenient
+from llm.llm_response import LLMResponse
+from llm.messages import Message
+from llm.model_call import ModelCall
+from llm.providers import Provider, resolve_provider
+from llm.quirks import Quirks
+from runtime.context import RunContext
+from runtime.errors import ModelError
+from runtime.events import Json, ModelReply, ModelRequest
+from runtime.i18n import t
+from runtime.settings import Settings, get_settings
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class LLMClient:
+    """Streams replies from the configured provider, and hides its quirks and faults.
+
+    A `role` such as "planner" selects a model through its setting, here PLANNER_MODEL. `model` overrides that.
+    Nothing is read or opened until the first live call, so replay works without any settings.
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings
+        self._quirks: dict[str, Quirks] = {}
+
+    async def complete(
+        self,
+        ctx: RunContext,
+        messages: Sequence[Message],
+        tools: Sequence[Json] = (),
+        *,
+        role: str = "llm",
+        model: str | None = None,
+    ) -> LLMResponse:
+        """The model's next message. It has text or tool calls, unless it is `truncated`."""
+        request = ModelRequest(role=role, messages=list(messages), tools=list(tools))
+        reply = await self._call(ctx, request, model, None)
+        return LLMResponse(reply.message, reply.truncated)
+
+    async def structured(
+        self,
+        ctx: RunContext,
+        messages: Sequence[Message],
+        shape: type[Shape],
+        *,
+        role: str = "llm",
+        model: str | None = None,
+    ) -> Shape:
+        """A reply that fits `shape`. One that does not is sent back to the model with what was wrong."""
+        request = ModelRequest(role=role, messages=list(messages), schema=shape.model_json_schema())
+        reply = await self._call(ctx, request, model, lambda text: _parse(shape, text).model_dump_json())
+        try:
+            return _parse(shape, LLMResponse(reply.message).text)
+        except Unusable as error:  # the reply came from a recording, or from a person
+            raise ModelError(str(error)) from None
+
+    async def _call(
+        self, ctx: RunContext, request: ModelRequest, model: str | None, validate: Callable[[str], str] | None
+    ) -> ModelReply:
+        async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
+            name = await self.backend.prepare(ctx, model or self.model_for(request.role))
+            return await ModelCall(
+                ctx=ctx,
+                request=request,
+                model=name,
+                backend=self.backend,
+                provider=self.provider,
+                settings=self.settings,
+                quirks=self._quirks_of(name),
+                validate=validate,
+            ).run()
+
+        return await ctx.call("model", request, live)
+
+    def model_for(self, role: str) -> str | None:
+        """None stands for the backend's own default."""
+        settings = self.settings
+        for_role: str | None = getattr(settings, f"{role}_model", None)
+        return for_role or settings.llm_model or settings.chat_agent_model or self.provider.model
+
+    def _quirks_of(self, model: str) -> Quirks:
+        if model not in self._quirks:
+            self._quirks[model] = Quirks(
+                prompted_tools=self.provider.name == "local" or self.settings.llm_tool_mode == "prompted",
+                max_tokens_field=self.provider.max_tokens_field,
+            )
+        return self._quirks[model]
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings or get_settings()
+
+    @cached_property
+    def provider(self) -> Provider:
+        return resolve_provider(self.settings)
+
+    @cached_property
+    def backend(self) -> Backend:
+        if self.provider.name == "local":
+            from llm.embedded.backend import EmbeddedBackend
+
+            return EmbeddedBackend(self.settings)
+
+        from llm.remote import Endpoint, RemoteBackend
+
+        return RemoteBackend(Endpoint(self.provider.base_url, self.provider.api_key))
+
+
+@cache
+def get_llm_client() -> LLMClient:
+    return LLMClient()
+
+
+def _parse(shape: type[Shape], text: str) -> Shape:
+    value = lenient(text)
+    if isinstance(value, list) and len(shape.model_fields) == 1:
+        value = dict.fromkeys(shape.model_fields, value)  # a bare list can only mean the one field
+    try:
+        return shape.model_validate_json(json.dumps(value))
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'JSON'}: {e['msg']}" for e in error.errors()[:3])
+        raise Unusable(
+            t("the reply was not the JSON that was asked for ({problems})", problems=problems),
+            f"That reply does not fit the form: {problems}. Reply with the corrected JSON object alone.",
+        ) from None

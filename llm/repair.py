@@ -1,0 +1,99 @@
+"""Making a raw reply fit the protocol. Every change is reported as a repair."""
+
+import json
+import re
+import secrets
+from typing import Any
+
+from llm.backend import Unusable
+from llm.lenient_json import lenient, strict
+from llm.messages import Message, text_of
+from runtime.context import RunContext
+from runtime.events import Json
+from runtime.i18n import t
+
+_TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """Returns the <think> block and the rest. Some models write only the closing tag."""
+    opened = text.lstrip().startswith("<think>")
+    thinking, closed, rest = text.partition("</think>")
+    if not opened and (not closed or "<think>" in thinking or thinking.endswith("`")):
+        return "", text  # the reply only mentions the tags
+    return thinking.strip().removeprefix("<think>").strip(), rest.lstrip()
+
+
+def without_thinking(ctx: RunContext, message: Message) -> Message:
+    _, rest = split_thinking(text_of(message))
+    if rest == text_of(message):
+        return message
+    ctx.repair("The model's private reasoning was taken out of its reply.")
+    return {**message, "content": rest}
+
+
+def as_call(value: Any) -> Json | None:
+    """A tool call in the protocol's form, from any of the shapes that models write."""
+    if isinstance(value, dict) and isinstance(value.get("function"), dict):
+        value = value["function"]
+    if not isinstance(value, dict) or not isinstance(name := value.get("name", value.get("tool")), str):
+        return None
+    arguments: Any = next((value[key] for key in ("arguments", "parameters", "args") if key in value), {})
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return {"id": new_call_id(), "type": "function", "function": {"name": name, "arguments": text}}
+
+
+def new_call_id() -> str:
+    return f"call_{secrets.token_hex(6)}"
+
+
+def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -> Message:
+    """A server without a parser for its model's call syntax passes the call on as text."""
+    text = text_of(message)
+    if message.get("tool_calls"):
+        return message
+    calls = [call for block in _TAGGED_CALL.findall(text) if (call := as_call(lenient(block)))]
+    rest = _TAGGED_CALL.sub("", text).strip()
+    if not calls and (bare := text.strip().removeprefix("[TOOL_CALLS]")).startswith(("{", "[", "```")):
+        value, names = lenient(bare), {tool["function"]["name"] for tool in tools}
+        found = [as_call(item) for item in (value if isinstance(value, list) else [value])]
+        # JSON may well be the answer, so without tags it counts only if it all calls offered tools.
+        if re.search("arguments|parameters", bare) and all(c and c["function"]["name"] in names for c in found):
+            calls, rest = [call for call in found if call], ""
+    if not calls:
+        return message
+    ctx.repair("A tool call written as text was turned into a real one.")
+    return {**message, "content": rest, "tool_calls": calls}
+
+
+def with_sound_calls(ctx: RunContext, message: Message, earlier: list[Message]) -> Message:
+    """Give every call an id of its own and arguments that are a JSON object. Servers refuse anything else."""
+    if not message.get("tool_calls"):
+        return message
+    taken = {other["tool_call_id"] for other in earlier if other["role"] == "tool"}
+    calls = []
+    for call in message["tool_calls"]:
+        name, call_id = call["function"]["name"], call.get("id")
+        if not name:
+            raise Unusable(t("a tool call had no name"), "Your tool call had no name. Make the call again.")
+        if not isinstance(call_id, str) or not call_id or call_id in taken:
+            call_id = new_call_id()
+            ctx.repair("The call to {tool} had no id of its own, and was given one.", tool=name)
+        taken.add(call_id)
+        arguments = _sound_arguments(ctx, name, call["function"]["arguments"])
+        calls.append({**call, "id": call_id, "function": {"name": name, "arguments": arguments}})
+    return {**message, "tool_calls": calls}
+
+
+def _sound_arguments(ctx: RunContext, tool: str, text: str) -> str:
+    if isinstance(strict(text), dict):
+        return text
+    if text.strip() in ("", "null"):
+        return "{}"
+    if not isinstance(arguments := lenient(text), dict):
+        raise Unusable(
+            t("the arguments for {tool} were not valid JSON", tool=tool),
+            f"The arguments of your call to {tool} were not a JSON object. Make the call again.",
+        )
+    ctx.repair("The arguments for {tool} were not valid JSON, and were repaired.", tool=tool)
+    return json.dumps(arguments, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The MCP server that comes with the playground."""

@@ -1,0 +1,114 @@
+"""The state of one run, handed down from the agent to the model client and the tools."""
+
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from runtime.errors import PlaygroundError
+from runtime.events import (
+    Event,
+    Failure,
+    Json,
+    Listener,
+    Lookup,
+    LookupResult,
+    Notice,
+    PhaseEnd,
+    PhaseStart,
+    PromptUsed,
+    Repair,
+)
+from runtime.text import fill
+
+Request = TypeVar("Request", bound=Event)
+Outcome = TypeVar("Outcome", bound=Event)
+Live = Callable[["RunContext", Request], Awaitable[Outcome]]
+
+
+class Seam:
+    """The one door to all that is not deterministic. This one really does the work; replay puts in another."""
+
+    async def perform(self, ctx: "RunContext", request: Request, live: Live[Request, Outcome]) -> Outcome:
+        ctx.emit(request)
+        try:
+            outcome = await live(ctx, request)
+        except PlaygroundError as error:
+            ctx.emit(Failure(error=str(error)))
+            raise
+        ctx.emit(outcome)
+        return outcome
+
+    def prompt(self, path: Path) -> str:
+        return read_prompt(path)
+
+
+@cache
+def read_prompt(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig").strip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunContext:
+    """A place in a run. Children share everything but the place, so shared objects need no per-run state."""
+
+    run_id: str = ""
+    task: str = ""  # the user's own words
+    session: str = "default"
+    isolated: bool = False  # neither read nor change what the user has stored in the session
+    listeners: tuple[Listener, ...] = ()
+    seam: Seam = field(default_factory=Seam)
+    place: str = ""
+    _began: float = field(default_factory=time.monotonic)
+    _prompts: dict[str, str] = field(default_factory=dict)
+    _children: Counter[str] = field(default_factory=Counter)
+
+    def emit(self, event: Event, place: str | None = None) -> None:
+        at = round(time.monotonic() - self._began, 4)
+        placed = replace(event, place=self.place if place is None else place, at=at)
+        for listener in self.listeners:
+            listener(placed)
+
+    def notice(self, text: str, /, **values: object) -> None:
+        self.emit(Notice(text=text, values=values))
+
+    def repair(self, text: str, /, **values: object) -> None:
+        self.emit(Repair(text=text, values=values))
+
+    def child(self, kind: str) -> "RunContext":
+        """Places are counted by kind, so a new kind of call leaves those of older recordings as they were."""
+        self._children[kind] += 1
+        place = f"{self.place}/{kind}{self._children[kind]}".lstrip("/")
+        return replace(self, place=place, _children=Counter())
+
+    @contextmanager
+    def phase(self, name: str, detail: str = "") -> Iterator["RunContext"]:
+        inner = self.child(name)
+        inner.emit(PhaseStart(name=name, detail=detail))
+        try:
+            yield inner
+        finally:
+            inner.emit(PhaseEnd())
+
+    def call(self, kind: str, request: Request, live: Live[Request, Outcome]) -> Awaitable[Outcome]:
+        """Send `request` through the seam. Its place is taken now, not when it is awaited."""
+        return self.seam.perform(self.child(kind), request, live)
+
+    async def lookup(self, name: str, read: Callable[["RunContext"], Awaitable[list[Json]]]) -> list[Json]:
+        """Read something from outside the run, in a way that replay can repeat."""
+
+        async def live(ctx: RunContext, _: Lookup) -> LookupResult:
+            return LookupResult(items=await read(ctx))
+
+        return (await self.call(name, Lookup(name=name), live)).items
+
+    def prompt(self, path: Path, /, **values: object) -> str:
+        """Fill in a prompt file. The template is recorded, so the run still replays after the file has changed."""
+        if path.stem not in self._prompts:
+            self._prompts[path.stem] = self.seam.prompt(path)
+            self.emit(PromptUsed(name=path.stem, text=self._prompts[path.stem]))
+        return fill(self._prompts[path.stem], values)

@@ -1,0 +1,72 @@
+"""Where settings come from: the environment, then `.env` here, then `.env` in the home folder.
+
+Kept free of heavy imports, because the menu and `--help` need the language before anything else.
+"""
+
+import io
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from runtime.text import decode
+
+MAX_ENV_FILE_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One source of settings. Empty values are left out, since they count as unset."""
+
+    source: str
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+    bad_lines: dict[int, str] = field(default_factory=dict, repr=False)
+    unreadable: str = ""
+
+
+def read_env_file(path: Path) -> Layer:
+    if not path.is_file():  # a virtual environment is often called .env too
+        return Layer(str(path))
+    try:
+        if path.stat().st_size > MAX_ENV_FILE_BYTES:
+            return Layer(str(path), unreadable="> 1 MB")
+        text = decode(path.read_bytes())
+    except OSError as error:
+        return Layer(str(path), unreadable=error.strerror or str(error))
+
+    from dotenv.parser import parse_stream
+
+    layer = Layer(str(path))
+    for binding in parse_stream(io.StringIO(text)):
+        written = binding.original.string
+        if binding.error or (binding.key and binding.value is None):
+            blank_lines = written[: len(written) - len(written.lstrip())].count("\n")
+            layer.bad_lines[binding.original.line + blank_lines] = written.strip()
+        elif binding.key and binding.value and binding.value.strip():
+            layer.values[binding.key.upper()] = binding.value.strip()
+    return layer
+
+
+@cache
+def layers() -> tuple[Layer, ...]:
+    """The sources of settings, strongest first."""
+    environment = Layer("environment", {name: value.strip() for name, value in os.environ.items() if value.strip()})
+    here = read_env_file(Path(".env").absolute())
+    home_file = _home(environment, here) / ".env"
+    return (environment, here) if str(home_file) == here.source else (environment, here, read_env_file(home_file))
+
+
+def lookup(name: str) -> str | None:
+    return next((layer.values[name] for layer in layers() if name in layer.values), None)
+
+
+def home() -> Path:
+    """The folder that holds everything stored."""
+    return _home(*layers()[:2])
+
+
+def _home(environment: Layer, here: Layer) -> Path:
+    chosen = environment.values.get("PLAYGROUND_HOME") or here.values.get("PLAYGROUND_HOME")
+    return Path(chosen).expanduser().absolute() if chosen else user_data_path("agent-playground", appauthor=False)

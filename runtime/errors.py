@@ -1,0 +1,31 @@
+"""Failures that a person can act on. Each message names the cause and the fix, and is shown without a traceback."""
+
+
+class PlaygroundError(Exception):
+    """The work could not be done."""
+
+    exit_code = 1
+
+
+class UsageError(PlaygroundError):
+    """An argument or a setting is wrong."""
+
+    exit_code = 2
+
+
+class ModelError(PlaygroundError):
+    """The model or its server gave no usable reply."""
+
+
+class ToolError(PlaygroundError):
+    """A tool could not do what it was asked. The message goes back to the model."""
+
+
+def describe(error: BaseException) -> str:
+    """The innermost cause of `error`, in one line."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, PlaygroundError):
+        return str(error)
+    first_line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__

@@ -1,0 +1,181 @@
+"""Everything that happens in a run is one of these events. The trace, the run file and replay all read them.
+
+An event's `place` is its position in the run's tree, such as `step2/model1`. It does not depend on timing, so
+parallel calls have the same places every time.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+StopReason = Literal["answered", "step_limit", "repeating", "truncated", "error", "interrupted"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    place: str = ""
+    at: float = 0.0  # seconds since the run began
+
+
+Listener = Callable[[Event], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStart(Event):
+    run_id: str
+    agent: str
+    task: str
+    options: Json
+    started_at: str
+    parent: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunEnd(Event):
+    answer: str
+    stop_reason: StopReason
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhaseStart(Event):
+    name: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhaseEnd(Event):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptUsed(Event):
+    name: str
+    text: str
+
+
+# Three kinds of request cross the seam. Each ends in its own outcome, or in a Failure.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelRequest(Event):
+    """What an agent asks of the model, before any provider's quirks are applied."""
+
+    role: str
+    messages: list[Json]
+    tools: list[Json] = field(default_factory=list)
+    schema: Json | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelReply(Event):
+    """What the agent gets back, after any repairs."""
+
+    message: Json
+    model: str = ""
+    truncated: bool = False
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolRequest(Event):
+    name: str
+    arguments: Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolResult(Event):
+    result: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lookup(Event):
+    """A read of something else that changes between runs, such as the tool list or a conversation."""
+
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookupResult(Event):
+    items: list[Json]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure(Event):
+    error: str
+
+
+# What happens inside a model call.
+
+
+@dataclass(frozen=True, kw_only=True)
+class WireRequest(Event):
+    """One attempt, exactly as it was sent."""
+
+    messages: list[Json]
+    tools: list[Json]
+    options: Json
+
+    @property
+    def body(self) -> Json:
+        return {**self.options, "messages": self.messages, **({"tools": self.tools} if self.tools else {})}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WireReply(Event):
+    """One reply, as it arrived."""
+
+    message: Json
+    finish_reason: str | None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    estimated: bool = False  # the server gave no token counts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delta(Event):
+    """A piece of streamed text. It is not recorded, because the reply holds it all."""
+
+    text: str
+    kind: Literal["text", "thinking"] = "text"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discard(Event):
+    """The text streamed so far at this place is void."""
+
+
+# What the learner is told.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice(Event):
+    """`text` is an English template, so that a recording can be read in any interface language."""
+
+    text: str
+    values: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair(Notice):
+    """Something went wrong below the agent, and was put right."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanMade(Event):
+    steps: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed(Event):
+    approved: bool
+    critique: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revised(Event):
+    before: str
+    after: str

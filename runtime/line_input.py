@@ -1,0 +1,122 @@
+"""Reading from the user: with editing, history and paste at a terminal, and line by line from a pipe."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from runtime import environment, terminal
+from runtime.errors import PlaygroundError, UsageError
+from runtime.i18n import t
+from runtime.text import decode, well_formed
+
+if TYPE_CHECKING:
+    from prompt_toolkit.history import History
+
+MAX_PIPED_BYTES = 4_000_000
+EXIT_WORDS = ("exit", "quit", "退出")
+
+Entry = tuple[str, Callable[[], object]]  # a menu's label, and what choosing it does
+
+
+def at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> str:
+    """One entry, which may be several pasted lines. Raises EOFError at the end of the input."""
+    if not at_terminal():
+        line = _piped_line()
+        terminal.say(prompt + ("" if secret else line), "dim")
+        return line
+
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    session: PromptSession[str] = PromptSession(
+        history=_history() if remember else None, output=create_output(sys.stderr), is_password=secret
+    )
+    return well_formed(session.prompt(terminal.safe(prompt), in_thread=_loop_is_running())).strip()
+
+
+def read_all() -> str:
+    return _piped(sys.stdin.buffer.read(MAX_PIPED_BYTES + 1))
+
+
+def _piped_line() -> str:
+    data = sys.stdin.buffer.readline(MAX_PIPED_BYTES + 1) if sys.stdin else b""
+    if not data:
+        raise EOFError
+    return _piped(data)
+
+
+def _piped(data: bytes) -> str:
+    if len(data) > MAX_PIPED_BYTES:
+        raise UsageError(t("The input is over {limit} MB. Send less text.", limit=MAX_PIPED_BYTES // 10**6))
+    return decode(data).strip()
+
+
+def _loop_is_running() -> bool:
+    import asyncio
+
+    with suppress(RuntimeError):
+        return bool(asyncio.get_running_loop())
+    return False
+
+
+@cache
+def _history() -> "History":
+    from prompt_toolkit.history import FileHistory, InMemoryHistory
+
+    from runtime.secrets import redact
+
+    class HistoryWithoutKeys(FileHistory):
+        def store_string(self, string: str) -> None:
+            super().store_string(redact(well_formed(string)))
+
+    path = environment.home() / "input-history.txt"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+    except OSError:
+        return InMemoryHistory()
+    return HistoryWithoutKeys(path)
+
+
+def confirm(question: str) -> bool:
+    return read_line(f"{question} [y/N] ").lower() in ("y", "yes", "是")
+
+
+def choose(labels: Sequence[str], leave: str) -> int | None:
+    """Show a numbered list. Returns the index of the choice, or None for 0."""
+    import unicodedata
+
+    for number, label in enumerate(labels, 1):
+        terminal.say(f"  {number}  {label}")
+    terminal.say(f"  0  {leave}")
+    while True:
+        choice = unicodedata.normalize("NFKC", read_line(t("Choose: "))).lower().rstrip(".。")
+        if choice in ("0", "q", *EXIT_WORDS):
+            return None
+        if choice in map(str, range(1, len(labels) + 1)):
+            return int(choice) - 1
+        if choice:
+            terminal.say(t("Type a number from 0 to {last}.", last=len(labels)), "yellow")
+
+
+def run_menu(title: str, entries: Sequence[Entry], leave: str) -> None:
+    """Offer `entries` until the user leaves. An error or Ctrl-C ends the entry, not the menu."""
+    with suppress(EOFError):
+        while True:
+            terminal.say(f"\n{title}", "bold")
+            if (choice := choose([label for label, _ in entries], leave)) is None:
+                return
+            try:
+                entries[choice][1]()
+            except PlaygroundError as error:
+                terminal.show_error(error)
+            except OSError as error:
+                terminal.show_error(terminal.file_problem(error))
+            except KeyboardInterrupt:
+                terminal.say(t("Interrupted."), "yellow")

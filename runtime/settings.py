@@ -1,0 +1,195 @@
+"""Every setting, validated, with a record of where its value came from."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+
+from runtime import environment, secrets
+from runtime.environment import Layer
+from runtime.errors import UsageError
+from runtime.i18n import LANGUAGES, language_of, t
+
+_CURLY_QUOTES = "“”‘’「」"
+_OUR_NAMES = re.compile(r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING)_|_(API_KEY|MODEL|URL)\b")
+
+# A key, and the settings that say where it is sent.
+_KEY_ENDPOINTS = {
+    "LLM_API_KEY": ("LLM_BASE_URL", "LLM_PROVIDER"),
+    "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
+}
+
+
+def _web_address(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or " " in value or parts.port == 0:
+        raise ValueError(t("write an address that starts with http:// or https://"))
+    secrets.guard(parts.password or "")
+    return value.rstrip("/")
+
+
+def _header_safe(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+        raise ValueError(t("a key has no spaces and no non-ASCII characters; copy it again"))
+    return key
+
+
+def _json_object(value: object) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        raise ValueError(t('write a JSON object, such as {"top_p": 0.9}')) from None
+
+
+def _language(value: str) -> str:
+    if (known := language_of(value)) is None:
+        raise ValueError(t("choose one of {choices}", choices=", ".join(LANGUAGES)))
+    return known
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
+Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+ProviderName = Literal["local", "deepseek", "openai", "ollama", "vllm", "siliconflow", "dashscope", "custom"]
+
+
+class Settings(BaseModel):
+    """One field for each setting, named as its variable is but in lower case. See docs/settings.md."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    playground_home: UserPath = Field(default_factory=environment.home)
+    playground_lang: Annotated[str, AfterValidator(_language)] | None = None
+
+    llm_provider: Annotated[ProviderName, _AnyCase] | None = None
+    llm_base_url: Url | None = None
+    llm_api_key: Key | None = None
+    llm_model: str | None = None
+    llm_timeout: Seconds = 600
+    llm_max_tokens: Annotated[int, Field(gt=0)] | None = None
+    llm_temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    llm_context_tokens: Annotated[int, Field(ge=256)] | None = None
+    llm_extra_body: Annotated[dict[str, Any], BeforeValidator(_json_object)] = {}
+    llm_tool_mode: Annotated[Literal["auto", "native", "prompted"], _AnyCase] = "auto"
+
+    react_agent_model: str | None = None
+    planner_model: str | None = None
+    executor_model: str | None = None
+    reflection_executor_model: str | None = None
+    reflection_reviewer_model: str | None = None
+    chat_agent_model: str | None = None
+
+    deepseek_api_key: Key | None = None
+    openai_api_key: Key | None = None
+    siliconflow_api_key: Key | None = None
+    dashscope_api_key: Key | None = None
+    vllm_api_key: Key | None = None
+
+    hf_home: UserPath | None = None
+    hf_endpoint: Url | None = None
+    tiktoken_vocabulary_url: Url | None = None
+
+    tool_timeout: Seconds = 60
+    mcp_server_url: Url | None = None
+    mcp_config: UserPath | None = None
+    mcp_connect_timeout: Seconds = 15
+    tavily_api_key: Key | None = None
+    tavily_base_url: Url = "https://api.tavily.com"
+    wikipedia_base_url: Url = "https://{lang}.wikipedia.org"
+    weather_base_url: Url = "https://api.open-meteo.com"
+    geocoding_base_url: Url = "https://geocoding-api.open-meteo.com"
+
+    def model_post_init(self, _context: object) -> None:
+        for _, value in self:
+            if isinstance(value, SecretStr):
+                secrets.guard(value.get_secret_value())
+
+
+@cache
+def get_settings() -> Settings:
+    return load_settings(environment.layers())
+
+
+def reload_settings() -> None:
+    environment.layers.cache_clear()
+    get_settings.cache_clear()
+
+
+def load_settings(layers: Sequence[Layer]) -> Settings:
+    for layer in layers:
+        _check_file(layer)
+    chosen = origins(layers)
+    for name, layer in chosen.items():
+        _check_spelling(name, layer)
+    values: dict[str, Any] = {name.lower(): layer.values[name] for name, layer in chosen.items()}
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]).upper()
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise _wrong(name, chosen[name], reason) from None
+
+
+def origins(layers: Sequence[Layer]) -> dict[str, Layer]:
+    """The layer that gives each setting its value."""
+    chosen: dict[str, Layer] = {}
+    for name in map(str.upper, Settings.model_fields):
+        for position, layer in enumerate(layers):
+            if name in layer.values and not _set_for_another_endpoint(name, layer, layers[:position]):
+                chosen[name] = layer
+                break
+    return chosen
+
+
+def _set_for_another_endpoint(name: str, layer: Layer, stronger: Sequence[Layer]) -> bool:
+    """A key written beside one endpoint does not follow when a stronger layer names another."""
+    endpoint = _KEY_ENDPOINTS.get(name, ())
+    if not any(part in layer.values for part in endpoint):
+        return False
+
+    def value(source: Layer, part: str) -> str:
+        return source.values.get(part, "").rstrip("/").lower()
+
+    for part in endpoint:  # the most exact part comes first, and decides when the key's layer has it
+        override = next((value(other, part) for other in stronger if part in other.values), None)
+        if override is not None and override != value(layer, part):
+            return True
+        if part in layer.values:
+            break
+    return False
+
+
+def _check_file(layer: Layer) -> None:
+    if layer.unreadable:
+        raise UsageError(
+            t("Cannot read {path} ({reason}). Fix or remove it.", path=layer.source, reason=layer.unreadable)
+        )
+    for number, line in layer.bad_lines.items():
+        if _OUR_NAMES.search(line.upper()):  # the file may also serve other programs, in their own syntax
+            raise UsageError(
+                t(
+                    "{path}, line {line}: write the setting as NAME=value, with a plain = and closed quotes.",
+                    path=layer.source,
+                    line=number,
+                )
+            )
+
+
+def _check_spelling(name: str, layer: Layer) -> None:
+    value = layer.values[name]
+    if value[0] in _CURLY_QUOTES or value[-1] in _CURLY_QUOTES or (value[0] == "{" and "“" in value[:3]):
+        raise _wrong(name, layer, t("it has curly quotes; use straight ones, or none"))
+    if name != "LLM_EXTRA_BODY" and not value.replace("\u3000", " ").isprintable():
+        raise _wrong(name, layer, t("it has a hidden character; put a Windows path in single quotes, or none"))
+
+
+def _wrong(name: str, layer: Layer, reason: str) -> UsageError:
+    return UsageError(t("{name} (from {source}) is wrong: {reason}.", name=name, source=layer.source, reason=reason))

@@ -1,0 +1,132 @@
+"""All printing goes through here. Results go to standard output, everything else to standard error.
+
+Text is never read as markup or as terminal escapes, and a character that the terminal lacks never raises.
+"""
+
+import io
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from runtime.errors import PlaygroundError
+from runtime.i18n import t
+from runtime.secrets import redact
+from runtime.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+
+def safe(text: object) -> str:
+    return printable(redact(str(text)))
+
+
+def styled(text: object, style: str = "") -> "Text":
+    from rich.text import Text
+
+    return Text(safe(text), style=style)
+
+
+@cache
+def console(*, results: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=not results, markup=False, highlight=False, emoji=False)
+
+
+def say(text: object = "", style: str = "") -> None:
+    console().print(styled(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    say(t("Warning: {text}", text=text), "yellow")
+
+
+def show_error(text: object) -> None:
+    say(t("Error: {text}", text=text), "red")
+
+
+def show_notices(event: object) -> None:
+    """A listener for work that has no trace of its own."""
+    from runtime.events import Notice
+
+    if isinstance(event, Notice):
+        warn(t(event.text, **event.values))
+
+
+def show_result(text: str) -> None:
+    print(safe(text), flush=True)
+
+
+def show_json(value: object, *, indent: int | None = None) -> None:
+    unicode_output = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    text = json.dumps(value, ensure_ascii=not unicode_output, indent=indent, default=str)
+    escaped = re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: json.dumps(m[0])[1:-1], text)
+    print(redact(escaped), flush=True)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings:
+        table.add_column(styled(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*map(styled, row))
+    console(results=True).print(table)
+
+
+@contextmanager
+def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Show a bar, and give a function that moves it to an amount done."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    from runtime.threads import stop_if_abandoned
+
+    if not console().is_terminal:
+        say(label)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console(), disable=not console().is_terminal, transient=True) as bar:
+        task = bar.add_task(safe(label), total=total)
+
+        def move_to(done: float) -> None:
+            stop_if_abandoned()
+            bar.update(task, completed=done)
+
+        yield move_to
+
+
+def run_program(program: Callable[[], int | None]) -> None:
+    """Run an entry point, and turn how it ends into a message and an exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        code = program() or 0
+    except PlaygroundError as error:
+        show_error(error)
+        code = error.exit_code
+    except KeyboardInterrupt:
+        say(t("Interrupted."), "yellow")
+        code = 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        sys.stdout = io.StringIO()
+        code = 1
+    except OSError as error:
+        show_error(file_problem(error))
+        code = 1
+    sys.exit(code)
+
+
+def file_problem(error: OSError) -> str:
+    return t(
+        "Cannot use {path} ({reason}). Check the path, its permissions and the free space.",
+        path=error.filename or t("a file"),
+        reason=error.strerror or error,
+    )

@@ -1,0 +1,68 @@
+"""Two ways off the caller's event loop. Both use daemon threads, so work that hangs never holds up an exit."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+_this_thread = threading.local()
+
+
+class Abandoned(BaseException):
+    """Nobody is waiting for this thread's work any more."""
+
+
+def stop_if_abandoned() -> None:
+    """Long work under `in_thread` calls this now and then, since a thread cannot be stopped from outside."""
+    if (abandoned := getattr(_this_thread, "abandoned", None)) and abandoned.is_set():
+        raise Abandoned
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Run blocking `work` in a thread of its own. If the caller is cancelled, the result is dropped."""
+    abandoned = threading.Event()
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        _this_thread.abandoned = abandoned
+        try:
+            future.set_result(work())
+        except (SystemExit, StopIteration) as error:  # neither may be raised into an event loop
+            future.set_exception(RuntimeError(repr(error)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return await asyncio.wrap_future(future)
+    finally:
+        abandoned.set()
+
+
+def in_background(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Run `work` on a loop that lives as long as the process, for what must outlast one run."""
+    return asyncio.run_coroutine_threadsafe(work, _background_loop())
+
+
+@cache
+def _background_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="background", daemon=True).start()
+    return loop
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Wait for `work` from ordinary code, also inside a notebook, whose own loop is already running."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return in_background(work).result()
+    return asyncio.run(work)

@@ -1,0 +1,85 @@
+"""A scripted OpenAI-compatible chat server, as strict about tool calls as the real ones."""
+
+import itertools
+import json
+
+from tests.support.http import Http, Loopback
+
+_ids = itertools.count()
+USAGE = {"prompt_tokens": 5000, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 3}}
+
+
+def chunks(*deltas, finish="stop", usage=USAGE):
+    """A streamed reply made of exactly these deltas."""
+    events = [{"choices": [{"delta": delta}]} for delta in deltas]
+    events += [{"choices": [{"delta": {}, "finish_reason": finish}]}] if finish else []
+    events += [{"choices": [], "usage": usage}] if finish and usage else []
+    return Http("".join(f"data: {json.dumps(event)}\n\n" for event in events), content_type="text/event-stream")
+
+
+def say(text, **options):
+    text = text if isinstance(text, str) else json.dumps(text)
+    return chunks(*({"content": text[start : start + 5]} for start in range(0, len(text), 5)), **options)
+
+
+def call(name, arguments, **extra):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"id": f"c{next(_ids)}", "type": "function", "function": {"name": name, "arguments": text}, **extra}
+
+
+def act(*calls, thought="I need a tool."):
+    pieces = [{"tool_calls": [{"index": index, **one}]} for index, one in enumerate(calls)]
+    return chunks({"content": thought}, *pieces, finish="tool_calls")
+
+
+def calculate(expression):
+    return act(call("calculator", {"expression": expression}))
+
+
+def refuse(status, message, **headers):
+    return Http({"error": {"message": message}}, status, headers=headers)
+
+
+def _protocol_error(messages):
+    waiting = set()
+    for message in messages:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in waiting:
+                return "a tool message answers no call"
+            waiting.remove(message["tool_call_id"])
+        elif waiting:
+            break
+        for one in message.get("tool_calls") or ():
+            json.loads(one["function"]["arguments"])
+            waiting.add(one["id"])
+    return "a call has no result" if waiting else None
+
+
+class Model(Loopback):
+    """Gives the replies of `script` in turn, then asks `otherwise`. A reply may be a function of the request."""
+
+    def __init__(self):
+        super().__init__(self._reply)
+        self.replies, self.otherwise = [], lambda body: refuse(400, "the script has run out")
+
+    def script(self, *replies):
+        self.replies += replies
+
+    @property
+    def requests(self):
+        return [seen.body for seen in self.seen if seen.path.endswith("/chat/completions")]
+
+    def text(self, index):
+        """Everything that request number `index` says."""
+        return "\n".join(str(message["content"]) for message in self.requests[index]["messages"])
+
+    def _reply(self, seen):
+        if seen.path == "/v1/models":
+            return {"data": [{"id": "nomic-embed-text"}, {"id": "listed-model"}]}
+        if seen.path != "/v1/chat/completions":
+            return Http("404 page not found", 404, "text/plain")
+        if problem := _protocol_error(seen.body["messages"]):
+            return refuse(400, problem)
+        reply = self.replies.pop(0) if self.replies else self.otherwise
+        reply = reply(seen.body) if callable(reply) else reply
+        return reply if isinstance(reply, Http) else say(reply)

@@ -1,0 +1,113 @@
+"""Finds the tools of MCP servers, and wraps each as a `Tool`."""
+
+import asyncio
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from runtime.context import RunContext
+from runtime.errors import ToolError
+from runtime.events import Json
+from runtime.settings import Settings, get_settings
+from tools.builtin.mcp_config import BUNDLED_SCRIPT, configured_servers
+from tools.builtin.mcp_connection import Connection, Unavailable
+from tools.tool import Tool
+
+if TYPE_CHECKING:
+    from mcp.types import CallToolResult, ContentBlock
+
+
+class McpServer:
+    """A server's tools. However often it fails, it is warned of once, until it has worked again."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._warned = False
+
+    async def call(self, ctx: RunContext, name: str, arguments: Json) -> "CallToolResult":
+        try:
+            result = await self.connection.call(name, arguments)
+        except Unavailable as error:
+            self.warn(ctx, error)
+            raise ToolError(f"The MCP server of {name} is unavailable ({error}). Go on without it.") from None
+        self._warned = False
+        return result
+
+    def warn(self, ctx: RunContext, error: Unavailable) -> None:
+        if not self._warned:
+            ctx.notice(
+                "The MCP server {server} is unavailable ({reason}). `playground doctor` checks it.",
+                server=self.connection.server.name,
+                reason=str(error),
+            )
+        self._warned = True
+
+
+class McpTool(Tool):
+    def __init__(self, server: McpServer, listed: Json) -> None:
+        self._server = server
+        self.name, self.description = listed["name"], listed["description"]
+        self.parameters, self.example = listed["parameters"], listed["example"]
+
+    async def run(self, arguments: Json, ctx: RunContext) -> object:
+        result = await self._server.call(ctx, self.name, arguments)
+        text = "\n".join(map(_as_text, result.content))
+        if result.is_error:
+            raise ToolError(text.removeprefix(f"Error executing tool {self.name}: "))
+        return text or result.structured_content or ""
+
+
+def _as_text(block: "ContentBlock") -> str:
+    if block.type == "text":
+        return block.text
+    if block.type == "resource":
+        return str(getattr(block.resource, "text", f"[binary resource {block.resource.uri}]"))
+    if block.type == "resource_link":
+        return f"[resource {block.uri}]"
+    return f"[{block.type} of type {block.mime_type}, not shown]"
+
+
+class McpDiscovery:
+    """Asks every configured server for its tools, all at once and once only."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings
+        self._servers: list[McpServer] | None = None
+        self._found: dict[McpServer, list[Tool]] = {}
+
+    async def __call__(self, ctx: RunContext) -> list[Tool]:
+        settings = self._settings or get_settings()
+        if self._servers is None:
+            seconds = settings.mcp_connect_timeout
+            self._servers = [McpServer(Connection(server, seconds)) for server in configured_servers(settings)]
+        await asyncio.gather(
+            *(self._ask(ctx, server, settings) for server in self._servers if server not in self._found)
+        )
+        return [tool for server in self._servers for tool in self._found[server]]
+
+    async def _ask(self, ctx: RunContext, server: McpServer, settings: Settings) -> None:
+        connection = server.connection
+        try:
+            listed = await (
+                _bundled_tools(connection, settings) if connection.server.is_bundled else connection.tools()
+            )
+        except Unavailable as error:
+            server.warn(ctx, error)
+            listed = []
+        self._found.setdefault(server, [McpTool(server, entry) for entry in listed])
+
+
+async def _bundled_tools(connection: Connection, settings: Settings) -> list[Json]:
+    """The list is remembered until the server's code changes, so a run that calls none of them never starts it."""
+    code = b"".join(path.read_bytes() for path in sorted(BUNDLED_SCRIPT.parent.glob("*.py")))
+    digest = hashlib.sha256(code + bytes([bool(settings.tavily_api_key)])).hexdigest()[:16]
+    remembered: Path = settings.playground_home / "cache" / f"bundled-tools-{digest}.json"
+    with suppress(OSError, ValueError):
+        return list(json.loads(remembered.read_bytes()))
+    listed = await connection.tools()
+    with suppress(OSError):
+        remembered.parent.mkdir(parents=True, exist_ok=True)
+        remembered.write_text(json.dumps(listed))
+    return listed

@@ -1,0 +1,68 @@
+"""Arithmetic as people and models write it, brought down to a few plain tokens."""
+
+import re
+import unicodedata
+
+from runtime.errors import ToolError
+from tools.builtin.arithmetic import CONSTANTS, FUNCTIONS, TAKES_SEVERAL
+
+_SPELLINGS = {
+    "**": "^", "×": "*", "✕": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "⁄": "/", "∕": "/", "−": "-", "–": "-",
+    "[": "(", "]": ")", "{": "(", "}": ")", "【": "(", "】": ")", "π": " pi ", "萬": "万", "億": "亿", "、": ", ",
+    "\\times": "*", "\\cdot": "*", "\\div": "/", "math.": "", "$": "", "¥": "", "€": "", "£": "",
+    "乘以": "*", "除以": "/", "乘": "*", "加": "+", "减": "-", "減": "-",
+}  # fmt: skip
+_WORDS = {"x": "*", "of": "*", "times": "*", "plus": "+", "minus": "-"}
+_OPERATORS = {*"+-*/^()!%°√,万亿", "//", "mod"}
+_NUMBER = r"(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_TOKEN = re.compile(rf"{_NUMBER}|log10|log2|atan2|[a-z_]+|//|\S", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?", re.ASCII)
+# A % before an operand is the remainder: 10 % 3, 10 % -3. Otherwise it is a percentage: 15% - 3.
+_REMAINDER = re.compile(r"%(?=\s*[\d.(])|(?<=\s)%(?=\s*-[\d.(])")
+
+
+def tokenize(expression: str) -> list[str]:
+    text = _normalise(expression)
+    tokens: list[str] = []
+    in_argument_list: list[bool] = []  # one entry for each open bracket
+    position = 0
+    while match := _TOKEN.search(text, position):
+        grouped = _GROUPED.match(text, match.start())
+        if grouped and not (in_argument_list[-1:] == [True] and _separates_arguments(text, grouped[0])):
+            match = grouped
+        token = _WORDS.get(match[0], match[0].replace(",", "") if match is grouped else match[0])
+        if token == "(":
+            in_argument_list.append(bool(tokens) and tokens[-1] in TAKES_SEVERAL)
+        elif token == ")":
+            in_argument_list = in_argument_list[:-1]
+        tokens.append(_known(token))
+        position = match.end()
+    return tokens
+
+
+def _normalise(expression: str) -> str:
+    # These two come first, because NFKC would turn 2³ into 23, and 1½ into 11/2.
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", expression)
+    text = re.sub(r"(\d*)([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
+    text = unicodedata.normalize("NFKC", text).lower()
+    for spelling, plain in _SPELLINGS.items():
+        text = text.replace(spelling, plain)
+    return _REMAINDER.sub(" mod ", text.strip().lstrip("=").rstrip("=?。 "))
+
+
+def _separates_arguments(text: str, digits: str) -> bool:
+    """max(1,234) has two arguments, but max(1,234, 99) shows that this writer puts a space between arguments."""
+    if ", " in text:
+        return False
+    if ",0" in digits:
+        raise ToolError(f"{digits} could be one number or several. Leave out the thousands separators.")
+    return True
+
+
+def _known(token: str) -> str:
+    if token in _OPERATORS or token in FUNCTIONS or token in CONSTANTS or re.fullmatch(_NUMBER, token, re.ASCII):
+        return token
+    raise ToolError(
+        f"The calculator does not know {token!r}. Use numbers only: no variables, units or equations. "
+        "It has + - * / ^ % and functions such as sqrt, log, sin, round, min and max."
+    )

@@ -1,0 +1,103 @@
+"""What a tool is: a `Tool` subclass, or simply a typed function with a docstring."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, get_type_hints
+
+import docstring_parser
+from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from runtime.context import RunContext
+from runtime.errors import ToolError, UsageError, describe
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.threads import in_thread
+
+
+class Tool(ABC):
+    """Subclass this when a tool has state, or a schema that is easier to write by hand."""
+
+    name: str
+    description: str
+    parameters: Json = {"type": "object", "properties": {}}  # noqa: RUF012  (JSON Schema; replaced, never changed)
+    example: Json | None = None  # arguments that change nothing, for `playground tools check`
+    timeout: float | None = None  # seconds; None means TOOL_TIMEOUT
+
+    @abstractmethod
+    async def run(self, arguments: Json, ctx: RunContext) -> object:
+        """Return text, or anything that converts to JSON. Raise `ToolError` with a message for the model."""
+
+    def validate(self, arguments: Json) -> Json:
+        """The arguments to run with. Raises `ToolError`, naming each field that is wrong."""
+        from jsonschema.validators import Draft202012Validator, validator_for
+        from referencing import Registry
+
+        checker = validator_for(self.parameters, default=Draft202012Validator)
+        errors = checker(self.parameters, registry=Registry()).iter_errors(arguments)  # no $ref is ever fetched
+        if problems := [(".".join(map(str, error.path)), error.message) for error in errors]:
+            raise _invalid(self.name, problems)
+        return arguments
+
+
+class FunctionTool(Tool):
+    """The signature gives the schema and the docstring the descriptions. A `RunContext` parameter is filled in."""
+
+    def __init__(self, function: Callable[..., object], *, example: Json | None = None) -> None:
+        self._function, self.example = function, example
+        self.name = getattr(function, "__name__", "tool")
+        docstring = docstring_parser.parse(inspect.getdoc(function) or "")
+        self.description = (docstring.description or "").strip()
+        if not self.description:
+            raise UsageError(t("The tool {name} needs a docstring that tells the model what it does.", name=self.name))
+        try:
+            self._read_signature({entry.arg_name: entry.description for entry in docstring.params})
+        except (NameError, TypeError, PydanticUserError) as error:
+            raise UsageError(
+                t(
+                    "Each parameter of the tool {name} needs a name and a type that JSON can hold ({reason}).",
+                    name=self.name,
+                    reason=describe(error),
+                )
+            ) from None
+
+    def _read_signature(self, descriptions: dict[str, str | None]) -> None:
+        hints = get_type_hints(self._function, include_extras=True)
+        self._context_names = [name for name, hint in hints.items() if hint is RunContext]
+        fields: dict[str, Any] = {}
+        for name, parameter in inspect.signature(self._function).parameters.items():
+            if name not in hints or parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                raise TypeError(name)
+            if name not in self._context_names:
+                default = ... if parameter.default is parameter.empty else parameter.default
+                described: Json = {"description": descriptions[name]} if descriptions.get(name) else {}
+                # Under an alias, a parameter may be called `json` or `schema`, which a model's field may not.
+                fields[f"given_{name}"] = (hints[name], Field(default, alias=name, **described))
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+        self._arguments = create_model(self.name, __config__=config, **fields)
+        self.parameters = self._arguments.model_json_schema(schema_generator=_WithoutTitles)
+        del self.parameters["title"]
+
+    def validate(self, arguments: Json) -> Json:
+        try:
+            valid = self._arguments.model_validate(arguments)
+        except ValidationError as error:
+            raise _invalid(self.name, [(".".join(map(str, e["loc"])), e["msg"]) for e in error.errors()]) from None
+        return {name.removeprefix("given_"): value for name, value in valid}
+
+    async def run(self, arguments: Json, ctx: RunContext) -> object:
+        arguments = arguments | dict.fromkeys(self._context_names, ctx)
+        if inspect.iscoroutinefunction(self._function):
+            return await self._function(**arguments)
+        return await in_thread(lambda: self._function(**arguments))
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False  # a title only repeats the name, in every request
+
+
+def _invalid(tool: str, problems: list[tuple[str, str]]) -> ToolError:
+    listed = "; ".join(f"{field}: {message}" if field else message for field, message in problems[:5])
+    return ToolError(f"Invalid arguments for {tool}: {listed}. Correct them and call it again.")
