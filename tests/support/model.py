@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from tests.support.http import Http, Loopback
+from tests.support.loopback import Http, Loopback
 
 _ids = itertools.count()
 USAGE = {"prompt_tokens": 5000, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 3}}
@@ -40,7 +40,7 @@ def refuse(status, message, **headers):
     return Http({"error": {"message": message}}, status, headers=headers)
 
 
-def _protocol_error(messages):
+def protocol_error(messages):
     waiting = set()
     for message in messages:
         if message["role"] == "tool":
@@ -78,7 +78,7 @@ class Model(Loopback):
             return {"data": [{"id": "nomic-embed-text"}, {"id": "listed-model"}]}
         if seen.path != "/v1/chat/completions":
             return Http("404 page not found", 404, "text/plain")
-        if problem := _protocol_error(seen.body["messages"]):
+        if problem := protocol_error(seen.body["messages"]):
             return refuse(400, problem)
         reply = self.replies.pop(0) if self.replies else self.otherwise
         reply = reply(seen.body) if callable(reply) else reply

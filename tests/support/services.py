@@ -1,6 +1,6 @@
 """Stand-ins for Wikipedia, Open-Meteo and Tavily."""
 
-from tests.support.http import Http
+from tests.support.loopback import Http
 
 PLACES = {
     "taipei": [{"name": "Taipei", "country": "Taiwan", "latitude": 25.0, "longitude": 121.5}],

@@ -47,7 +47,8 @@ def power(base: Number, exponent: Number) -> Number:
         if root is not None and may_fit and _bits(exact := root**exponent.numerator) <= _MAX_BITS:
             return exact
         if base < 0 and exponent.denominator % 2:
-            return math.pow(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
+            size = math.pow(-base, exponent)
+            return -size if exponent.numerator % 2 else size
     if (result := math.pow(base, exponent)) == 0 and base != 0:
         raise ToolError("The result is too close to zero to show. Use logarithms instead.")
     return result
@@ -107,7 +108,7 @@ def _circular(function: Callable[[float], float]) -> Callable[[Number], float]:
         result = function(float(angle))
         if abs(result) > 1e15:
             raise ValueError
-        return 0.0 if abs(result) < 1e-15 * abs(angle) < 1e-12 else result
+        return 0.0 if abs(result) < 1e-15 * math.fabs(angle) < 1e-12 else result
 
     return snapped
 

@@ -45,6 +45,7 @@ def _normalise(expression: str) -> str:
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", expression)
     text = re.sub(r"(\d*)([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
     text = unicodedata.normalize("NFKC", text).lower()
+    text = re.sub(r"\(\s*\[([^][]*)\]\s*\)", r"(\1)", text)  # max([1, 2]) means max(1, 2)
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
     return _REMAINDER.sub(" mod ", text.strip().lstrip("=").rstrip("=?。 "))

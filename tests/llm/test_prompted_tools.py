@@ -1,0 +1,75 @@
+import json
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from llm.lenient_json import lenient
+from llm.prompted_tools import reply_schema
+from llm.schema_text import inline_references, sketch
+from runtime.events import Delta
+from tests.support.model import refuse
+from tests.support.runs import notices, of_type, run
+
+CALLS = {
+    "thought": "Two sums.",
+    "calls": [{"name": "calculator", "arguments": {"expression": text}} for text in ("1+1", "2+2", "1+1")],
+}
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    ["library/gemma does not support tools", '"auto" tool choice requires --enable-auto-tool-choice to be set'],
+)
+def test_a_server_that_refuses_tools_gets_them_in_the_prompt(model, complaint):
+    model.script(refuse(400, complaint), CALLS, {"answer": "2 and 4"})
+    response = run()
+    assert (response.answer, [use.result for use in response.tool_calls]) == ("2 and 4", ["2", "4"])
+    assert "into the prompt" in notices(response)
+    last = model.requests[-1]
+    assert "tools" not in last
+    assert "calculator" in last["messages"][0]["content"]
+    roles = [message["role"] for message in last["messages"][1:]]
+    assert roles == ["user", "assistant"] * (len(roles) // 2) + ["user"]
+    assert "".join(event.text for event in of_type(response, Delta)) == "Two sums.2 and 4"
+
+
+def test_native_mode_does_not_fall_back(model, configure):
+    configure(LLM_TOOL_MODE="native")
+    model.script(refuse(400, "does not support tools"))
+    assert "does not support tools" in run().error
+
+
+def test_an_invalid_reply_is_asked_for_again_and_prose_is_an_answer(model, configure):
+    configure(LLM_TOOL_MODE="prompted")
+    model.script({"thought": "Hmm."}, "Plain words.")
+    assert run().answer == "Plain words."
+    assert '"calls" or "answer"' in model.requests[1]["messages"][-1]["content"]
+
+
+class Node(BaseModel):
+    label: str
+    children: list["Node"] = []
+
+
+def test_the_reply_schema_allows_only_calls_that_fit():
+    schema = reply_schema([{"function": {"name": "tree", "parameters": Node.model_json_schema()}}])
+    good = {"thought": "t", "calls": [{"name": "tree", "arguments": {"label": "a", "children": [{"label": "b"}]}}]}
+    jsonschema.validate(good, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"thought": "t", "calls": [{"name": "tree", "arguments": {"label": 1}}]}, schema)
+    assert sketch(inline_references(Node.model_json_schema())) == '{"label": <string>, "children"?: [<any>, ...]}'
+
+
+@given(st.text("{}[]\",:\\`' \nu0a1-eNd8", max_size=40))
+def test_any_text_gives_writable_json_or_nothing(text):
+    value = lenient(text)
+    assert value is None or json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode()) == value
+
+
+@given(st.dictionaries(st.text(max_size=5), st.text(max_size=20) | st.integers(), min_size=1))
+def test_wrapping_never_changes_valid_json(value):
+    text = json.dumps(value)
+    assert lenient(f"```json\n{text}\n```") == lenient(json.dumps(text)) == lenient(f"Here: {text} Done.") == value

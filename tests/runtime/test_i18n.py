@@ -1,0 +1,39 @@
+import ast
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from console.commands import build, with_help
+from runtime.i18n import catalog, language_of
+
+ROOT = Path(__file__).parents[2]
+
+
+def interface_texts():
+    """The first argument of every t(), notice() and repair(), and every help text."""
+    texts = [part.help for part in with_help(build())]
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
+    for path in sorted(path for package in packages for path in (ROOT / package).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            name = isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", ""))
+            if name in ("t", "notice", "repair") and isinstance(node.args[0], ast.Constant):
+                texts.append(node.args[0].value)
+    return list(dict.fromkeys(texts))
+
+
+@pytest.mark.parametrize("language", ["zh-Hans", "zh-Hant"])
+def test_every_text_is_translated_with_the_same_names(language):
+    translations = catalog(language)
+    assert set(translations) == set(interface_texts())
+    for english, translated in translations.items():
+        assert set(re.findall(r"\{\w+\}", english)) == set(re.findall(r"\{\w+\}", translated)), english
+
+
+@pytest.mark.parametrize(
+    ("tag", "language"),
+    [("zh_CN.GBK", "zh-Hans"), ("zh", "zh-Hans"), ("zh_TW.UTF-8", "zh-Hant"), ("zh-Hans-HK", "zh-Hans"), ("C", None)],
+)
+def test_locales(tag, language):
+    assert language_of(tag) == language

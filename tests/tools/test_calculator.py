@@ -1,0 +1,70 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runtime.errors import ToolError
+from tools.builtin.calculator import calculator
+
+CASES = {
+    "739214 * 586037": "433206754918", "0.1 + 0.2": "0.3", "2^100": str(2**100), "2**3**2": "512", "-2^2": "-4",
+    "2^-2": "0.25", "1/3": "0.333333333333333 (exactly 1/3)", "1,234 × 5,678": "7006652", "（１２＋３）÷５＝": "3",
+    "１，２３４．５*2": "2469", "15%": "0.15", "15% of 200": "30", "200 + 15%": "230", "10% + 5%": "0.15",
+    "1299 * (1 - 15%)": "1104.15", "10 % 3": "1", "10 % -3": "-2", "50% - 1": "-0.5", "7 // 2": "3", "7 mod 4": "3",
+    "max(1,234)": "234", "max(1,234, 99)": "1234", "sqrt(1,444)": "38", "round(2.5)": "3", "round(2.675, 2)": "2.68",
+    "5!": "120", "2³ + √16": "12", "1½ * 2": "3", "3 x 4": "12", "2(3+4)": "14", "sin(30°)": "0.5", "sin(pi)": "0",
+    "log(1000, 10)": "3", "ln(e)": "1", "math.sqrt(2)": "1.4142135623731", "(-8)^(1/3)": "-2", "$1,200 / 4": "300",
+    "1.5e3": "1500", "3万 + 5": "30005", "comb(52, 5)": "2598960", "gcd(12, 18)": "6", "1^(10^100)": "1",
+    "sum([1, 2, 3])": "6", "floor(-2.5)": "-3", "1.0001^10000": "2.71814592682493",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("expression", "result"), CASES.items())
+def test_arithmetic_as_people_write_it(expression, result):
+    assert calculator(expression) == result
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("9**9**9", "too large"),
+        ("99999!", "too large"),
+        ("1e999999999", "too large"),
+        ("comb(10^9, 10^8)", "too large"),
+        ("round(1, 10^9)", "too large"),
+        ("0.5^(10^9)", "close to zero"),
+        ("1/0", "by zero"),
+        ("0^-1", "by zero"),
+        ("sqrt(-1)", "no real value"),
+        ("tan(90°)", "no real value"),
+        ("__import__('os').getcwd()", "does not know"),
+        ("2y + 1 = 5", "does not know"),
+        ("1,23", "Expected an operator"),
+        ("1 000", "Expected an operator"),
+        ("max(1,000,2,000)", "thousands"),
+        ("sqrt(1, 2)", "arguments"),
+        ("", "Expected a number"),
+        ("(" * 500 + "1" + ")" * 500, "nested"),
+        ("1+" * 2000, "characters"),
+    ],
+)
+def test_what_cannot_be_computed_is_refused(expression, message):
+    with pytest.raises(ToolError, match=message):
+        calculator(expression)
+
+
+@given(st.integers(), st.integers(), st.integers(min_value=1))
+def test_it_agrees_with_fractions(a, b, c):
+    assert Fraction(calculator(f"({a:,} - {b} / {c}) * {c}")) == a * c - b
+
+
+PIECES = [*"0129.,()+-*/^%!e√°² ", "sqrt(", "max(", "round(", "log(", "lcm(", "perm(", "pi", "999"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=8))
+def test_any_text_gives_a_number_or_a_tool_error(text):
+    try:
+        assert calculator(text).lstrip("-")[0].isdigit()
+    except ToolError as error:
+        assert str(error)
