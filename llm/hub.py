@@ -111,7 +111,7 @@ def fetch(settings: Settings, download: Download) -> Path:
     if download.folder:
         return download.folder
     total = sum(download.sizes.values())
-    label = t("Downloading {model} ({size})", model=download.name, size=gigabytes(total))
+    label = t("Downloading {model} ({size})", model=download.name, size=in_words(download.missing_bytes))
     with _hub(settings, download.name) as (hub, cache), terminal.progress(label, total) as move_to:
         done = 0
         for file, size in download.sizes.items():
@@ -161,5 +161,5 @@ def _hub(settings: Settings, name: str) -> Iterator[tuple[Any, str]]:
         ) from None
 
 
-def gigabytes(size: float) -> str:
-    return f"{size / 1e9:.1f} GB"
+def in_words(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from llm.backend import Unusable
 from llm.lenient_json import lenient
 from llm.llm_response import calls_of
-from llm.messages import Message, assistant, text_of, with_instruction, with_user_text
+from llm.messages import Message, assistant, text_of, user, with_instruction, with_user_text
 from llm.repair import as_call
 from llm.schema_text import inline_references, sketch
 from runtime.context import read_prompt
@@ -33,10 +33,12 @@ def translate(messages: list[Message], tools: list[Json]) -> list[Message]:
     """The same conversation in system, user and assistant text alone."""
     names: dict[str, str] = {}
     plain: list[Message] = []
-    for message in messages:
+    for message, following in zip(messages, [*messages[1:], None], strict=True):
         if message["role"] == "tool":
             result = f"Result of {names.get(message['tool_call_id'], 'the tool')}: {text_of(message)}"
             plain = with_user_text(plain, result)
+            if tools and (following is None or following["role"] == "assistant"):
+                plain = with_user_text(plain, read_prompt(PROMPTS / "after_results.md"))
         elif message["role"] == "assistant":
             names |= {call.id: call.name for call in calls_of(message)}
             plain.append(assistant(_as_json(message)))
@@ -47,7 +49,14 @@ def translate(messages: list[Message], tools: list[Json]) -> list[Message]:
     if not tools:
         return with_instruction(plain, read_prompt(PROMPTS / "answer_only.md"))
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
-    return with_instruction(plain, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
+    rules, *conversation = with_instruction(plain, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
+    return [rules, *_examples(), *conversation]
+
+
+def _examples() -> list[Message]:
+    """Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown."""
+    text = fill(read_prompt(PROMPTS / "examples.md"), {"after_results": read_prompt(PROMPTS / "after_results.md")})
+    return [(assistant if index % 2 else user)(turn) for index, turn in enumerate(text.split("\n---\n"))]
 
 
 def _describe(function: Json) -> str:

@@ -27,7 +27,7 @@ class Provider:
 PRESETS = {
     provider.name: provider
     for provider in (
-        Provider("local", context_tokens=4096, json_mode="json_schema"),
+        Provider("local", context_tokens=8192, json_mode="json_schema"),
         Provider("deepseek", "https://api.deepseek.com", "deepseek-flash", "DEEPSEEK_API_KEY", needs_key=True),
         Provider("ollama", "http://127.0.0.1:11434/v1", context_tokens=4096, json_mode="json_schema"),
         Provider(

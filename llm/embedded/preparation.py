@@ -70,7 +70,7 @@ def _check_room(download: hub.Download, folder: Path) -> None:
         "memory": weights * _PEAK_MEMORY,
         "free_memory": memory.available,
     }
-    values = {"model": download.name} | {name: hub.gigabytes(size) for name, size in sizes.items()}
+    values = {"model": download.name} | {name: hub.in_words(size) for name, size in sizes.items()}
     terminal.say(
         t(
             "{model} needs a download of {download}, {disk} of disk ({free_disk} free) and up to {memory} of memory "
