@@ -47,6 +47,8 @@ class PlanAndSolveAgent(Agent):
 
         with ctx.phase("synthesis") as phase:
             request = prompt(phase, "synthesizer_task", task=task, results="\n".join(results))
+            if ctx.retrievals:
+                request += " " + prompt(phase, "keep_citations")
             reply = await self.ask(phase, "planner", [system(prompt(phase, "synthesizer")), user(request)])
         return Answer.of(reply, stop_reason)
 

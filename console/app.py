@@ -10,6 +10,7 @@ def run() -> int:
         main_menu()
         return 0
 
-    from console.commands import run_command
+    from console.commands import build
+    from runtime.command_line import run_app
 
-    return run_command(sys.argv[1:])
+    return run_app(build(), "playground")

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from database.db_connection import get_db_connection
+from database.vector_store import VectorStore
 from llm.llm_client import LLMClient
 from llm.messages import user
 from llm.providers import PRESETS, usual_key
 from llm.tokens import has_vocabulary, vocabulary_path
+from rag.rag_store import get_rag_store
 from runtime import environment, secrets, terminal
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
@@ -104,10 +106,9 @@ async def _model(report: Report) -> None:
     sent: list[WireRequest] = []
 
     def listen(event: Event) -> None:
-        terminal.show_notices(event)
         sent.extend([event] if isinstance(event, WireRequest) else [])
 
-    ctx = RunContext(listeners=(listen,))
+    ctx = RunContext(listeners=(listen, terminal.NoticesOnce()))
     tools = await ToolManager([CALCULATOR]).offer(ctx)
     reply = await llm.complete(ctx, [user("Use the calculator to work out 4817 * 2953.")], tools)
     where = public_form(llm.provider.base_url) if llm.provider.base_url else t("this computer")
@@ -146,6 +147,18 @@ async def _stores(report: Report) -> None:
         raise PlaygroundError(t("{path} is damaged ({reason}). Move it away.", path=db.path, reason=verdict))
     tempfile.TemporaryFile(dir=db.path.parent).close()
     report("ok", t("{path} is sound, and its folder can be written to.", path=db.path))
+    _collections(report, get_rag_store())
+
+
+def _collections(report: Report, store: VectorStore) -> None:
+    """Checking a vector index also mends it."""
+    for name in store.names():
+        if collection := store.collection(name):
+            store.check_embedder(collection)
+            store.db.vectors.update(store.kind, name)
+            report(
+                "ok", t("{name} has {count} entries, and a sound vector index.", name=name, count=collection.entries)
+            )
 
 
 async def _mcp(report: Report) -> None:

@@ -1,7 +1,7 @@
 """Showing a stored run."""
 
 from agent.core.response import Tally
-from console.narration import Narrator, totals
+from console.narration import Narrator, source_lines, totals
 from runtime import terminal
 from runtime.i18n import t
 from runtime.run_file import Recording
@@ -19,4 +19,4 @@ def show_run(recording: Recording, *, verbose: bool, as_json: bool) -> None:
         for line in narrator.lines(event):
             out.print(line)
     terminal.show_result(t("Answer: {answer}", answer=tally.response.answer))
-    terminal.show_result(totals(tally))
+    terminal.show_result("\n".join([*source_lines(tally), totals(tally)]))

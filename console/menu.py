@@ -15,8 +15,9 @@ def main_menu() -> None:
         (t("Plan-and-Solve: plan first, then do each step"), partial(_one_task, "plan")),
         (t("Reflection: draft, review, revise"), partial(_one_task, "reflection")),
         (t("Chat: a conversation, with tools"), _chat),
+        (t("Knowledge base: index and search your documents"), _knowledge_base),
     ]
-    run_menu("Agent Playground", entries, t("Exit"))
+    run_menu(lambda: "Agent Playground", entries, t("Exit"))
 
 
 def examples(agent: str) -> list[str]:
@@ -56,3 +57,9 @@ def _chat() -> None:
     from console.running import make_agent
 
     Chat(make_agent("chat", {})).run()
+
+
+def _knowledge_base() -> None:
+    from rag.document_preprocess import rag_manager
+
+    rag_manager.menu()

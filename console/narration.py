@@ -11,6 +11,7 @@ from llm.llm_response import calls_of
 from llm.messages import reasoning_of, text_of
 from llm.repair import split_thinking
 from runtime import events
+from runtime.citations import by_number, place_of
 from runtime.events import Event
 from runtime.i18n import t
 from runtime.terminal import styled
@@ -50,6 +51,8 @@ class Narrator:
                 return [_labelled(t("Repair"), t(event.text, **event.values), "magenta")]
             case events.Notice():
                 return [_labelled(t("Notice"), t(event.text, **event.values), "yellow")]
+            case events.Retrieved() if event.query:
+                return [_labelled(t("Retrieved"), "\n".join(map(_source_line, event.items)), "blue")]
             case events.PlanMade():
                 return [styled(f"  {number}. {step}") for number, step in enumerate(event.steps, 1)]
             case events.Reviewed():
@@ -106,6 +109,20 @@ def diff_lines(before: str, after: str) -> list[Text]:
     changes = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=1))[2:]
     styles = {"+": "green", "-": "red"}
     return [styled(f"  {line[0]} {line[1:]}", styles.get(line[0], "dim")) for line in changes if line[0] != "@"]
+
+
+def _source_line(passage: events.Json) -> str:
+    return f"[{passage['number']}] {place_of(passage)}"
+
+
+def source_lines(tally: Tally) -> list[str]:
+    """What the answer cites. If it cites nothing, what it was shown, so that the user can still check it."""
+    if cited := tally.response.citations:
+        return [t("Sources:"), *map(_source_line, cited)]
+    shown = by_number(found for found in tally.retrievals if found.query).values()
+    return (
+        [t("The answer cites nothing. It was shown:"), *map(_source_line, shown)] if shown and tally.response.ok else []
+    )
 
 
 def totals(tally: Tally) -> str:

@@ -8,7 +8,7 @@ from agent.core.agent import Agent
 from agent.core.response import AgentResponse
 from agent.registry import agent_class
 from console.first_start import offer_setup
-from console.narration import totals
+from console.narration import source_lines, totals
 from console.trace import Trace
 from runtime import terminal
 from runtime.events import Json
@@ -45,6 +45,8 @@ def watch(start: Callable[[Trace], Coroutine[Any, Any, AgentResponse]], *, verbo
         terminal.show_result(response.answer)
     elif response.answer:
         terminal.say(t("Incomplete answer: {text}", text=response.answer))
+    for line in source_lines(trace.tally):
+        terminal.say(line)
     if response.error:
         terminal.show_error(response.error)
     if response.stop_reason == "interrupted":

@@ -11,12 +11,12 @@ from llm.providers import PRESETS, Provider
 from llm.tokens import fetch_vocabulary
 from runtime import environment, terminal
 from runtime.context import RunContext
+from runtime.decoding import decode
 from runtime.environment import Layer
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
 from runtime.line_input import choose, confirm, read_line
 from runtime.settings import get_settings, load_settings, reload_settings
-from runtime.text import decode
 
 HUB_MIRROR = "https://hf-mirror.com"
 _ENDPOINT_SETTINGS = ("LLM_PROVIDER", "LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL")
@@ -139,7 +139,7 @@ def _offer_download() -> None:
             return
     except EOFError:
         return
-    backend, ctx = EmbeddedBackend(get_settings()), RunContext(listeners=(terminal.show_notices,))
+    backend, ctx = EmbeddedBackend(get_settings()), RunContext(listeners=(terminal.NoticesOnce(),))
     model = asyncio.run(backend.load_default(ctx, try_preferred=True))
     backend.unload()
     terminal.say(t("{model} is ready.", model=model), "green")

@@ -1,1 +1,1 @@
-"""What is stored: the SQLite record."""
+"""What is stored: SQLite is the record, and Chroma an index of its vectors."""

@@ -1,4 +1,4 @@
-"""The SQLite file that is the record of everything stored, safe to share between threads and processes."""
+"""The SQLite record of everything stored, and its vector index. Safe between threads and processes."""
 
 import sqlite3
 import threading
@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from database.schema import MIGRATIONS
 from runtime.errors import PlaygroundError
 from runtime.formats import too_new
 from runtime.i18n import t
 from runtime.settings import Settings, get_settings
+
+if TYPE_CHECKING:
+    from database.vector_index import VectorIndex
 
 BUSY_SECONDS = 60
 
@@ -20,6 +24,7 @@ class DbConnection:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings
         self._connection: sqlite3.Connection | None = None
+        self._vectors: VectorIndex | None = None
         self._lock = threading.RLock()
 
     @property
@@ -42,7 +47,18 @@ class DbConnection:
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    @property
+    def vectors(self) -> "VectorIndex":
+        """The Chroma side. Never use it inside `read` or `write`: its lock is always taken before this one's."""
+        from database.vector_index import VectorIndex
+
+        with self._lock:
+            self._vectors = self._vectors or VectorIndex(self)
+        return self._vectors
+
     def close(self) -> None:
+        if self._vectors:
+            self._vectors.close()
         with self._lock:
             if self._connection:
                 self._connection.close()

@@ -17,4 +17,89 @@ MIGRATIONS: list[list[str]] = [
         )""",
         "CREATE INDEX exchanges_by_conversation ON exchanges (conversation, id)",
     ],
+    [
+        "ALTER TABLE exchanges ADD COLUMN passages TEXT NOT NULL DEFAULT '[]'",
+        """CREATE TABLE collections (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            kind TEXT NOT NULL,
+            name TEXT NOT NULL,
+            embedder TEXT NOT NULL DEFAULT '',
+            dimension INTEGER,
+            entries INTEGER NOT NULL DEFAULT 0,
+            terms INTEGER NOT NULL DEFAULT 0,
+            windows INTEGER NOT NULL DEFAULT 0,
+            revision INTEGER NOT NULL DEFAULT 0,
+            index_name TEXT,
+            index_location TEXT,
+            index_checksum TEXT,
+            indexed_revision INTEGER NOT NULL DEFAULT 0,
+            indexed_window INTEGER NOT NULL DEFAULT 0,
+            UNIQUE (kind, name)
+        )""",
+        """CREATE TABLE entries (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+            terms INTEGER NOT NULL,
+            embedded INTEGER NOT NULL DEFAULT 0,
+            context TEXT NOT NULL,
+            text TEXT NOT NULL
+        )""",
+        "CREATE INDEX entries_by_collection ON entries (collection, embedded)",
+        """CREATE TABLE windows (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            collection INTEGER NOT NULL,
+            entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+            digest BLOB NOT NULL,
+            vector BLOB NOT NULL
+        )""",
+        "CREATE INDEX windows_by_collection ON windows (collection, id)",
+        "CREATE INDEX windows_by_entry ON windows (entry)",
+        "CREATE INDEX windows_by_digest ON windows (digest, collection)",
+        "CREATE TABLE removed_windows (id INTEGER PRIMARY KEY, collection INTEGER NOT NULL)",
+        """CREATE TABLE spare_vectors (
+            digest BLOB NOT NULL,
+            collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+            vector BLOB NOT NULL,
+            PRIMARY KEY (digest, collection)
+        )""",
+        """CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+            UPDATE collections SET entries = entries + 1, terms = terms + new.terms, revision = revision + 1
+                WHERE id = new.collection;
+        END""",
+        """CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
+            UPDATE collections SET entries = entries - 1, terms = terms - old.terms, revision = revision + 1
+                WHERE id = old.collection;
+        END""",
+        """CREATE TRIGGER window_added AFTER INSERT ON windows BEGIN
+            UPDATE collections SET windows = windows + 1, revision = revision + 1 WHERE id = new.collection;
+            UPDATE entries SET embedded = 1 WHERE id = new.entry AND NOT embedded;
+        END""",
+        """CREATE TRIGGER window_removed AFTER DELETE ON windows BEGIN
+            UPDATE collections SET windows = windows - 1, revision = revision + 1 WHERE id = old.collection;
+            UPDATE entries SET embedded = 0 WHERE id = old.entry;
+            INSERT INTO removed_windows VALUES (old.id, old.collection);
+        END""",
+        """CREATE TABLE documents (
+            id INTEGER PRIMARY KEY,
+            collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+            source TEXT NOT NULL,
+            size INTEGER NOT NULL,
+            modified_ns INTEGER NOT NULL,
+            digest TEXT NOT NULL,
+            chunks INTEGER NOT NULL,
+            pages TEXT NOT NULL,
+            UNIQUE (collection, source)
+        )""",
+        """CREATE TABLE chunks (
+            entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+            document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+            page INTEGER
+        )""",
+        "CREATE INDEX chunks_by_document ON chunks (document)",
+        """CREATE TABLE roots (
+            collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+            path TEXT NOT NULL,
+            PRIMARY KEY (collection, path)
+        )""",
+    ],
 ]

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,7 +112,8 @@ def fetch(settings: Settings, download: Download) -> Path:
         return download.folder
     total = sum(download.sizes.values())
     label = t("Downloading {model} ({size})", model=download.name, size=in_words(download.missing_bytes))
-    with _hub(settings, download.name) as (hub, cache), terminal.progress(label, total) as move_to:
+    shown = terminal.progress(label, total) if download.missing else nullcontext(lambda done: None)
+    with _hub(settings, download.name) as (hub, cache), shown as move_to:
         done = 0
         for file, size in download.sizes.items():
             bar = _reporting_bar(done, move_to)

@@ -12,13 +12,13 @@ from pydantic_core import from_json
 from llm.backend import Unusable
 from llm.lenient_json import lenient
 from llm.llm_response import calls_of
-from llm.messages import Message, assistant, text_of, user, with_instruction, with_user_text
+from llm.messages import Message, assistant, text_of, with_instruction, with_user_text
 from llm.repair import as_call
 from llm.schema_text import inline_references, sketch
 from runtime.context import read_prompt
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.text import fill
+from runtime.text import fill, one_line
 
 PROMPTS = Path(__file__).parent / "prompts"
 MAX_CALLS = 4  # in one constrained reply: a small model may otherwise never close the list
@@ -31,32 +31,35 @@ def applies(messages: list[Message], tools: list[Json]) -> bool:
 
 def translate(messages: list[Message], tools: list[Json]) -> list[Message]:
     """The same conversation in system, user and assistant text alone."""
+    if not tools:
+        return with_instruction(_as_text(messages, remind=False), read_prompt(PROMPTS / "answer_only.md"))
+    listing = "\n".join(_describe(tool["function"]) for tool in tools)
+    instruction = fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing})
+    rules, *conversation = with_instruction(messages, instruction)
+    # Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown.
+    examples = json.loads(read_prompt(PROMPTS / "examples.json"))
+    return _as_text([rules, *examples, *conversation], remind=True)
+
+
+def _as_text(messages: list[Message], *, remind: bool) -> list[Message]:
     names: dict[str, str] = {}
     plain: list[Message] = []
-    for message, following in zip(messages, [*messages[1:], None], strict=True):
+    request = ""
+    for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
         if message["role"] == "tool":
             result = f"Result of {names.get(message['tool_call_id'], 'the tool')}: {text_of(message)}"
             plain = with_user_text(plain, result)
-            if tools and (following is None or following["role"] == "assistant"):
-                plain = with_user_text(plain, read_prompt(PROMPTS / "after_results.md"))
+            if remind and following["role"] == "assistant":
+                plain = with_user_text(plain, fill(read_prompt(PROMPTS / "after_results.md"), {"request": request}))
         elif message["role"] == "assistant":
             names |= {call.id: call.name for call in calls_of(message)}
             plain.append(assistant(_as_json(message)))
         elif message["role"] == "user" and isinstance(message["content"], str):
+            request = one_line(message["content"].rpartition("\n\n")[2], 200)  # the ask usually comes last
             plain = with_user_text(plain, message["content"])
         else:
             plain.append(message)
-    if not tools:
-        return with_instruction(plain, read_prompt(PROMPTS / "answer_only.md"))
-    listing = "\n".join(_describe(tool["function"]) for tool in tools)
-    rules, *conversation = with_instruction(plain, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
-    return [rules, *_examples(), *conversation]
-
-
-def _examples() -> list[Message]:
-    """Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown."""
-    text = fill(read_prompt(PROMPTS / "examples.md"), {"after_results": read_prompt(PROMPTS / "after_results.md")})
-    return [(assistant if index % 2 else user)(turn) for index, turn in enumerate(text.split("\n---\n"))]
+    return plain
 
 
 def _describe(function: Json) -> str:
@@ -68,13 +71,17 @@ def _as_json(message: Message) -> str:
     """Spelled as the model itself writes it, so that the runtime's prefix cache still matches."""
     if calls := calls_of(message):
         listed = [{"name": call.name, "arguments": call.arguments} for call in calls]
-        return json.dumps({"thought": text_of(message), "calls": listed}, ensure_ascii=False)
-    return json.dumps({"answer": text_of(message)}, ensure_ascii=False)
+        return json.dumps({"tool": calls[0].name, "thought": text_of(message), "calls": listed}, ensure_ascii=False)
+    return json.dumps({"tool": "none", "answer": text_of(message)}, ensure_ascii=False)
 
 
 def reply_schema(tools: list[Json]) -> Json:
-    """Either a thought with calls that fit their tools, or the answer."""
-    answer = _object(answer={"type": "string", "minLength": 1})
+    """Either a thought with calls that fit their tools, or the answer.
+
+    "tool" comes first, because a small model that has begun a thought always goes on to a call. Choosing between the
+    tools' names and "none" is a decision that it can make.
+    """
+    answer = _object(tool={"const": "none"}, answer={"type": "string", "minLength": 1})
     if not tools:
         return answer
     calls = [
@@ -82,7 +89,8 @@ def reply_schema(tools: list[Json]) -> Json:
         for function in (tool["function"] for tool in tools)
     ]
     listed = {"type": "array", "items": {"anyOf": calls}, "minItems": 1, "maxItems": MAX_CALLS}
-    return {"anyOf": [_object(thought=_THOUGHT, calls=listed), answer]}
+    first = {"enum": [tool["function"]["name"] for tool in tools]}
+    return {"anyOf": [_object(tool=first, thought=_THOUGHT, calls=listed), answer]}
 
 
 def _object(**properties: Json) -> Json:
@@ -107,9 +115,9 @@ def read_reply(message: Message) -> Message:
     text = text_of(message).strip()
     is_json = text.startswith(("{", "```json")) or ('"calls"' in text and "<tool_call>" not in text)
     value = lenient(text) if is_json else None
-    if not isinstance(value, dict) or not {"thought", "calls", "answer"} & value.keys():
+    if not isinstance(value, dict) or not {"tool", "thought", "calls", "answer"} & value.keys():
         return message
-    written = value.get("calls") or [value]
+    written = value.get("calls") or ([] if "answer" in value or value.get("tool") == "none" else [value])
     found = [as_call(item) for item in (written if isinstance(written, list) else [written])]
     calls = {json.dumps(call["function"]): call for call in found if call}  # small models list a call twice
     if calls:

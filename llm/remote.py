@@ -24,6 +24,7 @@ from runtime.text import one_line
 
 _CONNECT_SECONDS = 10
 _MAX_REPLY_BYTES = 50_000_000
+_closers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
 class Endpoint:
@@ -32,16 +33,17 @@ class Endpoint:
     def __init__(self, base_url: str, api_key: str | None, prefix: str = "LLM") -> None:
         self.base_url, self._api_key, self._prefix = base_url, api_key, prefix
         self._shown_url = public_form(base_url)
-        self._clients: dict[asyncio.AbstractEventLoop, tuple[openai.AsyncOpenAI, asyncio.Task[None]]] = {}
+        self._clients: dict[asyncio.AbstractEventLoop, openai.AsyncOpenAI] = {}
 
     @property
     def sdk(self) -> openai.AsyncOpenAI:
         """Connections belong to an event loop, so each loop gets a client that closes when the loop does."""
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
-            client = self._connect()
-            self._clients[loop] = client, loop.create_task(self._close_with_loop(client))
-        return self._clients[loop][0]
+            self._clients[loop] = self._connect()
+            _closers.add(closer := loop.create_task(self._close_with_loop()))
+            closer.add_done_callback(_closers.discard)
+        return self._clients[loop]
 
     def _connect(self) -> openai.AsyncOpenAI:
         try:
@@ -63,13 +65,12 @@ class Endpoint:
             client._custom_headers = {}
         return client
 
-    async def _close_with_loop(self, client: openai.AsyncOpenAI) -> None:
+    async def _close_with_loop(self) -> None:
         loop = asyncio.get_running_loop()
         try:
             await loop.create_future()
         except asyncio.CancelledError:
-            del self._clients[loop]
-            await client.close()
+            await self._clients.pop(loop).close()
 
     @contextmanager
     def failures(self) -> Iterator[None]:

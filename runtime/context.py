@@ -22,6 +22,7 @@ from runtime.events import (
     PhaseStart,
     PromptUsed,
     Repair,
+    Retrieved,
 )
 from runtime.text import fill
 
@@ -59,10 +60,12 @@ class RunContext:
     run_id: str = ""
     task: str = ""  # the user's own words
     session: str = "default"
+    knowledge_base: str = "default"
     isolated: bool = False  # neither read nor change what the user has stored in the session
     listeners: tuple[Listener, ...] = ()
     seam: Seam = field(default_factory=Seam)
     place: str = ""
+    retrievals: list[Retrieved] = field(default_factory=list)  # so far, in the whole run
     _began: float = field(default_factory=time.monotonic)
     _prompts: dict[str, str] = field(default_factory=dict)
     _children: Counter[str] = field(default_factory=Counter)
@@ -70,6 +73,8 @@ class RunContext:
     def emit(self, event: Event, place: str | None = None) -> None:
         at = round(time.monotonic() - self._began, 4)
         placed = replace(event, place=self.place if place is None else place, at=at)
+        if isinstance(placed, Retrieved):
+            self.retrievals.append(placed)
         for listener in self.listeners:
             listener(placed)
 

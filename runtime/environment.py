@@ -11,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from runtime.text import decode
+from runtime.decoding import decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
 

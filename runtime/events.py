@@ -165,6 +165,14 @@ class Repair(Notice):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Retrieved(Event):
+    """Passages that the answer may cite. With no `query`, they were found in earlier turns of the conversation."""
+
+    query: str = ""
+    items: list[Json]
+
+
+@dataclass(frozen=True, kw_only=True)
 class PlanMade(Event):
     steps: list[str]
 

@@ -7,9 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from runtime import environment, terminal
+from runtime.decoding import decode
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.text import decode, well_formed
+from runtime.text import well_formed
 
 if TYPE_CHECKING:
     from prompt_toolkit.history import History
@@ -105,11 +106,11 @@ def choose(labels: Sequence[str], leave: str) -> int | None:
             terminal.say(t("Type a number from 0 to {last}.", last=len(labels)), "yellow")
 
 
-def run_menu(title: str, entries: Sequence[Entry], leave: str) -> None:
+def run_menu(title: Callable[[], str], entries: Sequence[Entry], leave: str) -> None:
     """Offer `entries` until the user leaves. An error or Ctrl-C ends the entry, not the menu."""
     with suppress(EOFError):
         while True:
-            terminal.say(f"\n{title}", "bold")
+            terminal.say(f"\n{title()}", "bold")
             if (choice := choose([label for label, _ in entries], leave)) is None:
                 return
             try:

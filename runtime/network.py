@@ -1,6 +1,7 @@
 """Rules that hold for every outgoing connection."""
 
 import ipaddress
+import os
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,3 +24,11 @@ def public_form(url: str) -> str:
     """`url` without the password and query, either of which may hold a key."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def bypass_proxy(url: str) -> None:
+    """The same rule, for a library that makes its own HTTP client."""
+    if is_loopback(url):
+        host, listed = urlsplit(url).hostname or "", os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+        if listed != "*" and host not in listed.split(","):
+            os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), f"{listed},{host}".lstrip(",")))

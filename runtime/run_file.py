@@ -12,12 +12,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from runtime import events
+from runtime.decoding import decode
 from runtime.errors import PlaygroundError, UsageError
 from runtime.events import Delta, Event, Json, RunEnd, RunStart
 from runtime.formats import too_new
 from runtime.i18n import t
 from runtime.secrets import redact
-from runtime.text import decode, well_formed
+from runtime.text import well_formed
 
 FORMAT = "agent-playground-run"
 VERSION = 1

@@ -21,6 +21,8 @@ _OUR_NAMES = re.compile(r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING)_|_(API_KEY|MOD
 # A key, and the settings that say where it is sent.
 _KEY_ENDPOINTS = {
     "LLM_API_KEY": ("LLM_BASE_URL", "LLM_PROVIDER"),
+    "EMBEDDING_API_KEY": ("EMBEDDING_BASE_URL",),
+    "RAG_RERANK_API_KEY": ("RAG_RERANK_BASE_URL",),
     "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
 }
 
@@ -91,6 +93,15 @@ class Settings(BaseModel):
     siliconflow_api_key: Key | None = None
     dashscope_api_key: Key | None = None
     vllm_api_key: Key | None = None
+
+    embedding_base_url: Url | None = None
+    embedding_api_key: Key | None = None
+    embedding_model: str | None = None
+    embedding_max_tokens: Annotated[int, Field(ge=32)] | None = None
+    rag_rerank_base_url: Url | None = None
+    rag_rerank_api_key: Key | None = None
+    rag_rerank_model: str | None = None
+    chroma_url: Url | None = None
 
     hf_home: UserPath | None = None
     hf_endpoint: Url | None = None

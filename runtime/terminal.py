@@ -51,12 +51,18 @@ def show_error(text: object) -> None:
     say(t("Error: {text}", text=text), "red")
 
 
-def show_notices(event: object) -> None:
-    """A listener for work that has no trace of its own."""
-    from runtime.events import Notice
+class NoticesOnce:
+    """A listener for work that has no trace of its own. The same notice is not shown twice."""
 
-    if isinstance(event, Notice):
-        warn(t(event.text, **event.values))
+    def __init__(self) -> None:
+        self._shown: set[str] = set()
+
+    def __call__(self, event: object) -> None:
+        from runtime.events import Notice
+
+        if isinstance(event, Notice) and (text := t(event.text, **event.values)) not in self._shown:
+            self._shown.add(text)
+            say(t("Notice: {text}", text=text), "yellow")
 
 
 def show_result(text: str) -> None:

@@ -1,38 +1,9 @@
-"""Small helpers for text that comes from outside: decoding it, shortening it and making it harmless."""
+"""Small helpers for text that comes from outside: shortening it and making it harmless."""
 
-import codecs
-import locale
 import re
 
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
-
-
-def decode(data: bytes) -> str:
-    """Read a text file as editors save it, with every line ending as a newline."""
-    return data.decode(_encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if b"\0" in data:
-        return "utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"
-    for encoding in ("utf-8", locale.getencoding(), "gb18030"):
-        try:
-            data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        return encoding
-    return "cp1252"
 
 
 def well_formed(text: str) -> str:

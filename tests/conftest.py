@@ -8,10 +8,13 @@ from hypothesis import settings as hypothesis_settings
 
 from database.db_connection import get_db_connection
 from llm import model_call
+from llm.encoders.selection import get_embedder, get_reranker
 from llm.llm_client import get_llm_client
+from rag.rag_store import get_rag_store
 from runtime import secrets
 from runtime.settings import Settings, reload_settings
 from tests.support import services as stand_ins
+from tests.support.encoders import Encoders
 from tests.support.loopback import Loopback
 from tests.support.model import Model
 from tools.tool_manager import get_tool_manager
@@ -25,7 +28,7 @@ hypothesis_settings.load_profile("seeded")
 def forget_shared_objects():
     reload_settings()
     get_db_connection().close()
-    for accessor in (get_llm_client, get_tool_manager, get_db_connection):
+    for accessor in (get_llm_client, get_tool_manager, get_db_connection, get_embedder, get_reranker, get_rag_store):
         accessor.cache_clear()
 
 
@@ -75,6 +78,26 @@ def model(configure):
     with Model() as server:
         configure(LLM_BASE_URL=f"{server.url}/v1", LLM_MODEL="scripted", LLM_API_KEY="sk-test-0123456789")
         yield server
+
+
+@pytest.fixture
+def encoders(configure):
+    with Encoders() as server:
+        configure(EMBEDDING_BASE_URL=f"{server.url}/v1", EMBEDDING_MODEL="stand-in", RAG_RERANK_MODEL="none")
+        yield server
+
+
+@pytest.fixture
+def docs(tmp_path):
+    """A folder of documents, with a `write` that takes text or bytes."""
+
+    class Folder(type(tmp_path)):
+        def write(self, name, content):
+            (self / name).parent.mkdir(parents=True, exist_ok=True)
+            (self / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    (folder := Folder(tmp_path / "docs")).mkdir()
+    return folder
 
 
 @pytest.fixture

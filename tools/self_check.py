@@ -31,7 +31,7 @@ def check_tools(*, as_json: bool = False) -> int:
 
 
 async def _try_all() -> list[_Trial]:
-    manager, ctx = get_tool_manager(), RunContext(isolated=True, listeners=(terminal.show_notices,))
+    manager, ctx = get_tool_manager(), RunContext(isolated=True, listeners=(terminal.NoticesOnce(),))
     offered = await manager.offer(ctx)
     trials = []
     for schema, (name, tool) in zip(offered, (await manager.select(ctx)).items(), strict=True):

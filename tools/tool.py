@@ -15,6 +15,8 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.threads import in_thread
 
+MAX_RESULT_CHARACTERS = 12_000
+
 
 class Tool(ABC):
     """Subclass this when a tool has state, or a schema that is easier to write by hand."""
@@ -24,6 +26,7 @@ class Tool(ABC):
     parameters: Json = {"type": "object", "properties": {}}  # noqa: RUF012  (JSON Schema; replaced, never changed)
     example: Json | None = None  # arguments that change nothing, for `playground tools check`
     timeout: float | None = None  # seconds; None means TOOL_TIMEOUT
+    max_result_characters = MAX_RESULT_CHARACTERS
 
     @abstractmethod
     async def run(self, arguments: Json, ctx: RunContext) -> object:

@@ -21,9 +21,8 @@ from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.settings import Settings, get_settings
 from runtime.text import head_and_tail, well_formed
-from tools.tool import FunctionTool, Tool
+from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
-MAX_RESULT_CHARACTERS = 12_000
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
 
 AnyTool = Tool | Callable[..., object]
@@ -95,7 +94,8 @@ class ToolManager:
                 text, failed = f"Error: {error}", True
             except Exception as error:
                 text, failed = f"Error: {request.name} failed with {describe(error)}", True
-            return ToolResult(result=head_and_tail(well_formed(redact(text)), MAX_RESULT_CHARACTERS), is_error=failed)
+            limit = MAX_RESULT_CHARACTERS if failed else self._tools[request.name].max_result_characters
+            return ToolResult(result=head_and_tail(well_formed(redact(text)), limit), is_error=failed)
 
         return ctx.call("tool", ToolRequest(name=name, arguments=arguments), live)
 
@@ -126,8 +126,9 @@ def get_tool_manager() -> ToolManager:
     """The built-in tools, and those of the configured MCP servers."""
     from tools.builtin.calculator import CALCULATOR
     from tools.builtin.mcp_tool import McpDiscovery
+    from tools.builtin.rag_tool import rag_tool
 
-    return ToolManager([CALCULATOR], discover=McpDiscovery())
+    return ToolManager([CALCULATOR, rag_tool()], discover=McpDiscovery())
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from agent.core.response import AgentResponse, Answer, Tally
 from llm.llm_client import LLMClient, Shape, get_llm_client
 from llm.llm_response import LLMResponse
 from llm.messages import Message
-from runtime import clock
+from runtime import citations, clock
 from runtime.context import RunContext, Seam
 from runtime.errors import PlaygroundError, UsageError, describe
 from runtime.events import Json, Listener, RunEnd, RunStart
@@ -37,9 +37,10 @@ class Agent(ABC):
     model: str | None = None  # overrides the model of every role
     max_steps: int = 10  # model calls in one think-act-observe loop
     session: str = "default"
+    knowledge_base: str = "default"
 
     def __post_init__(self) -> None:
-        self.session = checked_name(self.session)
+        self.session, self.knowledge_base = checked_name(self.session), checked_name(self.knowledge_base)
         for option, value in self.options().items():
             if option.startswith("max_") and not (isinstance(value, int) and value >= 1):
                 raise UsageError(t("{name} must be a whole number, at least 1.", name=option))
@@ -82,6 +83,7 @@ class Agent(ABC):
             run_id=run_id,
             task=task,
             session=self.session,
+            knowledge_base=self.knowledge_base,
             isolated=isolated,
             listeners=(tally, *([writer] if writer else []), *listeners),
             seam=seam or Seam(),
@@ -107,6 +109,8 @@ class Agent(ABC):
             ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
             raise
         else:
+            for number in citations.check(answer.text, ctx.retrievals)[1]:
+                ctx.notice("The answer cites [{number}], but no such passage was retrieved.", number=number)
             cut = t("The reply was cut off at the token limit. Raise LLM_MAX_TOKENS, or ask for less.")
             error_text = cut if answer.stop_reason == "truncated" else None
             ctx.emit(RunEnd(answer=answer.text, stop_reason=answer.stop_reason, error=error_text))

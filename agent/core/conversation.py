@@ -10,6 +10,7 @@ from llm.messages import Message, text_of
 from llm.tokens import TokenCounter
 from runtime import clock
 from runtime.context import RunContext
+from runtime.events import Json, Retrieved
 from runtime.secrets import redact
 from runtime.text import head_and_tail
 
@@ -36,11 +37,12 @@ class Conversation:
     def save(self, ctx: RunContext, exchange: list[Message]) -> None:
         if ctx.isolated:
             return
+        passages = [passage for found in ctx.retrievals if found.query for passage in found.items]
         with self._db.write() as db:
             conversation = self._current(ctx.session) or self.restart(ctx.session)
             db.execute(
-                "INSERT INTO exchanges (conversation, run_id, messages, created_at) VALUES (?, ?, ?, ?)",
-                (conversation, ctx.run_id, redact(json.dumps(exchange, ensure_ascii=False)), clock.now()),
+                "INSERT INTO exchanges (conversation, run_id, messages, passages, created_at) VALUES (?, ?, ?, ?, ?)",
+                (conversation, ctx.run_id, _stored(exchange), _stored(passages), clock.now()),
             )
 
     def restart(self, session: str) -> int:
@@ -65,7 +67,8 @@ class Conversation:
 
     def _latest(self, ctx: RunContext, budget: int, count: Callable[[list[Message]], int]) -> list[Message]:
         kept: list[Message] = []
-        query = "SELECT messages FROM exchanges WHERE conversation = ? ORDER BY id DESC"
+        passages: list[Json] = []
+        query = "SELECT messages, passages FROM exchanges WHERE conversation = ? ORDER BY id DESC"
         with self._db.read() as db, closing(db.execute(query, (self._current(ctx.session),))) as rows:
             for row in rows:
                 exchange = json.loads(row["messages"])
@@ -74,8 +77,14 @@ class Conversation:
                 if (budget := budget - count(exchange)) < 0:
                     ctx.notice("The start of the conversation no longer fits the model's context, and is left out.")
                     break
-                kept = exchange + kept
+                kept, passages = exchange + kept, json.loads(row["passages"]) + passages
+        if passages:
+            ctx.emit(Retrieved(items=passages))  # the model can still see them, so it can still cite them
         return kept
+
+
+def _stored(values: list[Json]) -> str:
+    return redact(json.dumps(values, ensure_ascii=False))
 
 
 def _gist(exchange: list[Message], budget: int) -> list[Message]:

@@ -3,11 +3,13 @@
 from dataclasses import asdict, dataclass, field
 
 from llm.llm_response import LLMResponse
+from runtime import citations
 from runtime.events import (
     Event,
     Json,
     ModelReply,
     ModelRequest,
+    Retrieved,
     RunEnd,
     RunStart,
     StopReason,
@@ -55,6 +57,7 @@ class AgentResponse:
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
     citations: list[Json] = field(default_factory=list)
+    unknown_citations: list[int] = field(default_factory=list)
     error: str | None = None
 
     @property
@@ -73,6 +76,7 @@ class Tally:
         self.response = AgentResponse()
         self.model_seconds = 0.0
         self.tokens_estimated = False
+        self.retrievals: list[Retrieved] = []
         self._tool_index: dict[str, int] = {}
 
     def __call__(self, event: Event) -> None:
@@ -97,5 +101,8 @@ class Tally:
                 index = self._tool_index[event.place]
                 asked = response.tool_calls[index]
                 response.tool_calls[index] = ToolUse(asked.name, asked.arguments, event.result, event.is_error)
+            case Retrieved():
+                self.retrievals.append(event)
             case RunEnd():
+                response.citations, response.unknown_citations = citations.check(event.answer, self.retrievals)
                 response.answer, response.stop_reason, response.error = event.answer, event.stop_reason, event.error

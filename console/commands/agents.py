@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import AsJson, MaxSteps, Model, Session, Task, Tools, Verbose, given, names, task_text
+from console.commands.options import MaxSteps, Model, Task, Tools, Verbose, given, names, task_text
+from rag.document_preprocess.rag_manager import Kb
+from runtime.command_line import AsJson, Session
 
 app = Typer()
 
@@ -17,13 +19,16 @@ def run(
     model: Model = None,
     max_steps: MaxSteps = None,
     session: Session = "default",
+    kb: Kb = "default",
     verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> int:
     """Run one agent on one task."""
     from console.running import make_agent, run_task
 
-    made = make_agent(agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session))
+    made = make_agent(
+        agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session, knowledge_base=kb)
+    )
     return run_task(made, task_text(task), verbose=verbose, as_json=as_json)
 
 
@@ -31,6 +36,7 @@ def run(
 def chat(
     agent: Annotated[str, Option("--agent", help="The agent to talk to.")] = "chat",
     session: Session = "default",
+    kb: Kb = "default",
     resume: Annotated[bool, Option("--resume", help="Continue the session's latest conversation.")] = False,
     tools: Tools = None,
     model: Model = None,
@@ -40,5 +46,7 @@ def chat(
     from console.chat import Chat
     from console.running import make_agent
 
-    made = make_agent(agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session))
+    made = make_agent(
+        agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session, knowledge_base=kb)
+    )
     Chat(made, resume=resume).run()

@@ -5,11 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Tools = Annotated[str | None, Option("--tools", metavar="A,B", help="Offer exactly these tools.")]
 Model = Annotated[str | None, Option("--model", help="Use this model for every role.")]
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most steps in one tool loop (default 10).")]
-Session = Annotated[str, Option("--session", help="The session to work in.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show whole results, reasoning and each model call.")]
 Task = Annotated[str, Argument(metavar="TASK", help="What to do; - reads standard input.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it, `last`, or a run file.")]

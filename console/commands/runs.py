@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from console.commands.options import AsJson, RunId, Verbose
+from console.commands.options import RunId, Verbose
 from runtime import clock, environment, terminal
+from runtime.command_line import AsJson
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
 from runtime.text import one_line

@@ -2,7 +2,7 @@
 
 from typer import Typer
 
-from console.commands.options import AsJson
+from runtime.command_line import AsJson
 
 app = Typer()
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from console.commands.options import AsJson, Session, task_text
+from console.commands.options import task_text
 from runtime import terminal
+from runtime.command_line import AsJson, Session
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.text import one_line
@@ -20,7 +21,7 @@ def list_tools(as_json: AsJson = False) -> None:
     from runtime.threads import run_blocking
     from tools.tool_manager import get_tool_manager
 
-    offered = run_blocking(get_tool_manager().offer(RunContext(listeners=(terminal.show_notices,))))
+    offered = run_blocking(get_tool_manager().offer(RunContext(listeners=(terminal.NoticesOnce(),))))
     functions = [schema["function"] for schema in offered]
     if as_json:
         terminal.show_json(functions)
@@ -64,7 +65,10 @@ def call(
         )
 
     async def call_it() -> ToolResult:
-        manager, ctx = get_tool_manager(), RunContext(session=checked_name(session), listeners=(terminal.show_notices,))
+        manager, ctx = (
+            get_tool_manager(),
+            RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),)),
+        )
         try:
             offered = await manager.offer(ctx, [name])
         except UsageError:

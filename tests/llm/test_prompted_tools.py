@@ -56,10 +56,16 @@ class Node(BaseModel):
 
 def test_the_reply_schema_allows_only_calls_that_fit():
     schema = reply_schema([{"function": {"name": "tree", "parameters": Node.model_json_schema()}}])
-    good = {"thought": "t", "calls": [{"name": "tree", "arguments": {"label": "a", "children": [{"label": "b"}]}}]}
+    good = {
+        "tool": "tree",
+        "thought": "t",
+        "calls": [{"name": "tree", "arguments": {"label": "a", "children": [{"label": "b"}]}}],
+    }
     jsonschema.validate(good, schema)
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"thought": "t", "calls": [{"name": "tree", "arguments": {"label": 1}}]}, schema)
+        jsonschema.validate(
+            {"tool": "tree", "thought": "t", "calls": [{"name": "tree", "arguments": {"label": 1}}]}, schema
+        )
     assert sketch(inline_references(Node.model_json_schema())) == '{"label": <string>, "children"?: [<any>, ...]}'
 
 

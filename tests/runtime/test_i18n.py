@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from console.commands import build, with_help
+from console.commands import build
+from runtime.command_line import command_of, with_help
 from runtime.i18n import catalog, language_of
 
 ROOT = Path(__file__).parents[2]
@@ -13,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 
 def interface_texts():
     """The first argument of every t(), notice() and repair(), and every help text."""
-    texts = [part.help for part in with_help(build())]
+    texts = [part.help for part in with_help(command_of(build()))]
     packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
     for path in sorted(path for package in packages for path in (ROOT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

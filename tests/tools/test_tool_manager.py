@@ -8,8 +8,8 @@ from runtime.context import RunContext
 from runtime.errors import UsageError
 from tests.support.model import act, call
 from tests.support.runs import run
-from tools.tool import FunctionTool, Tool
-from tools.tool_manager import MAX_RESULT_CHARACTERS, ToolManager
+from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
+from tools.tool_manager import ToolManager
 
 
 def convert(amount: float, ctx: RunContext, json: Literal["km", "mi"] = "km") -> dict:

@@ -11,11 +11,11 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 import mcp_server
 from runtime import environment, secrets
+from runtime.decoding import decode
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.network import public_form
 from runtime.settings import Settings
-from runtime.text import decode
 
 MAX_CONFIG_BYTES = 1_000_000
 BUNDLED_SCRIPT = Path(mcp_server.__file__).with_name("mcp_server.py")

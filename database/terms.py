@@ -1,0 +1,38 @@
+"""The words that keyword search matches on: English stems, and pairs of characters where there are no spaces."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Any
+
+_UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
+_RUNS = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
+_LONGEST_WORD = 64
+
+
+def terms(text: str) -> list[str]:
+    """Case, width, accents and Chinese script are evened out, so that any spelling finds the others."""
+    found: list[str] = []
+    for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
+        if word:
+            found.append(_stem(word[:_LONGEST_WORD]))
+        else:
+            run = _simplifier().convert(unspaced)
+            found += [*run, *map("".join, pairwise(run))]  # single characters too, since many words are just one
+    return found
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    import snowballstemmer
+
+    plain = "".join(part for part in unicodedata.normalize("NFD", word) if not "\u0300" <= part <= "\u036f")
+    return str(snowballstemmer.stemmer("english").stemWord(plain))  # a stemmer cannot be shared between threads
+
+
+@cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")

@@ -1,0 +1,59 @@
+"""The two small models of retrieval: an embedder and a reranker, each either local or remote."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+
+
+class Embedder(ABC):
+    """Turns text into unit vectors. Creating one loads nothing."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> str:
+        """Vectors can be compared only if this is the same for both."""
+
+    @property
+    @abstractmethod
+    def window(self) -> int:
+        """How many tokens of text it reads."""
+
+    @abstractmethod
+    def count(self, text: str) -> int:
+        """The size of `text` in the embedder's own tokens."""
+
+    @abstractmethod
+    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Iterator[Vector]:
+        """One vector a text, as each is ready, so that a failure does not lose those before it."""
+
+
+class Reranker(ABC):
+    """Reads a query together with each passage, which is slower and sharper than comparing vectors."""
+
+    trust: float = 1.0  # its share of the final score; the rest is the recall score
+
+    def understands(self, text: str) -> bool:
+        return True
+
+    @abstractmethod
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        """Higher is better. The scale is the model's own."""
+
+
+def unit(vector: object) -> Vector:
+    array = np.asarray(vector, dtype=np.float32)
+    return np.asarray(array / (np.linalg.norm(array) or 1.0), dtype=np.float32)
+
+
+def prefix_for(model: str, *, as_query: bool) -> str:
+    """Some models were trained with a marker in front of the text."""
+    name = model.lower().rpartition("/")[2]
+    if "e5-" in name:
+        return "query: " if as_query else "passage: "
+    if as_query and name.startswith("bge-") and "-zh" in name:
+        return "为这个句子生成表示以用于检索相关文章："
+    return ""

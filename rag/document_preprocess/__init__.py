@@ -1,0 +1,1 @@
+"""From a file to passages, and the console that manages them."""

@@ -1,0 +1,108 @@
+"""Scoring retrieval on a set with known answers, stage by stage."""
+
+import math
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from database.db_connection import DbConnection
+from database.ranking import Hit
+from database.search import recall, rerank
+from rag.document_preprocess.document_parser import Page
+from rag.rag_store import DEFAULT_KB, RagStore
+from runtime import terminal
+from runtime.context import RunContext
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.json_lines import read_json_lines
+from runtime.settings import get_settings
+
+STAGES = ("keywords", "vectors", "recall", "reranked")
+DEPTH = 10
+
+
+class SourcePassage(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    title: str | None = ""
+    text: str
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    query: str = Field(min_length=1)
+    relevant: list[str] = Field(min_length=1)
+
+
+@dataclass
+class StageScore:
+    ndcg_at_10: float = 0.0
+    recall_at_1: float = 0.0
+    recall_at_5: float = 0.0
+    recall_at_10: float = 0.0
+
+    def add(self, found: Sequence[str], relevant: set[str], share: float) -> None:
+        gain = sum(1 / math.log2(rank + 2) for rank, source in enumerate(found[:DEPTH]) if source in relevant)
+        self.ndcg_at_10 += share * gain / sum(1 / math.log2(rank + 2) for rank in range(min(DEPTH, len(relevant))))
+        self.recall_at_1 += share * len(relevant.intersection(found[:1])) / len(relevant)
+        self.recall_at_5 += share * len(relevant.intersection(found[:5])) / len(relevant)
+        self.recall_at_10 += share * len(relevant.intersection(found[:10])) / len(relevant)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    passages: int
+    queries: int
+    seconds_per_query: float
+    stages: dict[str, StageScore]
+
+
+def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
+    """Indexes `corpus.jsonl` in a temporary store, so the user's own knowledge bases are not touched."""
+    corpus = read_json_lines(folder / "corpus.jsonl", SourcePassage)
+    queries = read_json_lines(folder / "queries.jsonl", Query)[:limit]
+    if unknown := {name for query in queries for name in query.relevant} - {passage.id for passage in corpus}:
+        raise UsageError(t("queries.jsonl names the passage {id}, which corpus.jsonl lacks.", id=min(unknown)))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        settings = get_settings().model_copy(update={"playground_home": Path(home), "chroma_url": None})
+        with closing(DbConnection(settings)) as db:
+            index_corpus(store := RagStore(db), corpus)
+            return _score(store, corpus, queries)
+
+
+def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
+    with terminal.progress(t("Indexing {count} passages", count=len(corpus)), len(corpus)) as move_to:
+        for number, passage in enumerate(corpus):
+            text = f"# {passage.title}\n\n{passage.text}" if passage.title else passage.text
+            store.put(DEFAULT_KB, f"{number}/_", [Page(text)])  # a name with no words, since ids may give answers away
+            move_to(number + 1)
+    store.db.vectors.update(store.kind, DEFAULT_KB)
+
+
+def _score(store: RagStore, corpus: Sequence[SourcePassage], queries: Sequence[Query]) -> Evaluation:
+    stages = {stage: StageScore() for stage in STAGES}
+
+    def sources(hits: Sequence[Hit]) -> list[str]:
+        return list(dict.fromkeys(corpus[int(p.source.partition("/")[0])].id for p in store.passages(hits)))
+
+    ctx, began = RunContext(listeners=(terminal.NoticesOnce(),)), time.monotonic()
+    with terminal.progress(t("Searching"), len(queries)) as move_to:
+        for done, query in enumerate(queries, 1):
+            hits = recall(store, ctx, DEFAULT_KB, query.query)
+            orders = (
+                sorted((hit for hit in hits if hit.keyword_rank), key=lambda hit: hit.keyword_rank or 0),
+                sorted((hit for hit in hits if hit.vector_rank), key=lambda hit: hit.vector_rank or 0),
+                hits,
+                rerank(store.reranker, ctx, query.query, hits),
+            )
+            for stage, order in zip(stages.values(), orders, strict=True):
+                stage.add(sources(order), set(query.relevant), 1 / len(queries))
+            move_to(done)
+    return Evaluation(len(corpus), len(queries), (time.monotonic() - began) / len(queries), stages)

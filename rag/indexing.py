@@ -1,0 +1,154 @@
+"""Bringing a knowledge base level with the files on disk. Only new, changed and deleted files are touched."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from rag.document_folder import seeded_document_folder
+from rag.document_preprocess.document_parser import Empty, Unreadable, is_supported, parse, read_file
+from rag.rag_store import DEFAULT_KB, RagStore, Version
+from runtime import terminal
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.text import well_formed
+
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
+
+
+@dataclass
+class IndexReport:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    unsupported: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)  # by path
+
+
+def index(store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, rebuild: bool = False) -> IndexReport:
+    """With no `paths`, everything that the knowledge base was filled from before is looked at again."""
+    report, roots = IndexReport(), _roots(store, kb, paths)
+    if rebuild:
+        store.forget_vectors(kb)
+    elif collection := store.collection(kb):
+        store.check_embedder(collection)
+    known = {document.source: document.version for document in store.documents(kb)}
+    files = list(dict.fromkeys(file for root in roots for file in _files_under(root, report)))
+    store.remember_roots(kb, add=roots)
+
+    stale = [file for file in files if not _looks_unchanged(file, known.get(str(file)))]
+    report.unchanged = len(files) - len(stale)
+    if stale:
+        with terminal.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
+            for done, file in enumerate(stale):
+                _index_file(store, kb, file, known.get(str(file)), report, partial(_move_within, move_to, done))
+                move_to(done + 1)
+
+    for source in known.keys() - set(map(str, files)):
+        if _was_deleted(Path(source), roots):
+            store.remove(kb, source)
+            store.remember_roots(kb, drop=[Path(source)])
+            report.removed += 1
+    if store.lacks_vectors(kb):
+        with terminal.progress(t("Embedding the stored passages"), 1) as move_to:
+            store.embed_missing(kb, move_to)
+    store.db.vectors.update(store.kind, kb)
+    return report
+
+
+def _move_within(move_to: Callable[[float], None], files_done: int, share_of_this_one: float) -> None:
+    move_to(files_done + share_of_this_one)
+
+
+def _roots(store: RagStore, kb: str, paths: Sequence[Path]) -> list[Path]:
+    roots, remembered = [Path(os.path.expanduser(path)).resolve() for path in paths], store.roots(kb)  # noqa: PTH111
+    for root in roots:
+        if not root.exists() and root not in remembered:
+            raise UsageError(t("{path} does not exist. Check the path.", path=root))
+    if roots or (remembered and kb != DEFAULT_KB):
+        return roots or remembered
+    return list(dict.fromkeys([seeded_document_folder().resolve(), *remembered]))
+
+
+def _files_under(root: Path, report: IndexReport) -> Iterator[Path]:
+    def note(error: OSError) -> None:
+        report.problems[str(error.filename)] = t("it cannot be opened ({reason})", reason=error.strerror)
+
+    if root.is_file():
+        yield root
+        return
+    if not root.exists() and is_supported(root):
+        return  # a single file that has been deleted
+    for folder, folders, names in os.walk(root, onerror=note):
+        folders[:] = sorted(name for name in folders if not _is_hidden(Path(folder, name)))
+        for file in (Path(folder, name) for name in sorted(names)):
+            if _is_hidden(file):
+                continue
+            if is_supported(file):
+                yield file
+            else:
+                report.unsupported.append(str(file))
+
+
+def _is_hidden(path: Path) -> bool:
+    """Also the lock files of Office (~$) and LibreOffice (.~lock)."""
+    if path.name.startswith((".", "~$")) or path.name.lower() in _SYSTEM_FILES:
+        return True
+    return os.name == "nt" and bool(getattr(path.lstat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+def _looks_unchanged(file: Path, old: Version | None) -> bool:
+    return old is not None and _size_and_time(file) == (old.size, old.modified_ns)
+
+
+def _size_and_time(file: Path) -> tuple[int, int]:
+    try:
+        status = file.stat()
+    except OSError:
+        return -1, -1  # reading it will say why
+    return status.st_size, status.st_mtime_ns
+
+
+def _index_file(
+    store: RagStore, kb: str, file: Path, old: Version | None, report: IndexReport, on_progress: Callable[[float], None]
+) -> None:
+    source = str(file)
+    try:
+        if well_formed(source) != source:
+            raise Unreadable(t("its name is not valid text; rename it"))
+        size, modified_ns = _size_and_time(file)  # before reading, so that a write in between is seen next time
+        data = read_file(file)
+        version = Version(size, modified_ns, hashlib.sha256(data).hexdigest())
+        if old and old.digest == version.digest:
+            store.touch(kb, source, version)
+            report.unchanged += 1
+            return
+        pages = parse(data, file.suffix)
+    except Unreadable as error:
+        report.problems[source] = str(error)
+        if old and isinstance(error, Empty):
+            store.remove(kb, source)
+            report.removed += 1
+        elif old:
+            report.problems[source] += t("; its earlier version stays indexed")
+        return
+    if blank := [str(page.number) for page in pages if not page.text]:
+        terminal.warn(t("{path} has pages with no text, perhaps scanned: {pages}.", path=file, pages=", ".join(blank)))
+    store.put(kb, source, pages, version, on_progress)
+    report.changed += bool(old)
+    report.added += not old
+
+
+def _was_deleted(file: Path, roots: list[Path]) -> bool:
+    """A folder that is missing as a whole may only be on a drive that is unplugged, so its documents stay."""
+    if not any(file.parent.is_dir() if file == root else file.is_relative_to(root) and root.is_dir() for root in roots):
+        return False
+    try:
+        file.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -1,0 +1,163 @@
+"""Named knowledge bases: the documents in them, and the search over their passages."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from database.collection import find_collection
+from database.ranking import Hit
+from database.vector_store import Entry, VectorStore
+from rag.document_folder import document_folder
+from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.text_splitter import split_document
+from runtime.context import RunContext
+from runtime.errors import UsageError
+from runtime.events import Json
+from runtime.i18n import t
+
+DEFAULT_KB = "default"
+
+
+@dataclass(frozen=True)
+class Version:
+    """Size and time tell cheaply that a file is unchanged; the digest tells for sure."""
+
+    size: int = 0
+    modified_ns: int = 0
+    digest: str = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str
+    chunks: int
+    version: Version
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: str
+    page: int | None
+    hit: Hit
+
+    def to_json(self) -> Json:
+        found = {"text": self.hit.text, "score": round(self.hit.score, 4), "source": self.source}
+        return found | {"heading": self.hit.context, "page": self.page}
+
+
+class RagStore(VectorStore):
+    kind = "knowledge"
+
+    def search(self, query: str, kb: str = DEFAULT_KB, top_k: int = 5, ctx: RunContext | None = None) -> list[Passage]:
+        return self.passages(self.find(ctx or RunContext(), kb, query, top_k))
+
+    def passages(self, hits: Sequence[Hit]) -> list[Passage]:
+        select = "SELECT source, page FROM chunks JOIN documents ON documents.id = document WHERE entry = ?"
+        if not hits:
+            return []
+        with self.db.read() as db:
+            return [
+                Passage(row["source"], row["page"], hit) for hit in hits for row in db.execute(select, (hit.entry,))
+            ]
+
+    def put(
+        self,
+        kb: str,
+        source: str,
+        pages: Sequence[Page],
+        version: Version | None = None,
+        on_progress: Callable[[float], None] = lambda share: None,
+    ) -> int:
+        """Add or replace a document in one transaction, so that it is wholly old or wholly new. Returns its chunks."""
+        chunks, version = split_document(pages, self.embedder.count), version or Version()
+        entries = [Entry(chunk.text, chunk.heading, Path(source).stem) for chunk in chunks]
+        embedded = self.embed(kb, entries, on_progress)
+        stored_pages = json.dumps([vars(page) for page in pages], ensure_ascii=False)
+        with self.db.write() as db:
+            self._remove(db, kb, source)
+            document = db.execute(
+                "INSERT INTO documents (collection, source, size, modified_ns, digest, chunks, pages) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (self.open_collection(db, kb).id, source, *vars(version).values(), len(chunks), stored_pages),
+            ).lastrowid
+            for chunk, entry, windows in zip(chunks, entries, embedded, strict=True):
+                added = self.add_entry(db, kb, entry, windows)
+                db.execute("INSERT INTO chunks VALUES (?, ?, ?)", (added, document, chunk.page))
+        return len(chunks)
+
+    def touch(self, kb: str, source: str, version: Version) -> None:
+        """Note the new time of a file whose content is the same."""
+        with self.db.write() as db:
+            db.execute(
+                "UPDATE documents SET modified_ns = ? WHERE collection = ? AND source = ? AND digest = ?",
+                (version.modified_ns, self.open_collection(db, kb).id, source, version.digest),
+            )
+
+    def remove(self, kb: str, source: str) -> None:
+        with self.db.write() as db:
+            self._remove(db, kb, source)
+
+    def _remove(self, db: sqlite3.Connection, kb: str, source: str) -> None:
+        if collection := find_collection(db, self.kind, kb):
+            which = "FROM documents WHERE collection = ? AND source = ?"
+            select = f"SELECT entry FROM chunks WHERE document = (SELECT id {which})"
+            for (entry,) in db.execute(select, (collection.id, source)).fetchall():
+                self.remove_entry(db, collection, entry)
+            db.execute(f"DELETE {which}", (collection.id, source))
+
+    def documents(self, kb: str = DEFAULT_KB) -> list[Document]:
+        columns = "source, chunks, size, modified_ns, digest"
+        rows = self.rows(kb, f"SELECT {columns} FROM documents WHERE collection = ? ORDER BY source")
+        return [Document(source, chunks, Version(*version)) for source, chunks, *version in rows]
+
+    def pages(self, kb: str, source: str) -> list[Page]:
+        rows = self.rows(kb, "SELECT pages FROM documents WHERE collection = ? AND source = ?", source)
+        return [Page(**page) for row in rows for page in json.loads(row[0])]
+
+    def source_of(self, kb: str, reference: str) -> str:
+        """The document that a path, or just a name, refers to."""
+        sources = [document.source for document in self.documents(kb)]
+        if (whole := str(Path(reference).resolve())) in sources:
+            return whole
+        ending = Path(reference.casefold()).parts
+        matches = [source for source in sources if Path(source.casefold()).parts[-len(ending) :] == ending]
+        if len(matches) > 1:
+            raise UsageError(t("Several documents match. Give one path: {paths}", paths=", ".join(matches[:10])))
+        if not matches:
+            raise UsageError(t("No document matches {name}. `playground rag list` shows them.", name=reference))
+        return matches[0]
+
+    def roots(self, kb: str) -> list[Path]:
+        """The folders and files that the knowledge base was filled from."""
+        return [Path(row[0]) for row in self.rows(kb, "SELECT path FROM roots WHERE collection = ? ORDER BY path")]
+
+    def remember_roots(self, kb: str, add: Sequence[Path] = (), drop: Sequence[Path] = ()) -> None:
+        with self.db.write() as db:
+            collection = self.open_collection(db, kb).id
+            db.executemany("INSERT OR IGNORE INTO roots VALUES (?, ?)", [(collection, str(path)) for path in add])
+            db.executemany("DELETE FROM roots WHERE collection = ? AND path = ?", [(collection, str(p)) for p in drop])
+
+    def how_to_fill(self, kb: str) -> str:
+        advice = t(
+            "The knowledge base {kb} is empty. Put documents in {folder} and run `playground rag index{option}`.",
+            kb=kb,
+            folder=document_folder(),
+            option=_option(kb),
+        )
+        others = self.names()
+        return f"{advice} " + t("These have documents: {names}.", names=", ".join(others)) if others else advice
+
+    def rebuild_command(self, name: str) -> str:
+        return f"playground rag index --rebuild{_option(name)}"
+
+
+def _option(kb: str) -> str:
+    return "" if kb == DEFAULT_KB else f' --kb "{kb}"' if " " in kb else f" --kb {kb}"
+
+
+@cache
+def get_rag_store() -> RagStore:
+    return RagStore()

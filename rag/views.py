@@ -1,0 +1,67 @@
+"""How the knowledge base's console shows its results."""
+
+from dataclasses import asdict, astuple
+
+from rag.evaluation import Evaluation
+from rag.indexing import IndexReport
+from rag.rag_store import Passage
+from runtime import terminal
+from runtime.citations import place_of
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.text import one_line
+
+
+def show_report(report: IndexReport, *, as_json: bool) -> None:
+    for path, reason in report.problems.items():
+        terminal.warn(t("{path} was skipped: {reason}.", path=path, reason=reason))
+    if report.unsupported:
+        listed = ", ".join(report.unsupported[:5]) + (", ..." if len(report.unsupported) > 5 else "")
+        terminal.warn(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))
+    if as_json:
+        terminal.show_json(asdict(report))
+        return
+    counts = asdict(report) | {"skipped": len(report.problems) + len(report.unsupported)}
+    terminal.show_result(
+        t("{added} new, {changed} changed, {removed} removed, {unchanged} unchanged, {skipped} skipped.", **counts)
+    )
+
+
+def show_passages(query: str, passages: list[Passage], *, explain: bool, as_json: bool) -> None:
+    results = [passage.to_json() | (_positions(passage) if explain else {}) for passage in passages]
+    if as_json:
+        terminal.show_json({"query": query, "results": results})
+        return
+    for number, result in enumerate(results, 1):
+        terminal.show_result(f"[{number}] {result['score']:.2f}  {place_of(result)}")
+        if explain:
+            ranks = {name: rank or "-" for name, rank in result.items() if name.endswith("_rank")}
+            line = t(
+                "keyword {keyword_rank}, vector {vector_rank}, recall {recall_rank}, rerank {rerank_rank}", **ranks
+            )
+            terminal.show_result(f"    {line}")
+        terminal.show_result(f"    {one_line(result['text'], 400)}\n")
+
+
+def _positions(passage: Passage) -> Json:
+    return {name: rank for name, rank in vars(passage.hit).items() if name.endswith("_rank")}
+
+
+def show_evaluation(result: Evaluation) -> None:
+    names = {
+        "keywords": t("keywords"),
+        "vectors": t("vectors"),
+        "recall": t("both (recall)"),
+        "reranked": t("reranked"),
+    }
+    rows = [(names[stage], *(f"{value:.3f}" for value in astuple(score))) for stage, score in result.stages.items()]
+    terminal.show_table([t("Stage"), "nDCG@10", "recall@1", "recall@5", "recall@10"], rows)
+    terminal.say(
+        t(
+            "{passages} passages, {queries} queries, {seconds} s a query.",
+            passages=result.passages,
+            queries=result.queries,
+            seconds=f"{result.seconds_per_query:.2f}",
+        ),
+        "dim",
+    )

@@ -1,0 +1,63 @@
+"""What every command line of the project shares: translated help, usage errors, and common options."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.line_input import confirm
+
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Session = Annotated[str, Option("--session", help="The session to work in.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
+Query = Annotated[str | None, Argument(metavar="QUERY", help="What to look for.")]
+Queries = Annotated[Path | None, Option("--queries", help="A file with one query a line; prints JSON lines.")]
+HowMany = Annotated[int, Option("-k", min=1, max=1000, help="How many results.")]
+
+
+def command_of(app: typer.Typer) -> Any:
+    app.rich_markup_mode = None  # plain help needs no rich, and starts sooner
+    app._add_completion = False
+    app.info.context_settings = {"help_option_names": ["-h", "--help"]}
+    return typer.main.get_command(app)
+
+
+def with_help(command: Any) -> Iterator[Any]:
+    """Every command and parameter that has a help text."""
+    yield from (part for part in (command, *command.params) if part.help)
+    for inner in getattr(command, "commands", {}).values():
+        yield from with_help(inner)
+
+
+def run_app(app: typer.Typer, name: str) -> int:
+    command = command_of(app)
+    for part in with_help(command):
+        part.help = t(part.help)
+    try:
+        return int(command.main(sys.argv[1:], name, standalone_mode=False) or 0)
+    except typer.Abort:
+        raise KeyboardInterrupt from None
+    except typer.TyperException as error:
+        ctx = getattr(error, "ctx", None)
+        hint = t("See `{command} --help`.", command=ctx.command_path if ctx else name)
+        raise UsageError(f"{error.format_message()} {hint}") from None
+
+
+def queries_of(query: str | None, file: Path | None) -> list[str]:
+    from runtime.json_lines import read_text
+
+    if (query is None) == (file is None):
+        raise UsageError(t("Give either a query or --queries FILE."))
+    return [line.strip() for line in read_text(file).split("\n") if line.strip()] if file else [query or ""]
+
+
+def confirm_loss(question: str, *, yes: bool) -> bool:
+    with suppress(EOFError):
+        return yes or confirm(question)
+    raise UsageError(t("Nothing was removed, since there was no confirmation. Add --yes."))

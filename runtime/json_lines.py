@@ -1,0 +1,56 @@
+"""Reading a user's JSON Lines file, whole or not at all."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from runtime.decoding import decode
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.text import well_formed
+
+MAX_BYTES = 100_000_000
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(t("{path} is over {limit} MB. Split it.", path=path, limit=MAX_BYTES // 10**6))
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise UsageError(
+            t("Cannot read {path} ({reason}). Check the path.", path=path, reason=error.strerror)
+        ) from None
+
+
+def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
+    """One object a line. Objects spread over several lines, or in one JSON list, are read too."""
+    text, decoder, records = well_formed(read_text(path)), json.JSONDecoder(), []
+    in_list = text.lstrip().startswith("[") and text.rstrip().endswith("]")
+    position, end = (text.index("[") + 1, text.rindex("]")) if in_list else (0, len(text))
+    while position < end:
+        if text[position].isspace() or text[position] in ",\ufeff\x1a":
+            position += 1
+            continue
+        try:
+            value, after = decoder.raw_decode(text, position)
+            records.append(shape.model_validate(value))
+        except (ValueError, RecursionError) as error:
+            raise bad_line(path, text.count("\n", 0, position) + 1, error) from None
+        position = after
+    if not records:
+        raise UsageError(t("{path} has no entries. Write one JSON object on each line.", path=path))
+    return records
+
+
+def bad_line(path: Path, line: int, error: Exception) -> UsageError:
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        reason = ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
+    else:
+        reason = t("it is not a JSON object with straight quotes")
+    return UsageError(t("{path}, line {line}: {reason}. Correct that line.", path=path, line=line, reason=reason))

@@ -1,0 +1,102 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llm.chunking import split
+from llm.tokens import estimate
+from rag.document_preprocess import document_parser
+from rag.document_preprocess.document_parser import Page, Unreadable, parse
+from rag.document_preprocess.text_splitter import PASSAGE_TOKENS, split_document
+from tests.support import documents
+
+WORDS = "退款 policy"
+FORMATS = {
+    ".DOCX": documents.docx,
+    ".pptx": documents.pptx,
+    ".xlsx": documents.xlsx,
+    ".epub": documents.epub,
+    ".html": lambda text: f"<meta charset=gbk><script>no</script><p>{text}</p>".encode("gbk"),
+    ".csv": lambda text: f'sep=;\r\nname;note\r\n\r\n"{text}";1,5\r\n'.encode("utf-16"),
+    ".json": lambda text: json.dumps({"note": text}).encode("utf-8-sig"),
+    ".ipynb": lambda text: json.dumps({"cells": [{"cell_type": "markdown", "source": [text]}]}).encode(),
+}
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_each_format_gives_its_text(suffix):
+    [page] = parse(FORMATS[suffix](WORDS), suffix)
+    assert WORDS in page.text
+    assert "NaN" not in page.text
+
+
+def test_a_pdf_keeps_its_page_numbers():
+    assert parse(documents.pdf("one", "", "three"), ".pdf") == [Page("one", 1), Page("", 2), Page("three", 3)]
+
+
+@pytest.mark.parametrize("opening", ["", "plain ASCII first\n" * 1000], ids=["short", "long opening"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("会议改到下午", "gbk"),
+        ("會議改到下午", "gbk"),
+        ("會議改到下午", "big5"),
+        ("会議は午後です", "cp932"),
+        ("Zoë’s café – 5 €", "cp1252"),
+        *(("会议 café\nline", name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+    ],
+)
+def test_text_in_any_common_encoding(opening, text, encoding):
+    saved = (opening + text).replace("\n", "\r\n").encode(encoding)
+    assert parse(saved, ".txt") == [Page(opening + text)]
+
+
+@pytest.mark.parametrize(
+    ("data", "suffix", "cause"),
+    [
+        (documents.pdf("", ""), ".pdf", "scanned"),
+        (documents.pdf("secret", locked=True), ".pdf", "encrypted"),
+        (b"just text", ".pdf", "damaged"),
+        (documents.docx("text")[:-30], ".docx", "damaged"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), ".xlsx", "encrypted"),
+        (bytes(range(256)) * 9, ".txt", "not text"),
+        (b"", ".md", "empty"),
+        (b"\xef\xbb\xbf \r\n", ".md", "empty"),
+        (documents.archive({"big": "0" * 200_000}), ".docx", "too large"),
+    ],
+    ids=range(9),
+)
+def test_an_unusable_file_gives_its_cause(data, suffix, cause, monkeypatch):
+    monkeypatch.setattr(document_parser, "MAX_UNPACKED_BYTES", 100_000)
+    with pytest.raises(Unreadable, match=cause):
+        parse(data, suffix)
+
+
+def test_a_chunk_knows_its_headings():
+    text = "intro\n# A\n## B\nunder b\n```\n# a comment\n```\n## Empty\n# C\nunder c"
+    chunks = split_document([Page(text)], estimate)
+    assert [chunk.heading for chunk in chunks] == ["", "A > B", "A > Empty", "C"]
+    assert "# a comment" in chunks[1].text
+
+
+def test_chinese_is_cut_at_sentences_with_overlap():
+    chunks = split_document([Page("".join(f"这是第{n}句话，没有空格。" for n in range(100)), 7)], estimate)
+    assert all(c.text.endswith("。") and estimate(c.text) <= PASSAGE_TOKENS and c.page == 7 for c in chunks)
+    assert chunks[1].text.partition("。")[0] in chunks[0].text
+
+
+def test_every_part_of_a_table_has_its_column_names():
+    table = "| city | people |\n| --- | --- |\n" + "".join(f"| town {n} | {n} |\n" for n in range(300))
+    chunks = split_document([Page(table)], estimate)
+    assert len(chunks) > 2
+    assert all(chunk.text.count("| city | people |") == 1 for chunk in chunks)
+
+
+@given(st.lists(st.sampled_from([*"。，.!\n\n  |", "\n\n", "word", "字" * 30, "x" * 200])), st.integers(8, 60))
+def test_splitting_loses_nothing_and_every_piece_fits(parts, limit):
+    text = "".join(parts)
+    assert "".join("".join(split(text, limit, 0, estimate)).split()) == "".join(text.split())
+    pieces = split(text, limit, limit // 3, estimate)
+    assert all(0 < estimate(piece) <= limit and piece in text for piece in pieces)
+    assert set("".join(pieces)) >= set("".join(text.split()))

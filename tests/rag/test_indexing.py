@@ -1,0 +1,201 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from database.vector_store import EmbedderChanged
+from rag import document_folder
+from rag.indexing import index
+from rag.rag_store import get_rag_store
+from runtime.errors import ModelError
+from tests.support import documents
+from tests.support.model import refuse
+from tests.support.runs import wait_until
+
+pytestmark = pytest.mark.usefixtures("encoders")
+
+
+def indexed(docs, **options):
+    return index(get_rag_store(), paths=[docs], **options)
+
+
+def best(query):
+    return get_rag_store().search(query, top_k=1)[0]
+
+
+def assert_index_matches_record():
+    """Each window must come back as the nearest to its own vector."""
+    import numpy as np
+
+    store = get_rag_store()
+    rows = store.rows("default", "SELECT id, vector FROM windows WHERE collection = ?")
+    assert rows
+    for window, vector in rows:
+        assert window in store.db.vectors.nearest(store.kind, "default", np.frombuffer(vector, np.float32), 3)
+
+
+def test_only_new_changed_and_deleted_files_are_touched(docs, encoders):
+    for name in ("same", "touched", "changed", "deleted"):
+        docs.write(f"{name}.txt", f"{name} old")
+    indexed(docs)
+    encoders.seen.clear()
+    os.utime(docs / "touched.txt", (1, 1))
+    docs.write("changed.txt", "changed anew")
+    docs.write("子目录/新.TXT", "brand new")
+    (docs / "deleted.txt").unlink()
+    report = indexed(docs)
+    assert (report.added, report.changed, report.removed, report.unchanged) == (1, 1, 1, 2)
+    assert sorted(encoders.embedded) == ["brand new", "changed anew"]
+    assert {found.hit.text for found in get_rag_store().search("old", top_k=9)} == {
+        "same old", "touched old", "changed anew", "brand new",
+    }  # fmt: skip
+
+
+def test_bad_files_are_named_and_the_others_go_on(cli, docs):
+    for name, content in {
+        "good.md": "fine",
+        "scan.pdf": documents.pdf(""),
+        "~$lock.docx": "x",
+        ".git/a.txt": "x",
+    }.items():
+        docs.write(name, content)
+    docs.write("photo.jpg", "x")
+    result = cli("rag", "index", docs)
+    assert result.returncode == 0
+    assert "scan.pdf was skipped: it has no text" in result.stderr
+    assert "photo.jpg" in result.stderr
+    assert "lock" not in result.stderr
+    assert json.loads(cli("rag", "list", "--json").stdout) == [{"source": str(docs / "good.md"), "chunks": 1}]
+
+
+def test_a_file_that_breaks_or_a_folder_that_is_unplugged_loses_nothing(docs):
+    docs.write("a.pdf", documents.pdf("precious"))
+    indexed(docs)
+    docs.write("a.pdf", "half a download")
+    assert "earlier version" in indexed(docs).problems[str(docs / "a.pdf")]
+    shutil.rmtree(docs)
+    assert indexed(docs).removed == 0
+    assert best("precious").page == 1
+
+
+def test_an_installed_copy_seeds_a_folder_at_home(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        document_folder, "SAMPLES", shutil.copytree(document_folder.SAMPLES, tmp_path / "site/rag/docs")
+    )
+    assert index(get_rag_store()).added >= 3
+    assert Path(best("telescope deposit").source) == home / "docs" / "lantern-library.md"
+
+
+def test_batches_shrink_and_long_texts_are_halved_when_refused(docs, encoders):
+    def refusal(body):
+        if len(body["input"]) > 10:
+            return refuse(400, "batch size is invalid, it should not be larger than 10")
+        return any(len(text) > 300 for text in body["input"]) and refuse(413, "input must have less than 512 tokens")
+
+    encoders.refusal = refusal
+    docs.write("long.md", "".join(f"# Part {n}\n{f'word{n} ' * (90 if n == 7 else 3)}\n" for n in range(40)))
+    indexed(docs)
+    assert best("word7").hit.vector_rank == 1
+
+
+def test_finished_vectors_survive_a_failure(docs, encoders):
+    docs.write("long.md", "".join(f"# Part {n}\ntext {n}\n" for n in range(40)))
+    encoders.refusal = lambda body: len(encoders.seen) > 1 and refuse(402, "no balance")
+    with pytest.raises(ModelError, match="credit"):
+        indexed(docs)
+    assert get_rag_store().documents() == []
+    encoders.refusal = lambda body: None
+    encoders.seen.clear()
+    indexed(docs)
+    assert len(encoders.embedded) == 8
+
+
+def test_a_change_of_model_is_noticed_and_vectors_are_never_mixed(cli, docs, configure, encoders):
+    docs.write("a.txt", "the red car")
+    indexed(docs)
+    docs.write("b.txt", "a kind doctor")
+    encoders.size = 24
+    with pytest.raises(EmbedderChanged):
+        indexed(docs)
+    encoders.size = 48
+    configure(EMBEDDING_MODEL="another of the same size")
+    refused, searched = cli("rag", "index", docs), cli("rag", "search", "red")
+    assert (refused.returncode, "--rebuild" in refused.stderr) == (2, True)
+    assert ("red car" in searched.stdout, "Only keywords" in searched.stderr) == (True, True)
+    assert cli("rag", "index", docs, "--rebuild").returncode == 0
+    assert best("the red automobile").hit.similarity == pytest.approx(1)
+
+
+@pytest.mark.parametrize("damage", ["missing", "*.bin", "chroma.sqlite3"])
+def test_a_lost_or_damaged_index_is_rebuilt_from_the_record(docs, home, configure, encoders, damage):
+    docs.write("a.txt", "the red car")
+    indexed(docs)
+    configure()
+    for path in home.rglob(damage):
+        path.write_bytes(b"\xff" * 300)
+    if damage == "missing":
+        shutil.rmtree(home / "vectors")
+    encoders.seen.clear()
+    assert best("automobile").hit.text == "the red car"
+    assert encoders.embedded == ["automobile"]
+
+
+def write_many(docs, folder, count, edition="first"):
+    for number in range(count):
+        docs.write(f"{folder}/{number}.md", "".join(f"# {part}\n{edition} {folder}{number} {part}\n" for part in "xyz"))
+
+
+def test_two_processes_index_while_this_one_searches(docs, spawn):
+    write_many(docs, "seed", 1)
+    indexed(docs / "seed")
+    for folder in "ab":
+        write_many(docs, folder, 15)
+    writers = [spawn("main.py", "rag", "index", docs / folder, docs / "a") for folder in "ab"]
+    wait_until(lambda: best("seed0") and all(writer.poll() is not None for writer in writers))
+    assert [writer.returncode for writer in writers] == [0, 0]
+    assert len(get_rag_store().documents()) == 31
+    assert_index_matches_record()
+
+
+def test_after_a_kill_each_document_is_wholly_old_or_new(docs, spawn, encoders):
+    write_many(docs, "a", 12)
+    indexed(docs)
+    write_many(docs, "a", 12, "second")
+    encoders.seen.clear()
+    writer = spawn("main.py", "rag", "index", docs)
+    encoders.refusal = lambda body: writer.kill() if len(encoders.seen) == 6 else None
+    writer.wait()
+    editions = {}
+    for found in get_rag_store().search("first second", top_k=50):
+        editions.setdefault(found.source, []).append(found.hit.text.split()[0])
+    assert sorted(editions.values()) == [["first"] * 3] * 7 + [["second"] * 3] * 5
+    assert indexed(docs).changed == 7
+    assert_index_matches_record()
+
+
+def test_vectors_on_a_real_chroma_server(docs, home, tmp_path, configure, services, cli):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    chroma = shutil.which("chroma", path=Path(sys.executable).parent)
+    command = [chroma, "run", "--path", tmp_path / "chroma", "--host", "127.0.0.1", "--port", str(port)]
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        docs.write("a.txt", "the red car")
+        indexed(docs)
+        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+        configure(CHROMA_URL=f"http://127.0.0.1:{port}", HTTP_PROXY=services.url, NO_PROXY="x", no_proxy="x")
+        docs.write("b.txt", "a kind doctor")
+        indexed(docs)
+        assert_index_matches_record()
+        assert best("physician").hit.text == "a kind doctor"
+        assert not list(home.rglob("chroma.sqlite3"))
+    finally:
+        server.kill()
+        server.wait()
+    result = cli("rag", "search", "doctor")
+    assert ("kind doctor" in result.stdout, "CHROMA_URL" in result.stderr) == (True, True)
