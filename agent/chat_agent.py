@@ -1,5 +1,8 @@
 """Chat: the ReAct loop, with the conversation so far in front of each new message.
 
+It has three sources. The conversation is sent with every turn. Long-term memory adds what the user said in other
+conversations. The knowledge base is a tool, for when the model wants it.
+
 Good at: follow-ups and corrections, where a message makes sense only with what came before.
 
 Bad at: very long conversations. The model remembers nothing by itself: the history is sent again with every turn,
@@ -10,10 +13,13 @@ from dataclasses import dataclass, field
 
 from agent.core.agent import NOT_AN_OPTION, Agent
 from agent.core.conversation import Conversation
+from agent.core.recall import with_memories
 from agent.core.response import Answer
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user
+from memory.keeper import MemoryKeeper, get_memory_keeper
+from memory.records import Turn
 from runtime.context import RunContext
 
 
@@ -24,11 +30,17 @@ class ChatAgent(Agent):
     name = "chat"
 
     conversation: Conversation = field(default_factory=Conversation, metadata=NOT_AN_OPTION)
+    memory: MemoryKeeper = field(default_factory=get_memory_keeper, metadata=NOT_AN_OPTION)
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        earlier = [system(prompt(ctx, "chat")), *await self.conversation.history(ctx, self.llm)]
-        messages = [*earlier, user(task)]
+        history = await self.conversation.history(ctx, self.llm)
+        # Memories go with the new message, so the start of the prompt stays as the provider has cached it.
+        messages = [system(prompt(ctx, "chat")), *history, user(await with_memories(ctx, self.memory, self.llm, task))]
+        new_from = len(messages)
+
         answer = await think_act_observe(self, ctx, "chat_agent", messages)
+
         if answer.text:
-            self.conversation.save(ctx, messages[len(earlier) :])
+            self.conversation.save(ctx, [user(task), *messages[new_from:]])
+            self.memory.read_later(ctx, Turn.so_far(ctx, answer.text), self.llm, self.model)
         return answer

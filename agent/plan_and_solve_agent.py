@@ -18,7 +18,7 @@ from agent.react_agent import think_act_observe
 from llm.messages import system, user
 from runtime.context import RunContext
 from runtime.errors import ModelError
-from runtime.events import PlanMade, StopReason
+from runtime.events import PlanMade, Retrieved, StopReason
 from runtime.i18n import t
 
 
@@ -47,7 +47,7 @@ class PlanAndSolveAgent(Agent):
 
         with ctx.phase("synthesis") as phase:
             request = prompt(phase, "synthesizer_task", task=task, results="\n".join(results))
-            if ctx.retrievals:
+            if ctx.happened(Retrieved):
                 request += " " + prompt(phase, "keep_citations")
             reply = await self.ask(phase, "planner", [system(prompt(phase, "synthesizer")), user(request)])
         return Answer.of(reply, stop_reason)

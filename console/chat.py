@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from agent.core.agent import Agent
 from agent.core.conversation import Conversation
-from console.running import run_task
+from console.running import finish_memories, run_task
+from memory.memory_manager import list_memories
 from runtime import terminal
 from runtime.i18n import t
 from runtime.line_input import EXIT_WORDS, read_line
@@ -19,6 +20,7 @@ class Chat:
             "/help": (t("show these commands"), self._help),
             "/verbose": (t("show more or less of the trace"), self._toggle_verbose),
             "/reset": (t("start a new conversation"), self._reset),
+            "/memory": (t("list the long-term memories"), self._list_memories),
         }
 
     def run(self) -> None:
@@ -35,6 +37,7 @@ class Chat:
                 self._commands.get(message.lower(), ("", self._unknown))[1]()
             elif message:
                 run_task(self._agent, message, verbose=self._verbose)
+        finish_memories()
 
     def _next_message(self) -> str | None:
         try:
@@ -59,6 +62,11 @@ class Chat:
         self._verbose = not self._verbose
         terminal.say(t("Verbose trace is on.") if self._verbose else t("Verbose trace is off."))
 
+    def _list_memories(self) -> None:
+        finish_memories()
+        list_memories(self._agent.session)
+
     def _reset(self) -> None:
+        finish_memories()  # from now on, only memory knows what was said
         self._conversation.restart(self._agent.session)
         terminal.say(t("A new conversation has started."))

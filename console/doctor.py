@@ -14,6 +14,7 @@ from llm.llm_client import LLMClient
 from llm.messages import user
 from llm.providers import PRESETS, usual_key
 from llm.tokens import has_vocabulary, vocabulary_path
+from memory.memory_store import get_memory_store
 from rag.rag_store import get_rag_store
 from runtime import environment, secrets, terminal
 from runtime.context import RunContext
@@ -148,6 +149,7 @@ async def _stores(report: Report) -> None:
     tempfile.TemporaryFile(dir=db.path.parent).close()
     report("ok", t("{path} is sound, and its folder can be written to.", path=db.path))
     _collections(report, get_rag_store())
+    _collections(report, get_memory_store())
 
 
 def _collections(report: Report, store: VectorStore) -> None:

@@ -16,6 +16,7 @@ def main_menu() -> None:
         (t("Reflection: draft, review, revise"), partial(_one_task, "reflection")),
         (t("Chat: a conversation, with tools"), _chat),
         (t("Knowledge base: index and search your documents"), _knowledge_base),
+        (t("Memory: see and change what Chat remembers"), _memory),
     ]
     run_menu(lambda: "Agent Playground", entries, t("Exit"))
 
@@ -63,3 +64,9 @@ def _knowledge_base() -> None:
     from rag.document_preprocess import rag_manager
 
     rag_manager.menu()
+
+
+def _memory() -> None:
+    from memory import memory_manager
+
+    memory_manager.menu()

@@ -10,6 +10,7 @@ from agent.core.response import Tally
 from llm.llm_response import calls_of
 from llm.messages import reasoning_of, text_of
 from llm.repair import split_thinking
+from memory.views import decision_text
 from runtime import events
 from runtime.citations import by_number, place_of
 from runtime.events import Event
@@ -53,6 +54,10 @@ class Narrator:
                 return [_labelled(t("Notice"), t(event.text, **event.values), "yellow")]
             case events.Retrieved() if event.query:
                 return [_labelled(t("Retrieved"), "\n".join(map(_source_line, event.items)), "blue")]
+            case events.Recalled():
+                return [_labelled(t("Recalled"), "\n".join(self._brief(item["text"]) for item in event.items), "blue")]
+            case events.MemoryDecision():
+                return [_labelled(t("Memory"), decision_text(event), "blue")]
             case events.PlanMade():
                 return [styled(f"  {number}. {step}") for number, step in enumerate(event.steps, 1)]
             case events.Reviewed():

@@ -10,6 +10,7 @@ from agent.registry import agent_class
 from console.first_start import offer_setup
 from console.narration import source_lines, totals
 from console.trace import Trace
+from memory.memory_manager import shown_keeper
 from runtime import terminal
 from runtime.events import Json
 from runtime.i18n import t
@@ -18,9 +19,17 @@ from runtime.i18n import t
 def make_agent(name: str, options: Json) -> Agent:
     kind = agent_class(name)
     offer_setup()
+    shown_keeper()
     agent = kind(**options)
     agent.llm.provider  # noqa: B018  (wrong settings should fail now, before the user has typed a task)
     return agent
+
+
+def finish_memories() -> None:
+    """Before a clean exit. Ctrl-C leaves the turns for the next start."""
+    if (keeper := shown_keeper()).is_busy:
+        terminal.say(t("Finishing with long-term memory..."), "dim")
+    keeper.finish()
 
 
 def run_task(agent: Agent, task: str, *, verbose: bool = False, as_json: bool = False) -> int:

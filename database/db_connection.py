@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,6 +55,12 @@ class DbConnection:
         with self._lock:
             self._vectors = self._vectors or VectorIndex(self)
         return self._vectors
+
+    def scrub(self) -> None:
+        """Deleted text is overwritten in the database, but lingers in its write-ahead log until this empties it."""
+        with self._lock, suppress(sqlite3.OperationalError):
+            if self._connection:
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         if self._vectors:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 K1, B = 1.2, 0.75  # BM25's usual constants
 MAX_POSTINGS = 4000  # candidates come from the rarest terms that together occur in this many entries
+LONE_CHARACTER_WEIGHT = 0.3
 MAX_QUERY_TERMS = 200
 
 
@@ -71,7 +72,10 @@ class KeywordIndex:
         self, db: sqlite3.Connection, entries: Sequence[int], frequencies: dict[str, int], size: int, length: float
     ) -> dict[int, KeywordScore]:
         """BM25 of each entry, in a collection of `size` entries with an average of `length` terms."""
-        rarity = {term: math.log(1 + (size - count + 0.5) / (count + 0.5)) for term, count in frequencies.items()}
+        rarity = {
+            term: _weight(term) * math.log(1 + (size - count + 0.5) / (count + 0.5))
+            for term, count in frequencies.items()
+        }
         scores = {}
         for entry in entries:
             terms = db.execute(f"SELECT terms FROM {self._table} WHERE rowid = ?", (entry,)).fetchone()[0].split()
@@ -80,3 +84,8 @@ class KeywordIndex:
             bm25 = sum(rarity[term] * count * (K1 + 1) / (count + damping) for term, count in counts.items())
             scores[entry] = KeywordScore(bm25, sum(rarity[term] for term in counts) / (sum(rarity.values()) or 1))
         return scores
+
+
+def _weight(term: str) -> float:
+    """A lone Chinese character is already counted in two pairs, and says less than either."""
+    return LONE_CHARACTER_WEIGHT if len(term) == 1 and not term.isascii() else 1.0

@@ -7,8 +7,8 @@ from database.keyword_index import KeywordScore
 
 # Keywords get no say when the best entry holds less than the first share of the query, and their full say from the
 # second on. A query in another language, or in other words, is thus left to the vectors.
-COVERAGE_RANGE = (0.1, 0.4)
-KEYWORD_WEIGHT = 0.7
+COVERAGE_RANGE = (0.08, 0.33)
+KEYWORD_WEIGHT = 0.65
 
 
 @dataclass

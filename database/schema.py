@@ -1,5 +1,9 @@
 """The tables. Entry N takes a database from version N to N + 1; a released entry is never edited."""
 
+_STATEMENT_V3 = """text TEXT NOT NULL, source_type TEXT NOT NULL, evidence TEXT NOT NULL, origin TEXT NOT NULL,
+    subject TEXT NOT NULL, attribute TEXT NOT NULL, value TEXT NOT NULL, run_id TEXT NOT NULL,
+    created_at TEXT NOT NULL"""
+
 MIGRATIONS: list[list[str]] = [
     [
         """CREATE TABLE conversations (
@@ -100,6 +104,28 @@ MIGRATIONS: list[list[str]] = [
             collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
             path TEXT NOT NULL,
             PRIMARY KEY (collection, path)
+        )""",
+    ],
+    [
+        f"""CREATE TABLE memories (
+            id TEXT PRIMARY KEY,
+            collection INTEGER NOT NULL,
+            entry INTEGER NOT NULL UNIQUE REFERENCES entries ON DELETE CASCADE,
+            about TEXT NOT NULL,
+            fingerprint TEXT NOT NULL,
+            {_STATEMENT_V3}
+        )""",
+        "CREATE INDEX memories_by_subject ON memories (collection, about, fingerprint)",
+        f"CREATE TABLE memory_history (memory TEXT NOT NULL REFERENCES memories ON DELETE CASCADE, {_STATEMENT_V3})",
+        "CREATE INDEX history_by_memory ON memory_history (memory)",
+        """CREATE TABLE waiting_turns (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session TEXT NOT NULL,
+            run_id TEXT NOT NULL,
+            model TEXT,
+            said_at TEXT NOT NULL,
+            turn TEXT NOT NULL,
+            attempts INTEGER NOT NULL DEFAULT 0
         )""",
     ],
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from database.collection import Collection, find_collection
 from database.ranking import Hit, blend, fuse
 from database.terms import terms
-from llm.encoders import Reranker, Vector
+from llm.encoders import Vector
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 KEYWORD_CANDIDATES = 60
 VECTOR_CANDIDATES = 100  # windows, several of which may be of one entry
-RERANKED = 20
 
 
 def recall(store: "VectorStore", ctx: RunContext, name: str, query: str, at_least: int = 0) -> list[Hit]:
@@ -56,14 +55,14 @@ def recall(store: "VectorStore", ctx: RunContext, name: str, query: str, at_leas
     return fuse(hits)
 
 
-def rerank(reranker: Reranker | None, ctx: RunContext, query: str, hits: list[Hit]) -> list[Hit]:
+def rerank(store: "VectorStore", ctx: RunContext, query: str, hits: list[Hit]) -> list[Hit]:
     """If the reranker fails, or does not know the language, the recall order stands."""
-    if reranker is None or len(hits) < 2:
+    if len(hits) < 2 or (reranker := store.reranker) is None:
         return hits
-    passages = [f"{hit.context}\n{hit.text}".strip() for hit in hits[:RERANKED]]
+    passages = [f"{hit.context}\n{hit.text}".strip() for hit in hits[: store.reranked]]
     try:
         if all(reranker.understands(text) for text in (query, *passages[:3])):
-            return blend(hits, reranker.score(query, passages), reranker.trust)
+            return blend(hits, reranker.score(query, passages), max(reranker.trust, store.least_trust))
         ctx.notice("The reranker does not know this language, so the recall order stands.")
     except PlaygroundError as error:
         ctx.notice("The reranker failed, so the recall order stands. {reason}", reason=str(error))

@@ -18,9 +18,13 @@ def terms(text: str) -> list[str]:
         if word:
             found.append(_stem(word[:_LONGEST_WORD]))
         else:
-            run = _simplifier().convert(unspaced)
+            run = simplified(unspaced)
             found += [*run, *map("".join, pairwise(run))]  # single characters too, since many words are just one
     return found
+
+
+def simplified(text: str) -> str:
+    return text if text.isascii() else str(_simplifier().convert(text))
 
 
 @lru_cache(maxsize=100_000)

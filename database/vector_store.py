@@ -47,6 +47,8 @@ class VectorStore(ABC):
     """Holds any number of named collections of one `kind`. The methods block; call them from a thread."""
 
     kind: ClassVar[str]
+    reranked: ClassVar[int] = 20  # how many of the best candidates the reranker reads
+    least_trust: ClassVar[float] = 0.0  # the least share of the final score that the reranker gets
 
     def __init__(
         self, db: DbConnection | None = None, embedder: Embedder | None = None, reranker: Reranker | None = None
@@ -92,7 +94,7 @@ class VectorStore(ABC):
         if not query.strip() or len(query) > MAX_QUERY_CHARACTERS:
             raise UsageError(t("A query needs 1 to {limit} characters.", limit=MAX_QUERY_CHARACTERS))
         hits = recall(self, ctx, name, well_formed(query), limit)
-        return rerank(self.reranker, ctx, well_formed(query), hits)[:limit] if hits else []
+        return rerank(self, ctx, well_formed(query), hits)[:limit] if hits else []
 
     def clear(self, name: str) -> None:
         with self.db.write() as db:
@@ -129,7 +131,7 @@ class VectorStore(ABC):
             if (collection := find_collection(db, self.kind, name)) is None:
                 return
             db.execute("DELETE FROM windows WHERE collection = ?", (collection.id,))
-            db.execute("UPDATE collections SET index_checksum = NULL WHERE id = ?", (collection.id,))
+            self.purge(db, name)
 
     def lacks_vectors(self, name: str) -> bool:
         return bool(self.rows(name, "SELECT 1 FROM entries WHERE collection = ? AND NOT embedded LIMIT 1"))
@@ -190,6 +192,13 @@ class VectorStore(ABC):
     def remove_entry(self, db: sqlite3.Connection, collection: Collection, entry: int) -> None:
         self.keywords(collection).remove(db, entry)
         db.execute("DELETE FROM entries WHERE id = ?", (entry,))
+
+    def purge(self, db: sqlite3.Connection, name: str) -> None:
+        """Both indexes only mark what is removed. This has them written anew, without it."""
+        collection = self.open_collection(db, name)
+        self.keywords(collection).purge(db)
+        db.execute("DELETE FROM spare_vectors WHERE collection = ?", (collection.id,))
+        db.execute("UPDATE collections SET index_checksum = NULL WHERE id = ?", (collection.id,))
 
     def _add_windows(self, db: sqlite3.Connection, name: str, entry: int, windows: Windows) -> None:
         collection, dimension = self.open_collection(db, name), len(windows[0][1])

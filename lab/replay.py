@@ -4,18 +4,19 @@ import difflib
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import cast
 
 from agent.core.agent import Agent
-from agent.core.response import AgentResponse
+from agent.core.response import AgentResponse, Answer
 from agent.registry import agent_class
 from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import ModelError, PlaygroundError
 from runtime.events import (
     Event,
     Failure,
+    Json,
     Listener,
     Lookup,
     LookupResult,
@@ -27,6 +28,7 @@ from runtime.events import (
 )
 from runtime.i18n import t
 from runtime.run_file import Recording
+from runtime.run_store import EXTRACTION
 from runtime.text import head_and_tail
 
 _OUTCOMES: dict[type[Event], type[Event]] = {ModelRequest: ModelReply, ToolRequest: ToolResult, Lookup: LookupResult}
@@ -87,8 +89,23 @@ def difference(recorded: Event, now: Event) -> str:
     return head_and_tail("\n".join(changes), 4000)
 
 
+@dataclass(kw_only=True)
+class _Extraction(Agent):
+    """Lets the run that read a chat turn for memories be replayed like any other."""
+
+    name = EXTRACTION
+
+    turn: Json
+
+    async def solve(self, ctx: RunContext, task: str) -> Answer:
+        from memory.extraction_run import extract, recorded_turn
+        from memory.memory_store import get_memory_store
+
+        return Answer(await extract(ctx, get_memory_store(), self.llm, recorded_turn(self.options())))
+
+
 def rebuild_agent(recording: Recording) -> Agent:
-    kind = agent_class(recording.start.agent)
+    kind = _Extraction if recording.start.agent == EXTRACTION else agent_class(recording.start.agent)
     known = {entry.name for entry in fields(kind) if not entry.metadata}
     return kind(**{name: value for name, value in recording.start.options.items() if name in known})
 

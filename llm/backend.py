@@ -13,7 +13,7 @@ class Backend(ABC):
         """Get ready to serve `model`, or the default one, and return its name. No deadline applies to this."""
 
     @abstractmethod
-    def stream(self, body: Json) -> AsyncGenerator[Json]:
+    def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         """Send one chat request, and yield the reply as OpenAI-style chunks."""
 
 

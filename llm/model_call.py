@@ -121,7 +121,7 @@ class ModelCall:
     async def _send(self, sent: WireRequest, live: LiveText) -> WireReply:
         self.ctx.emit(sent)
         assembly = Assembly()
-        async with aclosing(self.backend.stream(sent.body)) as chunks:
+        async with aclosing(self.backend.stream(sent.body, background=self.ctx.background)) as chunks:
             async for chunk in chunks:
                 try:
                     added = assembly.add(chunk)

@@ -164,7 +164,7 @@ class RemoteBackend(Backend):
         except (Transient, Refused, AttributeError, LookupError, TypeError) as error:
             raise ModelError(t("Cannot list the server's models ({reason}). Set LLM_MODEL.", reason=error)) from None
 
-    async def stream(self, body: Json) -> AsyncGenerator[Json]:
+    async def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         # `post` sends the body as it is. The typed `chat.completions` API would walk every message on every step.
         endpoint = self._endpoint
         with endpoint.failures():

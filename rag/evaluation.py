@@ -100,7 +100,7 @@ def _score(store: RagStore, corpus: Sequence[SourcePassage], queries: Sequence[Q
                 sorted((hit for hit in hits if hit.keyword_rank), key=lambda hit: hit.keyword_rank or 0),
                 sorted((hit for hit in hits if hit.vector_rank), key=lambda hit: hit.vector_rank or 0),
                 hits,
-                rerank(store.reranker, ctx, query.query, hits),
+                rerank(store, ctx, query.query, hits),
             )
             for stage, order in zip(stages.values(), orders, strict=True):
                 stage.add(sources(order), set(query.relevant), 1 / len(queries))

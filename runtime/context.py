@@ -21,8 +21,11 @@ from runtime.events import (
     PhaseEnd,
     PhaseStart,
     PromptUsed,
+    Recalled,
     Repair,
     Retrieved,
+    ToolRequest,
+    ToolResult,
 )
 from runtime.text import fill
 
@@ -62,10 +65,11 @@ class RunContext:
     session: str = "default"
     knowledge_base: str = "default"
     isolated: bool = False  # neither read nor change what the user has stored in the session
+    background: bool = False  # nobody is waiting for it, so other runs go first
     listeners: tuple[Listener, ...] = ()
     seam: Seam = field(default_factory=Seam)
     place: str = ""
-    retrievals: list[Retrieved] = field(default_factory=list)  # so far, in the whole run
+    _found: list[Event] = field(default_factory=list)
     _began: float = field(default_factory=time.monotonic)
     _prompts: dict[str, str] = field(default_factory=dict)
     _children: Counter[str] = field(default_factory=Counter)
@@ -73,10 +77,14 @@ class RunContext:
     def emit(self, event: Event, place: str | None = None) -> None:
         at = round(time.monotonic() - self._began, 4)
         placed = replace(event, place=self.place if place is None else place, at=at)
-        if isinstance(placed, Retrieved):
-            self.retrievals.append(placed)
+        if isinstance(placed, ToolRequest | ToolResult | Retrieved | Recalled):
+            self._found.append(placed)
         for listener in self.listeners:
             listener(placed)
+
+    def happened(self, kind: type[Outcome]) -> list[Outcome]:
+        """The tool calls, tool results, retrievals or recalls so far, in the whole run."""
+        return [event for event in self._found if isinstance(event, kind)]
 
     def notice(self, text: str, /, **values: object) -> None:
         self.emit(Notice(text=text, values=values))

@@ -173,6 +173,20 @@ class Retrieved(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Recalled(Event):
+    items: list[Json]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryDecision(Event):
+    outcome: Literal["saved", "replaced", "merged", "rejected", "nothing", "failed"]
+    text: str = ""
+    evidence: str = ""
+    previous: str = ""  # what was replaced
+    reason: str = ""  # in English, to be translated where it is shown
+
+
+@dataclass(frozen=True, kw_only=True)
 class PlanMade(Event):
     steps: list[str]
 

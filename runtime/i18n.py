@@ -18,6 +18,11 @@ def t(english: str, /, **values: object) -> str:
     return fill(catalog(language()).get(english, english), values)
 
 
+def later(english: str) -> str:
+    """Marks a text that is stored in English, and passed to `t` when it is shown."""
+    return english
+
+
 def language() -> str:
     return language_of(lookup("PLAYGROUND_LANG") or _system_locale()) or "en"
 

@@ -47,10 +47,15 @@ def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
     return records
 
 
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
+
+
 def bad_line(path: Path, line: int, error: Exception) -> UsageError:
-    if isinstance(error, ValidationError):
-        problem = error.errors()[0]
-        reason = ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
-    else:
-        reason = t("it is not a JSON object with straight quotes")
+    reason = (
+        first_problem(error)
+        if isinstance(error, ValidationError)
+        else t("it is not a JSON object with straight quotes")
+    )
     return UsageError(t("{path}, line {line}: {reason}. Correct that line.", path=path, line=line, reason=reason))

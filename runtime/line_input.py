@@ -33,12 +33,14 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
         return line
 
     from prompt_toolkit import PromptSession
+    from prompt_toolkit.application import create_app_session
     from prompt_toolkit.output import create_output
+    from prompt_toolkit.patch_stdout import patch_stdout
 
-    session: PromptSession[str] = PromptSession(
-        history=_history() if remember else None, output=create_output(sys.stderr), is_password=secret
-    )
-    return well_formed(session.prompt(terminal.safe(prompt), in_thread=_loop_is_running())).strip()
+    # Lines that background work prints meanwhile appear above the prompt.
+    with create_app_session(output=create_output(sys.stderr)), patch_stdout(raw=True):
+        session: PromptSession[str] = PromptSession(history=_history() if remember else None, is_password=secret)
+        return well_formed(session.prompt(terminal.safe(prompt), in_thread=_loop_is_running())).strip()
 
 
 def read_all() -> str:

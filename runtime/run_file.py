@@ -85,6 +85,12 @@ class RunWriter:
             self.close()
             raise _unwritable(self._path, error) from None
 
+    def __enter__(self) -> "RunWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def close(self) -> None:
         self._file.raw.close()  # everything is flushed already, and on a full disk another flush would fail
 

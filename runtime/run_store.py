@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from runtime.events import Json, RunStart
 from runtime.i18n import t
 from runtime.run_file import Recording, RunWriter, read_events, read_run
 
+EXTRACTION = "memory"  # the agent name of the runs that read a chat turn for memories
 _TAIL_BYTES = 1 << 16
 
 
@@ -31,14 +33,19 @@ def new_run_id() -> str:
     return secrets.token_hex(5)
 
 
+def id_of(path: Path) -> str:
+    return path.stem.rpartition("-")[2]
+
+
 class RunStore:
     """Files are named `<UTC time>-<id>.jsonl`, so that the names alone give the order and the ids."""
 
     def __init__(self, home: Path) -> None:
         self.folder = home / "runs"
 
-    def create(self, run_id: str) -> RunWriter:
-        return RunWriter(self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{run_id}.jsonl")
+    def create(self, run_id: str, *, extraction: bool = False) -> RunWriter:
+        mark = f"{EXTRACTION}-" if extraction else ""
+        return RunWriter(self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{mark}{run_id}.jsonl")
 
     def paths(self) -> list[Path]:
         """Newest first."""
@@ -49,9 +56,9 @@ class RunStore:
         """`reference` is an id, the start of one, `last`, or the path of a run file."""
         paths = self.paths()
         if reference == "last":
-            matches = paths[:1]
+            matches = [path for path in paths if EXTRACTION not in path.name][:1]
         else:
-            matches = [path for path in paths if reference and path.stem.rpartition("-")[2].startswith(reference)]
+            matches = [path for path in paths if reference and id_of(path).startswith(reference)]
         if len(matches) > 1:
             raise UsageError(t("{count} runs start with {id}. Give more of the id.", count=len(matches), id=reference))
         if matches:
@@ -63,6 +70,25 @@ class RunStore:
 
     def open(self, reference: str) -> Recording:
         return read_run(self.find(reference))
+
+    def quoting(self, texts: Sequence[str]) -> list[str]:
+        """The ids of the runs that hold any of `texts`."""
+        spelled = [json.dumps(text, ensure_ascii=False)[1:-1].encode() for text in texts]
+        return [id_of(path) for path in self.paths() if any(map(path.read_bytes().__contains__, spelled))]
+
+    def delete(self, references: Sequence[str]) -> list[str]:
+        """Also deletes the memory extraction of each run, which repeats its words. Returns the ids."""
+        doomed = dict.fromkeys(map(self.find, references))
+        if outside := [path for path in doomed if path.resolve().parent != self.folder.resolve()]:
+            raise UsageError(t("{path} is not a stored run. Delete it as you would any file.", path=outside[0]))
+        parents = set(map(id_of, doomed))
+        for path in self.paths():
+            with suppress(UsageError):
+                if EXTRACTION in path.name and summarise(path).parent in parents:
+                    doomed[path] = None
+        for path in doomed:
+            path.unlink()
+        return list(map(id_of, doomed))
 
 
 def summarise(path: Path) -> RunSummary:

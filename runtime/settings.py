@@ -87,6 +87,7 @@ class Settings(BaseModel):
     reflection_executor_model: str | None = None
     reflection_reviewer_model: str | None = None
     chat_agent_model: str | None = None
+    memory_model: str | None = None
 
     deepseek_api_key: Key | None = None
     openai_api_key: Key | None = None

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ from runtime.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
+
+in_background = ContextVar("in_background", default=False)  # the user may be typing, so nothing may move
 
 
 def safe(text: object) -> str:
@@ -95,10 +98,11 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
 
     from runtime.threads import stop_if_abandoned
 
-    if not console().is_terminal:
-        say(label)
+    animated = console().is_terminal and not in_background.get()
+    if not animated:
+        say(label, "dim")
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console(), disable=not console().is_terminal, transient=True) as bar:
+    with Progress(*columns, console=console(), disable=not animated, transient=True) as bar:
         task = bar.add_task(safe(label), total=total)
 
         def move_to(done: float) -> None:

@@ -10,6 +10,8 @@ from database.db_connection import get_db_connection
 from llm import model_call
 from llm.encoders.selection import get_embedder, get_reranker
 from llm.llm_client import get_llm_client
+from memory.keeper import get_memory_keeper
+from memory.memory_store import get_memory_store
 from rag.rag_store import get_rag_store
 from runtime import secrets
 from runtime.settings import Settings, reload_settings
@@ -26,9 +28,19 @@ hypothesis_settings.load_profile("seeded")
 
 
 def forget_shared_objects():
+    get_memory_keeper().finish()
     reload_settings()
     get_db_connection().close()
-    for accessor in (get_llm_client, get_tool_manager, get_db_connection, get_embedder, get_reranker, get_rag_store):
+    for accessor in (
+        get_llm_client,
+        get_tool_manager,
+        get_db_connection,
+        get_embedder,
+        get_reranker,
+        get_rag_store,
+        get_memory_store,
+        get_memory_keeper,
+    ):
         accessor.cache_clear()
 
 

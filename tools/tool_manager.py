@@ -126,9 +126,10 @@ def get_tool_manager() -> ToolManager:
     """The built-in tools, and those of the configured MCP servers."""
     from tools.builtin.calculator import CALCULATOR
     from tools.builtin.mcp_tool import McpDiscovery
+    from tools.builtin.memory_tool import memory_tools
     from tools.builtin.rag_tool import rag_tool
 
-    return ToolManager([CALCULATOR, rag_tool()], discover=McpDiscovery())
+    return ToolManager([CALCULATOR, rag_tool(), *memory_tools()], discover=McpDiscovery())
 
 
 if __name__ == "__main__":

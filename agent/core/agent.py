@@ -12,7 +12,7 @@ from llm.messages import Message
 from runtime import citations, clock
 from runtime.context import RunContext, Seam
 from runtime.errors import PlaygroundError, UsageError, describe
-from runtime.events import Json, Listener, RunEnd, RunStart
+from runtime.events import Json, Listener, Retrieved, RunEnd, RunStart
 from runtime.i18n import t
 from runtime.names import checked_name
 from runtime.run_store import RunStore, new_run_id
@@ -109,7 +109,7 @@ class Agent(ABC):
             ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
             raise
         else:
-            for number in citations.check(answer.text, ctx.retrievals)[1]:
+            for number in citations.check(answer.text, ctx.happened(Retrieved))[1]:
                 ctx.notice("The answer cites [{number}], but no such passage was retrieved.", number=number)
             cut = t("The reply was cut off at the token limit. Raise LLM_MAX_TOKENS, or ask for less.")
             error_text = cut if answer.stop_reason == "truncated" else None

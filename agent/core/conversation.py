@@ -37,7 +37,7 @@ class Conversation:
     def save(self, ctx: RunContext, exchange: list[Message]) -> None:
         if ctx.isolated:
             return
-        passages = [passage for found in ctx.retrievals if found.query for passage in found.items]
+        passages = [passage for found in ctx.happened(Retrieved) if found.query for passage in found.items]
         with self._db.write() as db:
             conversation = self._current(ctx.session) or self.restart(ctx.session)
             db.execute(

@@ -3,6 +3,7 @@
 from typer import Typer
 
 from console.commands import agents, runs, settings, tools
+from memory import memory_manager
 from rag.document_preprocess import rag_manager
 
 
@@ -12,5 +13,6 @@ def build() -> Typer:
         app.add_typer(group.app)
     app.add_typer(runs.app, name="runs")
     app.add_typer(rag_manager.app, name="rag")
+    app.add_typer(memory_manager.app, name="memory")
     app.add_typer(tools.app, name="tools")
     return app

@@ -24,12 +24,14 @@ def run(
     as_json: AsJson = False,
 ) -> int:
     """Run one agent on one task."""
-    from console.running import make_agent, run_task
+    from console.running import finish_memories, make_agent, run_task
 
     made = make_agent(
         agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session, knowledge_base=kb)
     )
-    return run_task(made, task_text(task), verbose=verbose, as_json=as_json)
+    code = run_task(made, task_text(task), verbose=verbose, as_json=as_json)
+    finish_memories()
+    return code
 
 
 @app.command()

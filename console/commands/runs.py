@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from console.commands.options import RunId, Verbose
 from runtime import clock, environment, terminal
@@ -78,3 +78,9 @@ def replay(run: RunId, verbose: Verbose = False, as_json: AsJson = False) -> int
         t("Replaying run {id} from its recording. No model or tool is called.", id=recording.start.run_id), "dim"
     )
     return watch(lambda trace: replay.replay(recording, listeners=[trace]), verbose=verbose, as_json=as_json)
+
+
+@app.command()
+def delete(runs: Annotated[list[str], Argument(metavar="ID...", help="The runs to delete.")]) -> None:
+    """Delete runs."""
+    terminal.say(t("Deleted: {ids}", ids=" ".join(_store().delete(runs))))

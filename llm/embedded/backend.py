@@ -71,5 +71,5 @@ class EmbeddedBackend(Backend):
                 raise ModelError(f"{error} {hint}") from None
             self._serving[name] = worker
 
-    def stream(self, body: Json) -> AsyncGenerator[Json]:
-        return self._serving[body["model"]].stream(body)
+    def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
+        return self._serving[body["model"]].stream(body, background=background)

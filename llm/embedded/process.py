@@ -58,12 +58,12 @@ class Worker:
         if self.ended and self._process.returncode != 0:
             raise self._crash()
 
-    async def stream(self, body: Json) -> AsyncGenerator[Json]:
+    async def stream(self, body: Json, *, background: bool = False) -> AsyncGenerator[Json]:
         job, loop = next(self._ids), asyncio.get_running_loop()
         inbox: asyncio.Queue[Json] = asyncio.Queue()
         self._inboxes[job] = lambda line: loop.call_soon_threadsafe(inbox.put_nowait, line)
         try:
-            self._write({"id": job, "body": body})
+            self._write({"id": job, "body": body, "background": background})
             line: Json = {}
             while not self.ended and "chunk" in (line := await inbox.get()):
                 yield line["chunk"]

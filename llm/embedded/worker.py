@@ -19,7 +19,8 @@ from typing import Any
 Json = dict[str, Any]
 
 DEFAULT_MAX_TOKENS = 640
-CACHED_PROMPTS = 4
+CACHED_PROMPTS = 6
+IDLE_SECONDS = 1.0  # before a background job starts; the calls of one run follow each other sooner than that
 _SAMPLING = ("top_p", "top_k", "min_p", "presence_penalty", "frequency_penalty", "repetition_penalty")
 # Spaced as json.dumps spaces it, so a reply that is sent back matches the cache. Free spacing can also loop for ever.
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
@@ -38,6 +39,7 @@ class Server:
         self._replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
         os.dup2(2, 1)  # whatever the runtime prints must stay out of the replies
         self._jobs: queue.Queue[Json] = queue.Queue()
+        self._background_jobs: queue.Queue[Json] = queue.Queue()
         self._cancelled: set[int] = set()
 
         from mistralrs import ModelDType, Runner, Which
@@ -50,7 +52,12 @@ class Server:
         threading.Thread(target=self._listen, daemon=True).start()
         self._reply({"id": 0, "done": True})
         while True:
-            job = self._jobs.get()
+            try:
+                job = self._jobs.get(timeout=IDLE_SECONDS)
+            except queue.Empty:
+                if self._background_jobs.empty():
+                    continue
+                job = self._background_jobs.get()
             try:
                 self._work_on(job)
             except Exception as error:
@@ -62,15 +69,23 @@ class Server:
             if job.get("cancel"):
                 self._cancelled.add(job["id"])
             else:
-                self._jobs.put(job)
+                (self._background_jobs if job["background"] else self._jobs).put(job)
         os._exit(0)  # the program that started this one has gone
 
     def _work_on(self, job: Json) -> None:
-        if job["id"] in self._cancelled:
-            return
-        for chunk in self._generate(job["body"]):
+        """A background job gives way as soon as anyone is waiting, and starts again later. So it is not streamed."""
+        held: list[Json] = []
+        for chunk in () if job["id"] in self._cancelled else self._generate(job["body"]):
             if job["id"] in self._cancelled:
                 return
+            if not job["background"]:
+                self._reply({"id": job["id"], "chunk": chunk})
+            elif self._jobs.empty():
+                held.append(chunk)
+            else:
+                self._background_jobs.put(job)
+                return
+        for chunk in held:
             self._reply({"id": job["id"], "chunk": chunk})
         self._reply({"id": job["id"], "done": True})
 

@@ -54,28 +54,20 @@ class LocalReranker(Reranker):
     def __init__(self, settings: Settings) -> None:
         self._model = OnnxModel(settings, settings.rag_rerank_model or DEFAULT_RERANKER)
         self._is_default = self._model.name == DEFAULT_RERANKER
-        self._failure: ModelError | None = None
         if self._is_default:
-            self.trust = 0.5  # trusted alone, it loses to recall on text unlike the web searches it learned from
+            self.trust = 0.3  # trusted alone, it loses to recall on text unlike the web searches it learned from
 
     def understands(self, text: str) -> bool:
         letters = [character for character in text if character.isalpha()]
         if sum(map(str.isascii, letters)) >= 0.8 * len(letters):
             return True
-        return not self._is_default and self._config().get("vocab_size") != _ENGLISH_BERT_VOCABULARY
+        return (
+            not self._is_default
+            and self._model.description("config.json").get("vocab_size") != _ENGLISH_BERT_VOCABULARY
+        )
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        self._config()
         outputs = [self._model.run((query, passage)) for passage in passages]
         if any(output.ndim != 1 for output in outputs):
             raise ModelError(t("{model} is not a reranker. Check RAG_RERANK_MODEL.", model=self._model.name))
         return [float(output[-1]) for output in outputs]
-
-    def _config(self) -> dict[str, object]:
-        """Loads the model. Search works without it, so a failed download is not waited for a second time."""
-        if self._failure is None:
-            try:
-                return self._model.description("config.json")
-            except ModelError as error:
-                self._failure = error
-        raise self._failure

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import threading
+import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,7 @@ from runtime.settings import Settings
 
 _GRAPH_FILES = ("onnx/model.onnx", "model.onnx")
 _DESCRIPTION_FILES = ("config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json")
+_RETRY_SECONDS = 300  # search works without a model, so a failed download is not waited for on every turn
 _LONGEST_WINDOW = 512  # longer ones are slow on a CPU, and blur what a passage is about
 
 
@@ -30,6 +32,7 @@ class OnnxModel:
         self.folder = hub.prepared_folder(settings, name, "onnx-1")
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
+        self._failure: tuple[ModelError, float] | None = None
 
     def description(self, file: str) -> Json:
         self._load()
@@ -57,9 +60,12 @@ class OnnxModel:
 
     def _load(self) -> tuple[Any, Any]:
         with self._loading:
+            if self._failure and time.monotonic() < self._failure[1]:
+                raise self._failure[0]
             try:
                 self._loaded = self._loaded or self._open()
-            except (ModelError, OSError):
+            except ModelError as error:
+                self._failure = error, time.monotonic() + _RETRY_SECONDS
                 raise
             except Exception as error:  # onnxruntime, onnx and tokenizers share no base class
                 raise ModelError(

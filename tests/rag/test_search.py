@@ -87,7 +87,6 @@ def test_an_answer_lists_its_sources_and_a_false_citation_is_flagged(cli, model,
 def test_passages_keep_their_numbers_through_a_conversation(model, encoders):
     fill(a="apples", b="bread")
     agent = ChatAgent(tool_names=["rag_query"])
-    model.otherwise = {"memories": []}
     for query, answer in (("apples", "See [1]."), ("bread", "Both [1][2].")):
         model.script(act(call("rag_query", {"query": query, "top_k": 1})), answer)
         response = agent.run_sync(query)

@@ -13,13 +13,13 @@ ROOT = Path(__file__).parents[2]
 
 
 def interface_texts():
-    """The first argument of every t(), notice() and repair(), and every help text."""
+    """The first argument of every t(), later(), notice() and repair(), and every help text."""
     texts = [part.help for part in with_help(command_of(build()))]
     packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
     for path in sorted(path for package in packages for path in (ROOT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             name = isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", ""))
-            if name in ("t", "notice", "repair") and isinstance(node.args[0], ast.Constant):
+            if name in ("t", "later", "notice", "repair") and isinstance(node.args[0], ast.Constant):
                 texts.append(node.args[0].value)
     return list(dict.fromkeys(texts))
 

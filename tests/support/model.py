@@ -55,19 +55,28 @@ def protocol_error(messages):
     return "a call has no result" if waiting else None
 
 
+def is_extraction(body):
+    return '{"memories": [' in body["messages"][0]["content"]
+
+
 class Model(Loopback):
     """Gives the replies of `script` in turn, then asks `otherwise`. A reply may be a function of the request."""
 
     def __init__(self):
         super().__init__(self._reply)
         self.replies, self.otherwise = [], lambda body: refuse(400, "the script has run out")
+        self.proposes = lambda body: []  # memory extraction runs in the background, so it is kept out of the script
 
     def script(self, *replies):
         self.replies += replies
 
     @property
     def requests(self):
-        return [seen.body for seen in self.seen if seen.path.endswith("/chat/completions")]
+        return [seen.body for seen in self.seen if seen.method == "POST" and not is_extraction(seen.body)]
+
+    @property
+    def extractions(self):
+        return [seen.body for seen in self.seen if seen.method == "POST" and is_extraction(seen.body)]
 
     def text(self, index):
         """Everything that request number `index` says."""
@@ -80,6 +89,9 @@ class Model(Loopback):
             return Http("404 page not found", 404, "text/plain")
         if problem := protocol_error(seen.body["messages"]):
             return refuse(400, problem)
+        if is_extraction(seen.body):
+            proposed = self.proposes(seen.body)
+            return proposed if isinstance(proposed, Http) else say({"memories": proposed})
         reply = self.replies.pop(0) if self.replies else self.otherwise
         reply = reply(seen.body) if callable(reply) else reply
         return reply if isinstance(reply, Http) else say(reply)

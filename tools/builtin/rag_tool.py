@@ -47,7 +47,7 @@ def rag_tool(store: "RagStore | None" = None) -> Tool:
             return found
         if not found:
             return "No passage matches. Try other words."
-        passages = citations.numbered(found, citations.by_number(ctx.retrievals))
+        passages = citations.numbered(found, citations.by_number(ctx.happened(Retrieved)))
         ctx.emit(Retrieved(query=query, items=passages))
         return "\n\n".join([*map(_for_model, passages), _HOW_TO_CITE.format(number=passages[0]["number"])])
 

@@ -1,0 +1,90 @@
+"""How well memory extracts, and how well it recalls.
+
+python -m benchmarks.long_term_memory extraction             30 model-labelled conversations, on the configured model
+python -m benchmarks.long_term_memory recall LOCOMO.jsonl    evidence recall@10 over imported turns
+"""
+
+import json
+import re
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import mean
+
+from database.db_connection import DbConnection
+from llm.llm_client import get_llm_client
+from memory.keeper import MemoryKeeper
+from memory.life_cycle import subject_of
+from memory.manual import Line
+from memory.memory_store import MemoryStore
+from memory.records import Memory, Turn
+from memory.views import DecisionPrinter
+from runtime.context import RunContext
+from runtime.events import Json
+from runtime.settings import get_settings
+
+CONVERSATIONS = Path(__file__).parent / "data" / "memory_conversations.jsonl"
+ANSWER = "All right."  # the conversations are scripted, so that only extraction is measured
+
+
+def read(path: Path) -> list[Json]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def matches(memory: Memory, label: Json) -> bool:
+    """It has the labelled value, and is about the right person."""
+    is_about_user = subject_of(memory) in ("user", "")
+    return bool(re.search(label["value"], memory.text, re.IGNORECASE)) and is_about_user == label["about_user"]
+
+
+def extraction(store: MemoryStore) -> None:
+    keeper, totals = MemoryKeeper(store), defaultdict[str, Counter[str]](Counter)
+    keeper.listeners.append(DecisionPrinter())
+    for number, conversation in enumerate(read(CONVERSATIONS)):
+        for turn in conversation["turns"]:
+            print(f"{number} {turn['question']}", file=sys.stderr)
+            keeper.read_later(RunContext(session=str(number)), Turn(answer=ANSWER, **turn), get_llm_client(), None)
+            keeper.finish()
+        stored, labels = store.memories(str(number)), conversation["current"]
+        counts = {
+            "stored": len(stored),
+            "labelled": len(labels),
+            "right": sum(any(matches(memory, label) for memory in stored) for label in labels),  # a duplicate is wrong
+            "corrected": len(conversation["stale"]),
+            "stale": sum(any(value in memory.text for memory in stored) for value in conversation["stale"]),
+        }
+        for group in ("all", "Chinese" if conversation["kind"] in ("simplified", "traditional") else "English"):
+            totals[group].update(counts)
+    for group, total in totals.items():
+        print(
+            f"{group}: precision {total['right']}/{total['stored']}, recall {total['right']}/{total['labelled']}, "
+            f"stale {total['stale']}/{total['corrected']}"
+        )
+
+
+def recall(store: MemoryStore, path: Path) -> None:
+    shares = []
+    for conversation in read(path):
+        session, turns_of = conversation["id"], defaultdict[str, set[str]](set)
+        for turn in (turn for day in conversation["sessions"] for turn in day["turns"]):
+            stored = store.put(session, Line(text=f"{turn['speaker']}: {turn['text']}").statement())
+            turns_of[stored.memory.id].add(turn["id"])
+        for question in conversation["questions"]:
+            found = {
+                turn for memory, _ in store.search(question["question"], session, 10) for turn in turns_of[memory.id]
+            }
+            shares.append(len(found & set(question["evidence"])) / len(set(question["evidence"])))
+    print(f"evidence recall@10 {mean(shares):.3f} over {len(shares)} questions")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        scratch = MemoryStore(DbConnection(get_settings().model_copy(update={"playground_home": Path(home)})))
+        match sys.argv[1:]:
+            case ["extraction"]:
+                extraction(scratch)
+            case ["recall", locomo]:
+                recall(scratch, Path(locomo))
+            case _:
+                sys.exit(__doc__)

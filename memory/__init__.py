@@ -1,0 +1,1 @@
+"""Long-term memory, in which every entry can show the words it came from."""

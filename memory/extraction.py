@@ -1,0 +1,66 @@
+"""Reading one turn for memories: a model proposes, the checks decide, and each decision is an event."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from llm.llm_client import LLMClient
+from llm.messages import assistant, system, user
+from memory import evidence
+from memory.memory_store import MemoryStore, Stored
+from memory.records import Proposal, Turn
+from runtime.context import RunContext
+from runtime.events import MemoryDecision
+from runtime.i18n import later
+from runtime.text import head_and_tail, one_line
+
+PROMPTS = Path(__file__).parent / "prompts"
+MAX_PROPOSALS = 6
+
+
+class Proposals(BaseModel):
+    # The limit is in the schema, to stop a small model's list, but a longer list is not worth asking again for.
+    memories: list[Proposal] = Field(json_schema_extra={"maxItems": MAX_PROPOSALS})
+
+
+async def propose(
+    ctx: RunContext, llm: LLMClient, turn: Turn, attributes: Sequence[str], model: str | None
+) -> Proposals:
+    context = ctx.prompt(
+        PROMPTS / "extraction_context.md",
+        attributes=", ".join(attributes) or "-",
+        results=head_and_tail(" | ".join(turn.results), 1500) or "-",
+        answer=one_line(turn.answer, 200),
+    )
+    request = ctx.prompt(
+        PROMPTS / "extraction_turn.md", context=f"{context}\n", question=head_and_tail(turn.question, 4000)
+    )
+    examples = ctx.prompt(PROMPTS / "extraction_examples.md").split("\n---\n")
+    messages = [
+        system(ctx.prompt(PROMPTS / "extraction.md")),
+        *((assistant if index % 2 else user)(text) for index, text in enumerate(examples)),
+        user(request),
+    ]
+    return await llm.structured(ctx, messages, Proposals, role="memory", model=model)
+
+
+def decide(
+    store: MemoryStore, session: str, proposal: Proposal, turn: Turn, run_id: str, said_at: str = ""
+) -> MemoryDecision:
+    """Check one proposal, and store it if it passes."""
+    try:
+        statement = evidence.check(proposal, turn)
+    except evidence.Rejected as rejection:
+        secret = str(rejection) == evidence.SECRET
+        shown = "" if secret else one_line(f"{proposal.attribute}: {proposal.value}", 200)
+        return MemoryDecision(outcome="rejected", text=shown, reason=str(rejection))
+    return decision_of(store.put(session, replace(statement, run_id=run_id, created_at=said_at)))
+
+
+def decision_of(stored: Stored) -> MemoryDecision:
+    memory = stored.memory
+    if stored.outcome == "outdated":
+        return MemoryDecision(outcome="rejected", text=memory.text, reason=later("a newer value is stored"))
+    return MemoryDecision(outcome=stored.outcome, text=memory.text, evidence=memory.evidence, previous=stored.previous)

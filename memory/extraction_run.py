@@ -1,0 +1,72 @@
+"""Extraction as a run of its own, recorded as a child of the chat turn that it reads."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from llm.llm_client import LLMClient
+from memory import waiting
+from memory.extraction import decide, propose
+from memory.memory_store import MemoryStore
+from memory.records import PERSONAL, Turn
+from runtime import clock
+from runtime.context import RunContext
+from runtime.errors import PlaygroundError
+from runtime.events import Json, Listener, MemoryDecision, RunEnd, RunStart
+from runtime.run_store import EXTRACTION, RunStore, new_run_id
+from runtime.threads import in_thread
+
+_ATTRIBUTES_SHOWN = 30
+
+
+async def read_turn(
+    store: MemoryStore, llm: LLMClient, session: str, turn: waiting.WaitingTurn, listeners: Sequence[Listener]
+) -> None:
+    run_id = new_run_id()
+    with RunStore(store.db.settings.playground_home).create(run_id, extraction=True) as writer:
+        ctx = RunContext(run_id=run_id, session=session, background=True, listeners=(writer, *listeners))
+        options = {"session": session, "model": turn.model, "turn": asdict(turn.turn)}
+        start = RunStart(
+            run_id=run_id,
+            agent=EXTRACTION,
+            task=turn.turn.question,
+            options=options,
+            started_at=clock.now(),
+            parent=turn.run_id,
+        )
+        ctx.emit(start)
+        try:
+            ctx.emit(RunEnd(answer=await extract(ctx, store, llm, turn), stop_reason="answered"))
+        except PlaygroundError as error:
+            with store.db.write() as db:
+                waiting.note_failure(db, turn)
+            ctx.emit(MemoryDecision(outcome="failed", reason=str(error)))
+            ctx.emit(RunEnd(answer="", stop_reason="error", error=str(error)))
+
+
+async def extract(ctx: RunContext, store: MemoryStore, llm: LLMClient, turn: waiting.WaitingTurn) -> str:
+    """Returns a line for each decision. The store is reached only through lookups, so a replay changes nothing."""
+
+    async def known_attributes(ctx: RunContext) -> list[Json]:
+        personal = [memory for memory in store.memories(ctx.session) if memory.source_type in PERSONAL]
+        names = dict.fromkeys(memory.attribute for memory in reversed(personal) if memory.attribute)
+        return [{"attribute": name} for name in list(names)[:_ATTRIBUTES_SHOWN]]
+
+    attributes = [item["attribute"] for item in await ctx.lookup("attributes", known_attributes)]
+    proposals = await propose(ctx, llm, turn.turn, attributes, turn.model)
+
+    def store_them(ctx: RunContext) -> list[Json]:
+        with store.db.write() as db:  # the turn stops waiting in the transaction that stores its memories
+            wanted = proposals.memories if not ctx.isolated and waiting.take(db, turn) else []
+            decisions = [decide(store, ctx.session, one, turn.turn, turn.run_id, turn.said_at) for one in wanted]
+        for decision in decisions or [MemoryDecision(outcome="nothing")]:
+            ctx.emit(decision)
+        if any(decision.outcome in ("saved", "replaced") for decision in decisions):
+            store.index(ctx, ctx.session)
+        return [{"outcome": decision.outcome, "text": decision.text} for decision in decisions]
+
+    decided = await ctx.lookup("decisions", lambda ctx: in_thread(lambda: store_them(ctx)))
+    return "\n".join(f"{item['outcome']}: {item['text']}" for item in decided) or "nothing"
+
+
+def recorded_turn(options: Json) -> waiting.WaitingTurn:
+    return waiting.WaitingTurn(0, "", options.get("model"), "", Turn(**options["turn"]))

@@ -1,0 +1,125 @@
+"""Memory as a conversation uses it: recall before a turn, and extraction after it, in the background."""
+
+import asyncio
+import atexit
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache, cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from database.db_connection import get_db_connection
+from llm.llm_client import LLMClient, get_llm_client
+from memory import waiting
+from memory.records import Memory, Turn
+from runtime import terminal
+from runtime.context import RunContext
+from runtime.errors import PlaygroundError
+from runtime.events import Json, Listener
+from runtime.threads import in_background, in_thread
+
+if TYPE_CHECKING:
+    from memory.memory_store import MemoryStore
+
+
+class MemoryKeeper:
+    """`listeners` hear the extraction runs, which end after the turn that they belong to has been answered."""
+
+    def __init__(self, store: "MemoryStore | None" = None) -> None:
+        self._store = store
+        self._db = store.db if store else get_db_connection()
+        self.listeners: list[Listener] = []
+        self._caught_up: set[str] = set()
+        self._tried: set[int] = set()
+        self._working: set[Future[None]] = set()
+        self._in_order: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @cached_property
+    def store(self) -> "MemoryStore":
+        from memory.memory_store import get_memory_store
+
+        return self._store or get_memory_store()
+
+    async def recall(
+        self, ctx: RunContext, query: str, limit: int, llm: LLMClient | None = None
+    ) -> list[tuple[Memory, float]]:
+        """The first recall of a process waits for the turns that an earlier one left unread."""
+        if ctx.isolated or not self._db.path.exists():
+            return []
+        if ctx.session not in self._caught_up:
+            if self.waiting(ctx.session):
+                await asyncio.shield(asyncio.wrap_future(self._start(ctx.session, llm or get_llm_client())))
+            self._caught_up.add(ctx.session)
+        return await in_thread(lambda: self.store.search(query, ctx.session, limit, ctx))
+
+    def read_later(self, ctx: RunContext, turn: Turn, llm: LLMClient, model: str | None) -> None:
+        if not ctx.isolated:
+            with self._db.write() as db:
+                waiting.add(db, ctx.session, ctx.run_id, model, turn)
+            self._start(ctx.session, llm)
+
+    def waiting(self, session: str) -> list[waiting.WaitingTurn]:
+        if not self._db.path.exists():
+            return []
+        with self._db.read() as db:
+            return waiting.turns(db, session)
+
+    @property
+    def is_busy(self) -> bool:
+        return any(not work.done() for work in list(self._working))
+
+    def finish(self) -> None:
+        """Wait for the turns of this process. If that is interrupted, they are left for the next."""
+        try:
+            for work in list(self._working):
+                while not work.done():
+                    with suppress(TimeoutError):
+                        work.exception(0.1)  # in slices, since Windows cannot interrupt a wait
+        finally:
+            while self._working:
+                self._working.pop().cancel()
+
+    def _start(self, session: str, llm: LLMClient) -> Future[None]:
+        atexit.unregister(self._finish_at_exit)
+        atexit.register(self._finish_at_exit)  # anew, so that it comes before the embedded model is shut down
+        self._working = {work for work in self._working if not work.done()}
+        self._working.add(work := in_background(self._work_through(session, llm)))
+        return work
+
+    def _finish_at_exit(self) -> None:
+        with suppress(KeyboardInterrupt):
+            self.finish()
+
+    async def _work_through(self, session: str, llm: LLMClient) -> None:
+        """One turn at a time and in order, also across processes, so that a correction is never overtaken."""
+        from filelock import AsyncFileLock
+
+        from memory.extraction_run import read_turn
+
+        terminal.in_background.set(True)
+        lock = self._db.path.parent / "locks" / f"memory-{sha256(session.encode()).hexdigest()[:16]}"
+        try:
+            async with self._in_order[session], AsyncFileLock(lock, run_in_executor=False):
+                while untried := [turn for turn in self.waiting(session) if turn.id not in self._tried]:
+                    self._tried.add(untried[0].id)
+                    await read_turn(self.store, llm, session, untried[0], self.listeners)
+        except (PlaygroundError, OSError) as error:
+            terminal.warn(str(error))
+
+
+@cache
+def get_memory_keeper() -> MemoryKeeper:
+    return MemoryKeeper()
+
+
+def for_model(memories: Sequence[Json]) -> str:
+    """Each with its quote, which is more to be trusted than the summary."""
+    lines = []
+    for memory in memories:
+        quote = "" if memory["evidence"] in memory["text"] else f' ("{memory["evidence"]}")'
+        date = f", {memory['created_at'][:10]}" if memory["source_type"] in ("snapshot", "note") else ""
+        source = "from a tool, not from the user" if memory["origin"] == "tool" else memory["source_type"]
+        lines.append(f"- {memory['text']}{quote}" + (f" [{source}{date}]" if date else ""))
+    return "\n".join(lines)

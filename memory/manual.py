@@ -1,0 +1,78 @@
+"""What the user adds, imports and exports by command. It is its own evidence, and is kept as written."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from memory.evidence import holds_a_secret
+from memory.memory_store import MemoryStore, Stored
+from memory.records import Memory, SourceType, Statement
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.json_lines import read_json_lines
+
+VERSION = 1
+MAX_CHARACTERS = 10_000
+
+
+class Line(BaseModel):
+    """One line of an export. Only `text` is needed, and unknown fields are ignored."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    version: int = VERSION
+    text: str = Field(max_length=MAX_CHARACTERS)
+    source_type: SourceType | None = None
+    evidence: str | None = Field(default=None, max_length=MAX_CHARACTERS)
+    subject: str | None = None
+    attribute: str | None = None
+    value: str | None = None
+    created_at: datetime | None = None
+    history: list["Line"] = []
+
+    @field_validator("version")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version > VERSION:
+            raise ValueError(t("it is from a newer release; upgrade Agent Playground"))
+        return version
+
+    @field_validator("text", "evidence", "value")
+    @classmethod
+    def _is_safe(cls, text: str | None) -> str | None:
+        if text and holds_a_secret(text):
+            raise ValueError(t("it may hold a key or password"))
+        return text
+
+    @field_validator("text")
+    @classmethod
+    def _says_something(cls, text: str) -> str:
+        if not text.strip():
+            raise ValueError(t("it is empty"))
+        return text
+
+    def statement(self) -> Statement:
+        when = self.created_at and self.created_at.replace(tzinfo=self.created_at.tzinfo or UTC).astimezone(UTC)
+        return Statement(
+            text=self.text,
+            source_type=self.source_type or "note",
+            evidence=self.evidence or self.text,
+            origin="manual",
+            subject=self.subject or "",
+            attribute=self.attribute or "",
+            value=self.value or "",
+            created_at=when.isoformat(timespec="microseconds") if when else "",
+        )
+
+
+def import_file(store: MemoryStore, session: str, path: Path) -> list[Stored]:
+    """All of it or, if any line is bad, none of it."""
+    lines = read_json_lines(path, Line)
+    with store.db.write():
+        return [store.put(session, line.statement(), [old.statement() for old in line.history]) for line in lines]
+
+
+def exported(store: MemoryStore, memory: Memory) -> Json:
+    return {"id": memory.id, **asdict(memory), "history": list(map(asdict, store.history(memory))), "version": VERSION}

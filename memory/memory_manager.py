@@ -1,0 +1,216 @@
+"""Long-term memory's console. `playground memory ...` and the main menu lead here too.
+
+python -m memory.memory_manager    a menu
+"""
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Context, Option, Typer
+
+from runtime import environment, terminal
+from runtime.command_line import AsJson, HowMany, Queries, Query, Session, Yes, confirm_loss, queries_of, run_app
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.line_input import Entry, confirm, read_line, run_menu
+from runtime.names import checked_name
+
+if TYPE_CHECKING:
+    from memory.keeper import MemoryKeeper
+    from runtime.context import RunContext
+
+app = Typer(help="Look at and change long-term memory. With no command, it shows a menu.")
+
+MemoryId = Annotated[str, Argument(metavar="ID", help="A memory's id, the start of it, or `last`.")]
+
+
+def shown_keeper() -> "MemoryKeeper":
+    """The shared keeper, with its decisions printed as they are made."""
+    from memory.keeper import get_memory_keeper
+    from memory.views import DecisionPrinter
+
+    keeper = get_memory_keeper()
+    keeper.listeners = keeper.listeners or [DecisionPrinter()]
+    return keeper
+
+
+def _context(session: str) -> "RunContext":
+    from runtime.context import RunContext
+
+    return RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),))
+
+
+@app.callback(invoke_without_command=True)
+def start(ctx: Context, session: Session = "default") -> None:
+    if ctx.invoked_subcommand:
+        ctx.default_map = {ctx.invoked_subcommand: {"session": session}}  # it may come before the command, too
+    else:
+        menu(session)
+
+
+@app.command("list")
+def list_memories(session: Session = "default", as_json: AsJson = False) -> None:
+    """List the memories, each with its evidence."""
+    from memory import views
+
+    keeper, session = shown_keeper(), checked_name(session)
+    memories = keeper.store.memories(session)
+    terminal.show_json([asdict(memory) for memory in memories]) if as_json else views.show_memories(memories)
+    if unread := keeper.waiting(session):
+        terminal.say(
+            t("Turns still to be read: {count}. The next chat or search reads them.", count=len(unread)), "dim"
+        )
+
+
+@app.command()
+def search(
+    query: Query = None,
+    session: Session = "default",
+    limit: HowMany = 5,
+    queries: Queries = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the memories that best match a query."""
+    from memory import views
+    from runtime.threads import run_blocking
+
+    ctx = _context(session)
+    for text in queries_of(query, queries):
+        found = run_blocking(shown_keeper().recall(ctx, text, limit))
+        if as_json or queries:
+            results = [asdict(memory) | {"score": round(score, 4)} for memory, score in found]
+            terminal.show_json({"query": text, "results": results})
+        else:
+            views.show_memories([memory for memory, _ in found])
+
+
+@app.command()
+def add(
+    text: Annotated[str, Argument(metavar="TEXT", help="What to remember, as it should be kept.")],
+    kind: Annotated[
+        Literal["note", "fact", "preference", "snapshot"], Option("--type", help="The kind of memory.")
+    ] = "note",
+    subject: Annotated[str, Option("--subject", help="Who a fact or preference is about (default: you).")] = "",
+    attribute: Annotated[str, Option("--attribute", help="What it tells; a later value for it replaces this.")] = "",
+    session: Session = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Add a memory yourself."""
+    from pydantic import ValidationError
+
+    from memory import extraction, manual, views
+    from runtime.json_lines import first_problem
+    from runtime.text import well_formed
+
+    try:
+        line = manual.Line(text=well_formed(text), source_type=kind, subject=subject, attribute=attribute)
+    except ValidationError as error:
+        raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
+    store, ctx = shown_keeper().store, _context(session)
+    stored = store.put(ctx.session, line.statement())
+    store.index(ctx, ctx.session)
+    terminal.say(views.decision_text(extraction.decision_of(stored)), "dim")
+    terminal.show_json(asdict(stored.memory)) if as_json else terminal.show_result(stored.memory.id)
+
+
+@app.command()
+def history(memory: MemoryId, session: Session = "default", as_json: AsJson = False) -> None:
+    """Show a memory with the values that it replaced."""
+    from memory import views
+
+    store = shown_keeper().store
+    earlier = store.history(found := store.get(checked_name(session), memory))
+    terminal.show_json(list(map(asdict, [*earlier, found]))) if as_json else views.show_history(found, earlier)
+
+
+@app.command()
+def forget(memory: MemoryId, session: Session = "default") -> None:
+    """Remove a memory, with its history, keywords and vectors."""
+    from runtime.run_store import RunStore
+
+    store = shown_keeper().store
+    found = store.get(session := checked_name(session), memory)
+    quotes = [statement.evidence for statement in (found, *store.history(found))]
+    store.forget(session, found)
+    terminal.say(t("Forgotten."))
+    if runs := RunStore(environment.home()).quoting(quotes):
+        terminal.say(t("Some runs still quote it. To delete them: playground runs delete {ids}", ids=" ".join(runs)))
+
+
+@app.command()
+def clear(session: Session = "default", yes: Yes = False) -> None:
+    """Remove every memory of the session."""
+    if confirm_loss(t("Forget everything in the session {session}?", session=checked_name(session)), yes=yes):
+        shown_keeper().store.clear(checked_name(session))
+        terminal.say(t("Cleared."))
+
+
+@app.command()
+def export(
+    session: Session = "default",
+    output: Annotated[Path | None, Option("--output", "-o", help="The file to write.")] = None,
+) -> None:
+    """Print every memory as one JSON object a line."""
+    from memory.manual import exported
+
+    store = shown_keeper().store
+    lines = [exported(store, memory) for memory in store.memories(checked_name(session))]
+    if output:
+        output.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), encoding="utf-8")
+        return
+    for line in lines:
+        terminal.show_json(line)
+
+
+@app.command("import")
+def import_memories(
+    file: Annotated[Path, Argument(metavar="FILE", help='One JSON object a line, each with a "text".')],
+    session: Session = "default",
+) -> None:
+    """Add the memories in a file."""
+    from memory.manual import import_file
+
+    store, ctx = shown_keeper().store, _context(session)
+    outcomes = Counter(stored.outcome for stored in import_file(store, ctx.session, file))
+    new = outcomes["saved"] + outcomes["replaced"]
+    terminal.show_result(t("{new} imported, {known} already known.", new=new, known=outcomes.total() - new))
+    store.index(ctx, ctx.session)
+
+
+@app.command()
+def rebuild(session: Session = "default") -> None:
+    """Embed the memories again, with today's model."""
+    store = shown_keeper().store
+    store.forget_vectors(checked_name(session))
+    store.embed_missing(checked_name(session))
+
+
+def menu(session: str = "default") -> None:
+    chosen = [checked_name(session)]
+
+    def forget_one() -> None:
+        found = shown_keeper().store.get(chosen[0], read_line("ID: "))
+        if confirm(t("Forget {text}?", text=found.text)):
+            forget(found.id, chosen[0])
+
+    def switch() -> None:
+        terminal.say(t("These have memories: {names}.", names=", ".join(shown_keeper().store.names()) or "-"))
+        chosen[0] = checked_name(read_line(t("Name: ")) or chosen[0])
+
+    entries: list[Entry] = [
+        (t("View"), lambda: list_memories(chosen[0])),
+        (t("Search"), lambda: search(read_line(t("Query: "), remember=True), chosen[0])),
+        (t("See a memory's history"), lambda: history(read_line("ID: "), chosen[0])),
+        (t("Forget one"), forget_one),
+        (t("Clear"), lambda: clear(chosen[0])),
+        (t("Add one"), lambda: add(read_line(t("Text: ")), session=chosen[0])),
+        (t("Use another session"), switch),
+    ]
+    run_menu(lambda: t("Memories of the session {session}", session=chosen[0]), entries, t("Back"))
+
+
+if __name__ == "__main__":
+    terminal.run_program(lambda: run_app(app, "python -m memory.memory_manager"))

@@ -1,0 +1,153 @@
+"""The memories of every session, with their history. A session is a collection, so none sees another's."""
+
+import secrets
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from typing import Literal
+
+from database.vector_store import Entry, VectorStore
+from memory import life_cycle, waiting
+from memory.records import Memory, Statement
+from runtime import clock
+from runtime.context import RunContext
+from runtime.errors import PlaygroundError, UsageError
+from runtime.events import Json
+from runtime.i18n import t
+
+_FIELDS = [entry.name for entry in fields(Statement)]
+_COLUMNS = ", ".join(_FIELDS)
+_SELECT = f"SELECT id, {_COLUMNS} FROM memories WHERE collection = ?"
+
+
+@dataclass(frozen=True)
+class Stored:
+    outcome: Literal["saved", "replaced", "merged", "outdated"]
+    memory: Memory
+    previous: str = ""
+
+
+class MemoryStore(VectorStore):
+    kind = "memory"
+    # Memories are short: more can be reranked in the same time, and they give keywords less to go on.
+    reranked, least_trust = 60, 0.7
+
+    def search(
+        self, query: str, session: str = "default", top_k: int = 5, ctx: RunContext | None = None
+    ) -> list[tuple[Memory, float]]:
+        ctx = ctx or RunContext()
+        self.index(ctx, session)
+        hits = self.find(ctx, session, query, top_k)
+        return [
+            (Memory(**row), hit.score)
+            for hit in hits
+            for row in self.rows(session, f"{_SELECT} AND entry = ?", hit.entry)
+        ]
+
+    def memories(self, session: str = "default") -> list[Memory]:
+        return [Memory(**row) for row in self.rows(session, f"{_SELECT} ORDER BY created_at, entry")]
+
+    def get(self, session: str, reference: str) -> Memory:
+        """`reference` is an id, the start of one, or `last`."""
+        if reference == "last":
+            rows = self.rows(session, f"{_SELECT} ORDER BY entry DESC LIMIT 1")
+        else:
+            rows = self.rows(session, f"{_SELECT} AND instr(id, ?) = 1", reference) if reference else []
+        if len(rows) > 1:
+            raise UsageError(t("{count} memories start with {id}. Give more of the id.", count=len(rows), id=reference))
+        if not rows:
+            raise UsageError(
+                t("No memory of this session matches {id}. `playground memory list` shows them.", id=reference)
+            )
+        return Memory(**rows[0])
+
+    def history(self, memory: Memory) -> list[Statement]:
+        """The values that it has replaced, oldest first."""
+        with self.db.read() as db:
+            select = f"SELECT {_COLUMNS} FROM memory_history WHERE memory = ? ORDER BY created_at, rowid"
+            return [Statement(**row) for row in db.execute(select, (memory.id,))]
+
+    def put(self, session: str, statement: Statement, history: Sequence[Statement] = ()) -> Stored:
+        """One transaction. The memory can be found by keyword at once, and by vector after `index`."""
+        statement = replace(statement, created_at=statement.created_at or clock.precise_now())
+        with self.db.write() as db:
+            self.open_collection(db, session)
+            subject = life_cycle.subject_of(statement)
+            related = (
+                [Memory(**row) for row in self.rows(session, f"{_SELECT} AND about = ?", subject)] if subject else []
+            )
+            same = self.rows(
+                session, f"{_SELECT} AND fingerprint = ? AND about = ?", life_cycle.fingerprint(statement), subject
+            )
+            if repeated := [Memory(**row) for row in same] or [m for m in related if life_cycle.repeats(statement, m)]:
+                return Stored("merged", repeated[0])
+            outdated = [memory for memory in related if life_cycle.replaces(statement, memory)]
+            if newer := [memory for memory in outdated if memory.created_at > statement.created_at]:
+                self._keep_in_history(db, newer[0].id, [statement])  # it comes late, from a retry or an import
+                return Stored("outdated", newer[0])
+            memory = Memory(id=outdated[0].id if outdated else secrets.token_hex(5), **_statement_fields(statement))
+            earlier = [*history, *(value for old in outdated for value in (*self.history(old), old))]
+            for old in outdated:
+                self._delete(db, session, old)
+            self._insert(db, session, memory)
+            self._keep_in_history(db, memory.id, earlier)
+        return Stored("replaced" if outdated else "saved", memory, "; ".join(old.text for old in outdated))
+
+    def index(self, ctx: RunContext, session: str) -> None:
+        """Embed what is new. Memories are few, so after a change of embedder they are simply embedded again."""
+        try:
+            collection = self.collection(session)
+            if collection and collection.windows and collection.embedder != self.embedder.identity:
+                ctx.notice("The embedding model has changed, so the memories are embedded again.")
+                self.forget_vectors(session)
+            self.embed_missing(session)
+        except PlaygroundError as error:
+            ctx.notice("For now, new memories can be found by keyword only. {reason}", reason=str(error))
+
+    def forget(self, session: str, memory: Memory) -> None:
+        """Remove it with its history, keywords and vectors, and any waiting turn that would bring it back."""
+        with self.db.write() as db:
+            waiting.drop_mentions(db, session, [memory, *self.history(memory)])
+            self._delete(db, session, memory)
+            self.purge(db, session)
+        self.db.scrub()
+        self.db.vectors.update(self.kind, session)
+
+    def clear(self, name: str) -> None:
+        with self.db.write() as db:
+            waiting.drop_all(db, name)
+        super().clear(name)
+        self.db.scrub()
+
+    def rebuild_command(self, name: str) -> str:
+        return f'playground memory rebuild --session "{name}"'
+
+    def _insert(self, db: sqlite3.Connection, session: str, memory: Memory) -> None:
+        # The quote is searched too, since it often has the words that a later question will use.
+        words = memory.text if memory.evidence in memory.text else f"{memory.text}\n{memory.evidence}"
+        row = vars(memory) | {
+            "collection": self.open_collection(db, session).id,
+            "entry": self.add_entry(db, session, Entry(words), []),
+            "about": life_cycle.subject_of(memory),
+            "fingerprint": life_cycle.fingerprint(memory),
+        }
+        db.execute(f"INSERT INTO memories ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+
+    def _delete(self, db: sqlite3.Connection, session: str, memory: Memory) -> None:
+        for (entry,) in db.execute("SELECT entry FROM memories WHERE id = ?", (memory.id,)).fetchall():
+            self.remove_entry(db, self.open_collection(db, session), entry)  # the rest cascades from the entry
+
+    @staticmethod
+    def _keep_in_history(db: sqlite3.Connection, memory: str, values: Sequence[Statement]) -> None:
+        insert = f"INSERT INTO memory_history (memory, {_COLUMNS}) VALUES (?{', ?' * len(_FIELDS)})"
+        db.executemany(insert, [(memory, *_statement_fields(value).values()) for value in values])
+
+
+def _statement_fields(statement: Statement) -> Json:
+    return {name: getattr(statement, name) for name in _FIELDS}
+
+
+@cache
+def get_memory_store() -> MemoryStore:
+    return MemoryStore()

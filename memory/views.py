@@ -1,0 +1,55 @@
+"""How memories and decisions about them are shown."""
+
+from collections.abc import Sequence
+
+from memory.records import Memory, Statement
+from runtime import clock, terminal
+from runtime.events import Event, MemoryDecision
+from runtime.i18n import t
+
+
+def decision_text(decision: MemoryDecision) -> str:
+    values = vars(decision) | {"reason": t(decision.reason)}
+    return {
+        "saved": t('saved {text} (evidence: "{evidence}")', **values),
+        "replaced": t('replaced {previous} with {text} (evidence: "{evidence}")', **values),
+        "merged": t("already known: {text}", **values),
+        "rejected": t("rejected, because {reason}: {text}", **values).rstrip(":： "),
+        "nothing": t("nothing to save"),
+        "failed": t("extraction failed. {reason}", **values),
+    }[decision.outcome]
+
+
+class DecisionPrinter:
+    """A listener for extraction runs, which have no trace of their own."""
+
+    def __init__(self) -> None:
+        self._notices = terminal.NoticesOnce()
+
+    def __call__(self, event: Event) -> None:
+        self._notices(event)
+        if isinstance(event, MemoryDecision):
+            terminal.say(f"{t('Memory')}: {decision_text(event)}", "yellow" if event.outcome == "failed" else "dim")
+
+
+def _row(statement: Statement) -> list[str]:
+    origins = {"user": t("the user"), "tool": t("a tool"), "manual": t("manual")}
+    quote = "" if statement.evidence == statement.text else statement.evidence
+    source = f"{origins[statement.origin]} {statement.run_id}".strip()
+    return [statement.text, statement.source_type, quote, source, clock.local_time(statement.created_at)]
+
+
+def _headings() -> list[str]:
+    return [t("Memory"), t("Kind"), t("Evidence"), t("From"), t("Date")]
+
+
+def show_memories(memories: Sequence[Memory]) -> None:
+    if memories:
+        terminal.show_table(["ID", *_headings()], [[memory.id, *_row(memory)] for memory in memories])
+    else:
+        terminal.say(t("No memories. Chat saves them, and so does `playground memory add`."))
+
+
+def show_history(memory: Memory, earlier: Sequence[Statement]) -> None:
+    rows = [*([t("replaced"), *_row(old)] for old in earlier), [t("current"), *_row(memory)]]
+    terminal.show_table(["", *_headings()], rows)

@@ -1,0 +1,59 @@
+"""`memory_query` and `memory_add`: long-term memory, as tools."""
+
+from dataclasses import asdict
+
+from memory.keeper import MemoryKeeper, for_model, get_memory_keeper
+from memory.records import Proposal, SourceType, Turn
+from runtime.context import RunContext
+from runtime.errors import ToolError
+from runtime.events import MemoryDecision, Recalled
+from runtime.threads import in_thread
+from tools.tool import FunctionTool, Tool
+
+RESULTS = 5
+
+
+def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
+    async def memory_query(ctx: RunContext, query: str) -> str:
+        """Recall what the user once said about themselves."""
+        found = [asdict(memory) for memory, _ in await (keeper or get_memory_keeper()).recall(ctx, query, RESULTS)]
+        if not found:
+            return "Nothing is remembered about that."
+        ctx.emit(Recalled(items=found))
+        return for_model(found)
+
+    async def memory_add(
+        ctx: RunContext,
+        evidence: str,
+        attribute: str,
+        value: str,
+        subject: str = "user",
+        source_type: SourceType = "fact",
+    ) -> str:
+        """Save something that the user asks you to remember.
+
+        Args:
+            evidence: the user's exact words
+        """
+        if ctx.isolated:
+            return "Not saved: memory is switched off in this run."
+        proposal = Proposal(
+            evidence=evidence, subject=subject, attribute=attribute, value=value, source_type=source_type
+        )
+        decision = await in_thread(lambda: save(ctx, proposal))
+        if decision.outcome == "rejected":
+            raise ToolError(f"Not saved, because {decision.reason}.")
+        return f"Remembered: {decision.text}"
+
+    def save(ctx: RunContext, proposal: Proposal) -> MemoryDecision:
+        from memory.extraction import decide
+
+        store = (keeper or get_memory_keeper()).store
+        ctx.emit(decision := decide(store, ctx.session, proposal, Turn.so_far(ctx), ctx.run_id))
+        store.index(ctx, ctx.session)
+        return decision
+
+    tools: list[Tool] = [FunctionTool(memory_query, example={"query": "home"}), FunctionTool(memory_add)]
+    for tool in tools:
+        tool.timeout = 600  # the first use may have to download the encoders
+    return tools
