@@ -15,7 +15,7 @@ from agent.core.agent import Agent
 from agent.core.response import Answer
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
-from llm.messages import system, user
+from llm.messages import dialogue, system, user
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import PlanMade, Retrieved, StopReason
@@ -56,7 +56,8 @@ class PlanAndSolveAgent(Agent):
         with ctx.phase("plan") as phase:
             tools = [tool["function"]["name"] for tool in await self.tools.offer(phase, self.tool_names)]
             instruction = prompt(phase, "planner", limit=self.max_plan_steps, tools=", ".join(tools) or "-")
-            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), user(task)])
+            example = dialogue(prompt(phase, "planner_example"))  # without one, a small model solves as it plans
+            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), *example, user(task)])
             if len(plan.steps) > self.max_plan_steps:
                 phase.notice(
                     "The plan had {count} steps, and is cut to the first {limit}.",

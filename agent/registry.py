@@ -17,6 +17,10 @@ AGENTS: dict[str, type[Agent]] = {
 def agent_class(name: str) -> type[Agent]:
     if (kind := AGENTS.get(name.strip().lower())) is None:
         raise UsageError(
-            t("There is no agent called {name}. Choose from: {known}.", name=name, known=", ".join(AGENTS))
+            t(
+                "There is no agent called {name}. Choose from: {known}; or load it with --plugin.",
+                name=name,
+                known=", ".join(AGENTS),
+            )
         )
     return kind

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from llm.llm_client import get_llm_client
 from llm.providers import PRESETS, Provider
 from llm.tokens import fetch_vocabulary
 from runtime import environment, terminal
@@ -103,6 +104,8 @@ def _save(values: dict[str, str]) -> None:
     path = Path(here.source) if chosen_here else environment.home() / ".env"
     update_env_file(path, dict.fromkeys(_ENDPOINT_SETTINGS, "") | values)
     reload_settings()
+    get_llm_client().close()
+    get_llm_client.cache_clear()
     terminal.say(t("Saved to {path}.", path=path), "green")
     for name in (*_ENDPOINT_SETTINGS, "HF_ENDPOINT"):
         if name in outside.values and (name in values or name in _ENDPOINT_SETTINGS):
@@ -141,5 +144,5 @@ def _offer_download() -> None:
         return
     backend, ctx = EmbeddedBackend(get_settings()), RunContext(listeners=(terminal.NoticesOnce(),))
     model = asyncio.run(backend.load_default(ctx, try_preferred=True))
-    backend.unload()
+    backend.close()
     terminal.say(t("{model} is ready.", model=model), "green")

@@ -5,7 +5,8 @@ from rich.live import Live
 from rich.spinner import Spinner
 
 from agent.core.response import Tally
-from console.narration import Narrator
+from console.styles import as_text
+from lab.narration import Narrator
 from runtime import events, terminal
 from runtime.events import Event
 from runtime.i18n import t
@@ -34,7 +35,7 @@ class Trace:
             case events.ModelReply() | events.Failure() | events.RunEnd():
                 self.close()
         for line in self._narrator.lines(event):
-            self._console.print(line, soft_wrap=True)
+            self._console.print(as_text(line), soft_wrap=True)
 
     def close(self) -> None:
         if self._live:

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import cast
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse, Answer
 from agent.registry import agent_class
+from lab.calls import calls_by_place
 from runtime.context import Live, Outcome, Request, RunContext, Seam
-from runtime.errors import ModelError, PlaygroundError
+from runtime.errors import ModelError, PlaygroundError, UsageError
 from runtime.events import (
     Event,
     Failure,
@@ -20,18 +20,12 @@ from runtime.events import (
     Listener,
     Lookup,
     LookupResult,
-    ModelReply,
-    ModelRequest,
     PromptUsed,
-    ToolRequest,
-    ToolResult,
 )
 from runtime.i18n import t
 from runtime.run_file import Recording
 from runtime.run_store import EXTRACTION
 from runtime.text import head_and_tail
-
-_OUTCOMES: dict[type[Event], type[Event]] = {ModelRequest: ModelReply, ToolRequest: ToolResult, Lookup: LookupResult}
 
 
 class ReplayStopped(PlaygroundError):
@@ -39,41 +33,33 @@ class ReplayStopped(PlaygroundError):
 
 
 class ReplaySeam(Seam):
-    def __init__(self, recording: Recording) -> None:
-        self._prompts = {event.name: event.text for event in recording.events if isinstance(event, PromptUsed)}
+    """With `check`, today's prompts are used, so the replay shows whether they still give the same requests."""
+
+    def __init__(self, recording: Recording, *, check: bool = False) -> None:
+        used = (event for event in recording.events if isinstance(event, PromptUsed))
+        self._prompts = {} if check else {event.name: event.text for event in used}
         self._calls = calls_by_place(recording.events)
 
     def prompt(self, path: Path) -> str:
         return self._prompts[path.stem] if path.stem in self._prompts else super().prompt(path)
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
-        recorded = self._calls.get(ctx.place, [request])
-        asked, outcome = recorded[0], recorded[-1]
-        if _content(asked) != _content(request):
+        call = self._calls.get(ctx.place)
+        if call is None and isinstance(request, Lookup):  # a kind of lookup that is newer than the recording
+            return cast(Outcome, LookupResult(items=[]))
+        if call and _content(call.request) != _content(request):
             raise ReplayStopped(
                 t("The request at {place} differs from the recorded one:", place=ctx.place)
-                + f"\n{difference(asked, request)}"
+                + f"\n{difference(call.request, request)}"
             )
-        if not isinstance(outcome, Failure | _OUTCOMES[type(request)]):
+        if call is None or call.outcome is None:
             raise ReplayStopped(t("The recording ends at {place}: the run was stopped there.", place=ctx.place))
         ctx.emit(request)
-        for event in recorded[1:]:
+        for event in call.inside:
             ctx.emit(event, event.place)
-        if isinstance(outcome, Failure):
-            raise ModelError(outcome.error)
-        return cast(Outcome, outcome)
-
-
-def calls_by_place(events: Sequence[Event]) -> dict[str, list[Event]]:
-    """For each call through the seam: its request, all that happened inside it, and its outcome."""
-    calls: dict[str, list[Event]] = defaultdict(list)
-    for event in events:
-        parts = event.place.split("/")
-        enclosing = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-        place = next((place for place in enclosing if place in calls), None)
-        if place or type(event) in _OUTCOMES:
-            calls[place or event.place].append(event)
-    return dict(calls)
+        if isinstance(call.outcome, Failure):
+            raise ModelError(call.outcome.error)
+        return cast(Outcome, call.outcome)
 
 
 def _content(request: Event) -> dict[str, object]:
@@ -107,15 +93,19 @@ class _Extraction(Agent):
 def rebuild_agent(recording: Recording) -> Agent:
     kind = _Extraction if recording.start.agent == EXTRACTION else agent_class(recording.start.agent)
     known = {entry.name for entry in fields(kind) if not entry.metadata}
-    return kind(**{name: value for name, value in recording.start.options.items() if name in known})
+    try:
+        return kind(**{name: value for name, value in recording.start.options.items() if name in known})
+    except TypeError as error:
+        raise UsageError(t("The run's options do not fit its agent ({reason}).", reason=error)) from None
 
 
-async def replay(recording: Recording, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
+async def replay(recording: Recording, *, check: bool = False, listeners: Sequence[Listener] = ()) -> AgentResponse:
     """Uses no network and no key, and changes nothing."""
     return await rebuild_agent(recording).execute(
         recording.start.task,
         listeners=listeners,
-        seam=ReplaySeam(recording),
+        seam=ReplaySeam(recording, check=check),
+        parent=recording.start.parent,
         isolated=True,
         replay_of=recording.start.run_id,
     )

@@ -16,6 +16,9 @@ class Backend(ABC):
     def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         """Send one chat request, and yield the reply as OpenAI-style chunks."""
 
+    def close(self) -> None:  # noqa: B027  (most have nothing to free)
+        """Free what it holds."""
+
 
 class Transient(Exception):
     """The same request may work if it is sent again."""

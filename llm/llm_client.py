@@ -77,7 +77,7 @@ class LLMClient:
                 backend=self.backend,
                 provider=self.provider,
                 settings=self.settings,
-                quirks=self._quirks_of(name),
+                quirks=self.quirks_of(name),
                 validate=validate,
             ).run()
 
@@ -89,7 +89,12 @@ class LLMClient:
         for_role: str | None = getattr(settings, f"{role}_model", None)
         return for_role or settings.llm_model or settings.chat_agent_model or self.provider.model
 
-    def _quirks_of(self, model: str) -> Quirks:
+    def close(self) -> None:
+        """Unload the embedded model, if this client has loaded one."""
+        if "backend" in vars(self):
+            self.backend.close()
+
+    def quirks_of(self, model: str) -> Quirks:
         if model not in self._quirks:
             self._quirks[model] = Quirks(
                 prompted_tools=self.provider.name == "local" or self.settings.llm_tool_mode == "prompted",

@@ -25,6 +25,11 @@ def tool_result(call_id: str, text: str) -> Message:
     return {"role": "tool", "tool_call_id": call_id, "content": text}
 
 
+def dialogue(text: str) -> list[Message]:
+    """Worked examples from a prompt file: the user's and the assistant's turns, with a line of --- between them."""
+    return [(assistant if index % 2 else user)(turn) for index, turn in enumerate(text.split("\n---\n"))]
+
+
 def text_of(message: Message) -> str:
     content = message.get("content")
     if isinstance(content, list):

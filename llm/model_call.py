@@ -66,7 +66,7 @@ class ModelCall:
                     seconds=f"{self.settings.llm_timeout:g}",
                 )
             ) from None
-        return replace(reply, seconds=round(time.monotonic() - began, 3))
+        return replace(reply, model=self.model, provider=self.provider.name, seconds=round(time.monotonic() - began, 3))
 
     async def _attempt(self) -> ModelReply | None:
         """Returns None when something has been changed, or waited for, so that another attempt may work."""
@@ -100,7 +100,8 @@ class ModelCall:
             instruction = fill(read_prompt(prompted_tools.PROMPTS / "structured.md"), {"shape": shape})
             messages = with_instruction(messages, instruction)
         elif self._prompted:
-            messages, schema, tools = prompted_tools.translate(messages, tools), prompted_tools.reply_schema(tools), []
+            messages = prompted_tools.translate(messages, tools, coached=self.quirks.coached)
+            schema, tools = prompted_tools.reply_schema(tools), []
         if self._correction:
             said, told = self._correction
             messages = [*messages, assistant(said), user(told)] if said else with_user_text(messages, told)
@@ -164,7 +165,7 @@ class ModelCall:
             return self._cut_short(message)
         if self.validate:
             message = {name: value for name, value in message.items() if name != "tool_calls"}
-            return ModelReply(message=message | {"content": self.validate(text_of(message))}, model=self.model)
+            return ModelReply(message=message | {"content": self.validate(text_of(message))})
         if self._prompted:
             message = prompted_tools.read_reply(message)
         if prompted_tools.applies(self._messages, self.request.tools):
@@ -173,14 +174,14 @@ class ModelCall:
             raise Unusable(t("it called a tool when none was offered"), "There are no tools now. Answer in words.")
         if not message.get("tool_calls") and not text_of(message).strip():
             raise Unusable(t("the reply was empty"), "Your reply was empty. Please reply.")
-        return ModelReply(message=repair.with_sound_calls(self.ctx, message, self.request.messages), model=self.model)
+        return ModelReply(message=repair.with_sound_calls(self.ctx, message, self.request.messages))
 
     def _cut_short(self, message: Message) -> ModelReply:
         """Half a tool call is never run, and half an answer is returned only as truncated."""
         if self.validate or not self._correction or self._correction[1] != _BE_BRIEF:
             raise Unusable(t("the reply was cut off at the token limit, LLM_MAX_TOKENS"), _BE_BRIEF)
         text = prompted_tools.partial_words(text_of(message)) if self._prompted else text_of(message)
-        return ModelReply(message=assistant(text), model=self.model, truncated=True)
+        return ModelReply(message=assistant(text), truncated=True)
 
     async def _wait(self, failure: Transient) -> None:
         tries = self._failures[Transient]

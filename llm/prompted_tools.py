@@ -29,16 +29,16 @@ def applies(messages: list[Message], tools: list[Json]) -> bool:
     return bool(tools) or any(message["role"] == "tool" for message in messages)
 
 
-def translate(messages: list[Message], tools: list[Json]) -> list[Message]:
-    """The same conversation in system, user and assistant text alone."""
+def translate(messages: list[Message], tools: list[Json], *, coached: bool) -> list[Message]:
+    """The same conversation in system, user and assistant text alone. `coached` adds examples and reminders."""
     if not tools:
         return with_instruction(_as_text(messages, remind=False), read_prompt(PROMPTS / "answer_only.md"))
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
     instruction = fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing})
     rules, *conversation = with_instruction(messages, instruction)
     # Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown.
-    examples = json.loads(read_prompt(PROMPTS / "examples.json"))
-    return _as_text([rules, *examples, *conversation], remind=True)
+    examples = json.loads(read_prompt(PROMPTS / "examples.json")) if coached else []
+    return _as_text([rules, *examples, *conversation], remind=coached)
 
 
 def _as_text(messages: list[Message], *, remind: bool) -> list[Message]:

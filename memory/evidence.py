@@ -15,11 +15,11 @@ MIN_QUOTE_WORDS = 3  # a Chinese character counts as one
 MAX_QUOTE_CHARACTERS = 600
 MAX_LABEL_CHARACTERS = 40
 _SECRET_WORDS = (
-    r"pass(?:word|code|phrase)|\bpwd\b|\bpin\b|(?:api|secret|access|private)[ _-]?(?:key|token)"
-    r"|密码|口令|密钥|金钥"  # fmt: skip
+    r"pass(?:word|code|phrase)|\bpwd\b|\bpin\b|(?:api|secret|access|private)[ _-]?(?:key|token)|密码|口令|密钥|金钥"
 )
 _SECRET_VALUE = re.compile(
-    r"\b(?:sk|pk|tvly|ghp|gho|hf|xox[abp]|github_pat)[-_][\w-]{12,}|\bakia[0-9a-z]{16}|private key-----|\beyj[\w-]{20,}\."
+    r"\b(?:sk|pk|tvly|ghp|gho|hf|xox[abp]|github_pat)[-_][\w-]{12,}|\bakia[0-9a-z]{16}|private key-----"
+    r"|\beyj[\w-]{20,}\."
     rf"|(?:{_SECRET_WORDS}|token|secret)\s*(?:(?:is|是|为)\s*(?=[!-~]*\d)|[:=]\s*)[!-~]{{4,}}",
     re.ASCII,
 )
@@ -76,7 +76,7 @@ def check(proposal: Proposal, turn: Turn) -> Statement:
 def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
     """The model's own answer is never evidence: that is how invented memories get in."""
     if quote := _find(proposal.evidence, turn.question):
-        return quote, "user"
+        return _reaching(proposal.value, quote), "user"
     if any(_find(proposal.evidence, text) for text in turn.already_stored):
         raise Rejected(later("it is already in memory or in the knowledge base"))
     quote = next(filter(None, (_find(proposal.evidence, result) for result in turn.results)), None)
@@ -85,6 +85,13 @@ def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
     if proposal.source_type in PERSONAL or wording.subject_key(proposal.subject) == "user":
         raise Rejected(later("only the user's own words can say something about them"))
     return quote, "tool"
+
+
+def _reaching(value: str, quote: _Quote) -> _Quote:
+    """A quote that stops short of its value, later in the same sentence, is lengthened to reach it."""
+    rest = wording.SENTENCE_END.split(quote.source[quote.end :])[0]
+    later_on = None if _find(value, quote.text) else _find(value, rest)
+    return _Quote(quote.source, quote.start, quote.end + later_on.end) if later_on else quote
 
 
 def _find(quote: str, source: str) -> _Quote | None:
@@ -131,7 +138,7 @@ def _as_the_user_meant(proposal: Proposal, quote: _Quote) -> tuple[str, str]:
     clause = lead_in + wording.CLAUSE_END.split(after)[0]
     if wording.IMAGINED.search(before) or wording.IMAGINED.search(clause):
         raise Rejected(later("the user did not say that it is so"))
-    if wording.QUESTION.search(clause) and not wording.REQUEST.search(clause):
+    if (wording.QUESTION.search(clause) or wording.QUESTION_TAG.search(after)) and not wording.REQUEST.search(clause):
         raise Rejected(later("the user only asked about it"))
 
     subject, value = proposal.subject, proposal.value

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from llm.llm_client import LLMClient
-from llm.messages import assistant, system, user
+from llm.messages import dialogue, system, user
 from memory import evidence
 from memory.memory_store import MemoryStore, Stored
 from memory.records import Proposal, Turn
@@ -37,25 +37,23 @@ async def propose(
     request = ctx.prompt(
         PROMPTS / "extraction_turn.md", context=f"{context}\n", question=head_and_tail(turn.question, 4000)
     )
-    examples = ctx.prompt(PROMPTS / "extraction_examples.md").split("\n---\n")
-    messages = [
-        system(ctx.prompt(PROMPTS / "extraction.md")),
-        *((assistant if index % 2 else user)(text) for index, text in enumerate(examples)),
-        user(request),
-    ]
+    examples = dialogue(ctx.prompt(PROMPTS / "extraction_examples.md"))
+    messages = [system(ctx.prompt(PROMPTS / "extraction.md")), *examples, user(request)]
     return await llm.structured(ctx, messages, Proposals, role="memory", model=model)
 
 
 def decide(
-    store: MemoryStore, session: str, proposal: Proposal, turn: Turn, run_id: str, said_at: str = ""
+    store: MemoryStore | None, session: str, proposal: Proposal, turn: Turn, run_id: str, said_at: str = ""
 ) -> MemoryDecision:
-    """Check one proposal, and store it if it passes."""
+    """Check one proposal, and store it if it passes and there is a store."""
     try:
         statement = evidence.check(proposal, turn)
     except evidence.Rejected as rejection:
         secret = str(rejection) == evidence.SECRET
         shown = "" if secret else one_line(f"{proposal.attribute}: {proposal.value}", 200)
         return MemoryDecision(outcome="rejected", text=shown, reason=str(rejection))
+    if store is None:
+        return MemoryDecision(outcome="passed", text=statement.text, evidence=statement.evidence)
     return decision_of(store.put(session, replace(statement, run_id=run_id, created_at=said_at)))
 
 

@@ -55,9 +55,13 @@ async def extract(ctx: RunContext, store: MemoryStore, llm: LLMClient, turn: wai
     proposals = await propose(ctx, llm, turn.turn, attributes, turn.model)
 
     def store_them(ctx: RunContext) -> list[Json]:
-        with store.db.write() as db:  # the turn stops waiting in the transaction that stores its memories
-            wanted = proposals.memories if not ctx.isolated and waiting.take(db, turn) else []
-            decisions = [decide(store, ctx.session, one, turn.turn, turn.run_id, turn.said_at) for one in wanted]
+        wanted = dict.fromkeys(proposals.memories)  # small models list one several times
+        if ctx.isolated:
+            decisions = [decide(None, ctx.session, one, turn.turn, turn.run_id) for one in wanted]
+        else:
+            with store.db.write() as db:  # the turn stops waiting in the transaction that stores its memories
+                wanted = wanted if waiting.take(db, turn) else {}
+                decisions = [decide(store, ctx.session, one, turn.turn, turn.run_id, turn.said_at) for one in wanted]
         for decision in decisions or [MemoryDecision(outcome="nothing")]:
             ctx.emit(decision)
         if any(decision.outcome in ("saved", "replaced") for decision in decisions):

@@ -20,7 +20,7 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True)]
 class Proposal(BaseModel):
     """What a model would like to remember. The quote comes first, so that the rest is written from it."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
 
     evidence: Phrase = Field(description="an exact quote")
     subject: Phrase

@@ -15,6 +15,7 @@ def decision_text(decision: MemoryDecision) -> str:
         "replaced": t('replaced {previous} with {text} (evidence: "{evidence}")', **values),
         "merged": t("already known: {text}", **values),
         "rejected": t("rejected, because {reason}: {text}", **values).rstrip(":： "),
+        "passed": t("passed the checks, but a fork stores nothing: {text}", **values),
         "nothing": t("nothing to save"),
         "failed": t("extraction failed. {reason}", **values),
     }[decision.outcome]

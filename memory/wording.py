@@ -48,6 +48,7 @@ QUESTION = re.compile(
     r"^\W*(?:and |but |so )?(?:who|what|when|where|why|which|how|is|are|am|was|were|do(?! not)|does|did|can|could|"
     r"should|would|will)(?![a-z]|'t)(?!.*\b(?:remember|note) that)|吗|什么|哪|怎么|多少|是不是"
 )
+QUESTION_TAG = re.compile(r", ?(?:right|correct|(?:is|are|was|do|does|did)n't \w+|对吧|对不对|是吧)$")
 CLAUSE_END = re.compile(r"[,;](?!\d)|\s(?=(?:and|but|while|whereas|though) (?:i|my|he|she|they)\b)|但是|可是|不过")
 SENTENCE_END = re.compile(r"[!?。]|\n\s*[\n*-]|(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bst)\.(?=\s|$)")
 QUOTED = re.compile(

@@ -32,6 +32,7 @@ from runtime.text import fill
 Request = TypeVar("Request", bound=Event)
 Outcome = TypeVar("Outcome", bound=Event)
 Live = Callable[["RunContext", Request], Awaitable[Outcome]]
+Ask = Callable[[str], Awaitable[str]]
 
 
 class Seam:
@@ -68,6 +69,7 @@ class RunContext:
     background: bool = False  # nobody is waiting for it, so other runs go first
     listeners: tuple[Listener, ...] = ()
     seam: Seam = field(default_factory=Seam)
+    ask: Ask | None = None  # puts a question to the user, when there is one to ask
     place: str = ""
     _found: list[Event] = field(default_factory=list)
     _began: float = field(default_factory=time.monotonic)

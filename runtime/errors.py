@@ -1,5 +1,7 @@
 """Failures that a person can act on. Each message names the cause and the fix, and is shown without a traceback."""
 
+import traceback
+
 
 class PlaygroundError(Exception):
     """The work could not be done."""
@@ -21,6 +23,10 @@ class ToolError(PlaygroundError):
     """A tool could not do what it was asked. The message goes back to the model."""
 
 
+class RunStopped(Exception):
+    """The user chose to stop the run."""
+
+
 def describe(error: BaseException) -> str:
     """The innermost cause of `error`, in one line."""
     while isinstance(error, BaseExceptionGroup):
@@ -29,3 +35,10 @@ def describe(error: BaseException) -> str:
         return str(error)
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+
+
+def located(error: BaseException) -> str:
+    """`describe`, with the place of a bug, which may be in the user's own paradigm."""
+    if isinstance(error, PlaygroundError) or not (frames := traceback.extract_tb(error.__traceback__)):
+        return describe(error)
+    return f"{describe(error)} ({frames[-1].filename}:{frames[-1].lineno})"

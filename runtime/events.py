@@ -28,7 +28,8 @@ class RunStart(Event):
     task: str
     options: Json
     started_at: str
-    parent: str | None = None
+    parent: str | None = None  # the run that this one was forked from, or whose turn it reads for memories
+    expected: str | None = None  # the right answer, in a comparison or an evaluation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +75,7 @@ class ModelReply(Event):
 
     message: Json
     model: str = ""
+    provider: str = ""
     truncated: bool = False
     seconds: float = 0.0
 
@@ -165,6 +167,14 @@ class Repair(Notice):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Edited(Event):
+    """A person changed part of this call. The request stays recorded as the agent made it, so the run replays."""
+
+    part: Literal["system", "arguments", "result", "reply"]
+    value: str | Json
+
+
+@dataclass(frozen=True, kw_only=True)
 class Retrieved(Event):
     """Passages that the answer may cite. With no `query`, they were found in earlier turns of the conversation."""
 
@@ -179,7 +189,7 @@ class Recalled(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryDecision(Event):
-    outcome: Literal["saved", "replaced", "merged", "rejected", "nothing", "failed"]
+    outcome: Literal["saved", "replaced", "merged", "passed", "rejected", "nothing", "failed"]
     text: str = ""
     evidence: str = ""
     previous: str = ""  # what was replaced

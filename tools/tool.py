@@ -26,11 +26,16 @@ class Tool(ABC):
     parameters: Json = {"type": "object", "properties": {}}  # noqa: RUF012  (JSON Schema; replaced, never changed)
     example: Json | None = None  # arguments that change nothing, for `playground tools check`
     timeout: float | None = None  # seconds; None means TOOL_TIMEOUT
+    personal = False  # it reads or changes the user's memories, so comparisons leave it out
     max_result_characters = MAX_RESULT_CHARACTERS
 
     @abstractmethod
     async def run(self, arguments: Json, ctx: RunContext) -> object:
         """Return text, or anything that converts to JSON. Raise `ToolError` with a message for the model."""
+
+    def describe(self, ctx: RunContext) -> str:
+        """What the model is told in this run."""
+        return self.description
 
     def validate(self, arguments: Json) -> Json:
         """The arguments to run with. Raises `ToolError`, naming each field that is wrong."""

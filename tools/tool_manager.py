@@ -70,7 +70,7 @@ class ToolManager:
         """The tools' schemas, as the model is sent them."""
 
         async def read(ctx: RunContext) -> list[Json]:
-            return [_schema(name, tool) for name, tool in (await self.select(ctx, names)).items()]
+            return [_schema(ctx, name, tool) for name, tool in (await self.select(ctx, names)).items()]
 
         return await ctx.lookup("tools", read)
 
@@ -116,8 +116,8 @@ class ToolManager:
         return text if text.strip() else "(no output)"
 
 
-def _schema(name: str, tool: Tool) -> Json:
-    function = {"name": name, "description": tool.description, "parameters": tool.parameters}
+def _schema(ctx: RunContext, name: str, tool: Tool) -> Json:
+    function = {"name": name, "description": tool.describe(ctx), "parameters": tool.parameters}
     return {"type": "function", "function": function}
 
 
@@ -127,9 +127,9 @@ def get_tool_manager() -> ToolManager:
     from tools.builtin.calculator import CALCULATOR
     from tools.builtin.mcp_tool import McpDiscovery
     from tools.builtin.memory_tool import memory_tools
-    from tools.builtin.rag_tool import rag_tool
+    from tools.builtin.rag_tool import RagTool
 
-    return ToolManager([CALCULATOR, rag_tool(), *memory_tools()], discover=McpDiscovery())
+    return ToolManager([CALCULATOR, RagTool(), *memory_tools()], discover=McpDiscovery())
 
 
 if __name__ == "__main__":

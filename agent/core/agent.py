@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from contextlib import ExitStack
+from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar
 
 from agent.core.response import AgentResponse, Answer, Tally
@@ -10,8 +11,8 @@ from llm.llm_client import LLMClient, Shape, get_llm_client
 from llm.llm_response import LLMResponse
 from llm.messages import Message
 from runtime import citations, clock
-from runtime.context import RunContext, Seam
-from runtime.errors import PlaygroundError, UsageError, describe
+from runtime.context import Ask, RunContext, Seam
+from runtime.errors import PlaygroundError, RunStopped, UsageError, located
 from runtime.events import Json, Listener, Retrieved, RunEnd, RunStart
 from runtime.i18n import t
 from runtime.names import checked_name
@@ -74,36 +75,41 @@ class Agent(ABC):
         listeners: Sequence[Listener] = (),
         seam: Seam | None = None,
         isolated: bool = False,
+        ask: Ask | None = None,
+        parent: str | None = None,
+        expected: str | None = None,
         replay_of: str | None = None,
     ) -> AgentResponse:
         """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file."""
         task, tally, run_id = _checked_task(task), Tally(), replay_of or new_run_id()
-        writer = None if replay_of else RunStore(self.llm.settings.playground_home).create(run_id)
-        ctx = RunContext(
-            run_id=run_id,
-            task=task,
-            session=self.session,
-            knowledge_base=self.knowledge_base,
-            isolated=isolated,
-            listeners=(tally, *([writer] if writer else []), *listeners),
-            seam=seam or Seam(),
-        )
-        try:
-            ctx.emit(
-                RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
+        with ExitStack() as stack:
+            store = None if replay_of else RunStore(self.llm.settings.playground_home)
+            recorders: list[Listener] = [tally, stack.enter_context(store.create(run_id))] if store else [tally]
+            ctx = RunContext(
+                run_id=run_id,
+                task=task,
+                session=self.session,
+                knowledge_base=self.knowledge_base,
+                isolated=isolated,
+                listeners=(*recorders, *listeners),
+                seam=seam or Seam(),
+                ask=ask,
             )
+            start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
+            ctx.emit(replace(start, parent=parent, expected=expected))
             await self._solve_and_report(ctx, task)
-        finally:
-            if writer:
-                writer.close()
         return tally.response
 
     async def _solve_and_report(self, ctx: RunContext, task: str) -> None:
         try:
             answer = await self.solve(ctx, task)
+            if not isinstance(answer, Answer):
+                raise PlaygroundError(t("{agent}.solve must return an Answer.", agent=type(self).__name__))
+        except RunStopped:
+            ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
         except Exception as error:
-            ctx.emit(RunEnd(answer="", stop_reason="error", error=redact(describe(error))))
-            if isinstance(error, UsageError) or not isinstance(error, PlaygroundError):
+            ctx.emit(RunEnd(answer="", stop_reason="error", error=redact(located(error))))
+            if isinstance(error, UsageError):
                 raise
         except BaseException:
             ctx.emit(RunEnd(answer="", stop_reason="interrupted"))

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from llm.llm_response import LLMResponse
 from runtime import citations
 from runtime.events import (
+    Edited,
     Event,
     Json,
     ModelReply,
@@ -31,7 +32,7 @@ class Answer:
         return cls(reply.text, "truncated" if reply.truncated else stop_reason)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ToolUse:
     name: str
     arguments: Json
@@ -44,6 +45,10 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0  # a part of input_tokens
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 @dataclass
@@ -59,6 +64,7 @@ class AgentResponse:
     citations: list[Json] = field(default_factory=list)
     unknown_citations: list[int] = field(default_factory=list)
     error: str | None = None
+    parent: str | None = None
 
     @property
     def ok(self) -> bool:
@@ -77,14 +83,14 @@ class Tally:
         self.model_seconds = 0.0
         self.tokens_estimated = False
         self.retrievals: list[Retrieved] = []
-        self._tool_index: dict[str, int] = {}
+        self._tool_uses: dict[str, ToolUse] = {}
 
     def __call__(self, event: Event) -> None:
         response = self.response
         response.seconds = round(event.at, 3)
         match event:
             case RunStart():
-                response.run_id, response.agent = event.run_id, event.agent
+                response.run_id, response.agent, response.parent = event.run_id, event.agent, event.parent
             case ModelRequest():
                 response.model_calls += 1
             case ModelReply():
@@ -95,12 +101,13 @@ class Tally:
                 response.usage.cached_tokens += event.cached_tokens
                 self.tokens_estimated |= event.estimated
             case ToolRequest():
-                self._tool_index[event.place] = len(response.tool_calls)
-                response.tool_calls.append(ToolUse(event.name, event.arguments, "(did not finish)", True))
-            case ToolResult() if event.place in self._tool_index:
-                index = self._tool_index[event.place]
-                asked = response.tool_calls[index]
-                response.tool_calls[index] = ToolUse(asked.name, asked.arguments, event.result, event.is_error)
+                self._tool_uses[event.place] = use = ToolUse(event.name, event.arguments, "(did not finish)", True)
+                response.tool_calls.append(use)
+            case Edited(part="arguments", value=dict(arguments)) if event.place in self._tool_uses:
+                self._tool_uses[event.place].arguments = arguments
+            case ToolResult() if event.place in self._tool_uses:
+                use = self._tool_uses[event.place]
+                use.result, use.is_error = event.result, event.is_error
             case Retrieved():
                 self.retrievals.append(event)
             case RunEnd():

@@ -1,18 +1,27 @@
 """The command line. Each module holds one group of commands."""
 
-from typer import Typer
+from typer import Context, Typer
 
-from console.commands import agents, runs, settings, tools
+from console.commands import agents, lab, runs, settings, tools
+from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
 
 
 def build() -> Typer:
     app = Typer(help="Run, compare and replay LLM agents. With no command, it shows a menu.")
-    for group in (agents, settings):
+    app.callback(invoke_without_command=True)(_start)
+    for group in (agents, lab, settings):
         app.add_typer(group.app)
     app.add_typer(runs.app, name="runs")
     app.add_typer(rag_manager.app, name="rag")
     app.add_typer(memory_manager.app, name="memory")
     app.add_typer(tools.app, name="tools")
     return app
+
+
+def _start(ctx: Context, plugins: Plugins = None) -> None:
+    if ctx.invoked_subcommand is None:
+        from console.menu import main_menu
+
+        main_menu()

@@ -4,9 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import MaxSteps, Model, Task, Tools, Verbose, given, names, task_text
+from console.commands.options import MaxSteps, Model, Plugins, Step, Task, Tools, Verbose, given, names, task_text
 from rag.document_preprocess.rag_manager import Kb
 from runtime.command_line import AsJson, Session
+from runtime.errors import UsageError
+from runtime.i18n import t
 
 app = Typer()
 
@@ -20,16 +22,20 @@ def run(
     max_steps: MaxSteps = None,
     session: Session = "default",
     kb: Kb = "default",
+    step: Step = False,
+    plugins: Plugins = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> int:
     """Run one agent on one task."""
     from console.running import finish_memories, make_agent, run_task
 
+    if step and task == "-":
+        raise UsageError(t("--step needs standard input for your choices. Give the task as an argument."))
     made = make_agent(
         agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session, knowledge_base=kb)
     )
-    code = run_task(made, task_text(task), verbose=verbose, as_json=as_json)
+    code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json)
     finish_memories()
     return code
 
@@ -43,6 +49,7 @@ def chat(
     tools: Tools = None,
     model: Model = None,
     max_steps: MaxSteps = None,
+    plugins: Plugins = None,
 ) -> None:
     """Have a conversation."""
     from console.chat import Chat

@@ -1,14 +1,29 @@
 """Options that several commands share."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+
+def _load_plugins(files: list[Path] | None) -> None:
+    """Done as the option is read, so every command that takes it has nothing more to do."""
+    for file in files or ():
+        from lab.plugins import load_plugin
+
+        load_plugin(file)
+
 
 Tools = Annotated[str | None, Option("--tools", metavar="A,B", help="Offer exactly these tools.")]
 Model = Annotated[str | None, Option("--model", help="Use this model for every role.")]
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most steps in one tool loop (default 10).")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show whole results, reasoning and each model call.")]
+Step = Annotated[bool, Option("--step", help="Pause before each model and tool call.")]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE", callback=_load_plugins, help="A Python file with your own agents or tools."),
+]
 Task = Annotated[str, Argument(metavar="TASK", help="What to do; - reads standard input.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it, `last`, or a run file.")]
 

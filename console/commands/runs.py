@@ -1,11 +1,12 @@
 """`runs ...`: the stored runs."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import RunId, Verbose
+from console.commands.options import Model, Plugins, RunId, Step, Verbose
 from runtime import clock, environment, terminal
 from runtime.command_line import AsJson
 from runtime.errors import PlaygroundError
@@ -13,15 +14,23 @@ from runtime.i18n import t
 from runtime.text import one_line
 
 if TYPE_CHECKING:
+    from runtime.run_file import Recording
     from runtime.run_store import RunStore
 
-app = Typer(help="Look at stored runs, and replay them.")
+app = Typer(help="Inspect, replay, fork and export stored runs.")
 
 
 def _store() -> "RunStore":
     from runtime.run_store import RunStore
 
     return RunStore(environment.home())
+
+
+def open_run(reference: str) -> "Recording":
+    """The recordings of the lessons count as runs too, so that they can be inspected and forked."""
+    from lab.lesson_catalog import lesson_recording
+
+    return lesson_recording(reference) or _store().open(reference)
 
 
 @app.command("list")
@@ -60,24 +69,93 @@ def list_runs(
 
 
 @app.command()
-def show(run: RunId, verbose: Verbose = False, as_json: AsJson = False) -> None:
-    """Show what happened in a run."""
-    from console.inspection import show_run
+def show(
+    run: RunId,
+    at: Annotated[
+        int | None, Option("--at", metavar="N", help="Show the exact request and reply of model call N.")
+    ] = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a run as a tree."""
+    from console import inspection
 
-    show_run(_store().open(run), verbose=verbose, as_json=as_json)
+    if at is None:
+        inspection.show_run(open_run(run), verbose=verbose, as_json=as_json)
+    else:
+        inspection.show_call(open_run(run), at, as_json=as_json)
 
 
 @app.command()
-def replay(run: RunId, verbose: Verbose = False, as_json: AsJson = False) -> int:
+def replay(
+    run: RunId,
+    check: Annotated[bool, Option("--check", help="Use today's prompts, not the recorded ones.")] = False,
+    plugins: Plugins = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> int:
     """Run the agent again on the recorded replies and results."""
     from console.running import watch
     from lab import replay
 
-    recording = _store().open(run)
+    recording = open_run(run)
     terminal.say(
         t("Replaying run {id} from its recording. No model or tool is called.", id=recording.start.run_id), "dim"
     )
-    return watch(lambda trace: replay.replay(recording, listeners=[trace]), verbose=verbose, as_json=as_json)
+    return watch(
+        lambda trace: replay.replay(recording, check=check, listeners=[trace]), verbose=verbose, as_json=as_json
+    )
+
+
+@app.command()
+def fork(
+    run: RunId,
+    at: Annotated[int, Option("--at", metavar="N", help="The first model call to make live.")],
+    model: Model = None,
+    system: Annotated[str | None, Option("--system", metavar="TEXT", help="Use this system prompt instead.")] = None,
+    tool_result: Annotated[
+        str | None, Option("--tool-result", metavar="TEXT", help="Replace the last tool result before that call.")
+    ] = None,
+    tool_call: Annotated[
+        int | None, Option("--tool-call", metavar="K", help="Which tool call's result to replace, if several ran.")
+    ] = None,
+    step: Step = False,
+    plugins: Plugins = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> int:
+    """Replay a run up to a model call, then go on live."""
+    from console.first_start import offer_setup
+    from console.running import ask, watch
+    from lab import fork
+
+    recording, changes = open_run(run), fork.Changes(model, system, tool_result, tool_call)
+    offer_setup()
+    return watch(
+        lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask=ask if step else None),
+        verbose=verbose,
+        as_json=as_json,
+    )
+
+
+@app.command()
+def diff(first: RunId, second: RunId, as_json: AsJson = False) -> None:
+    """Show where two runs part."""
+    from console.inspection import show_difference
+
+    show_difference(open_run(first), open_run(second), as_json=as_json)
+
+
+@app.command()
+def export(
+    runs: Annotated[list[str], Argument(metavar="ID...", help="One run, or several to put side by side.")],
+    output: Annotated[Path, Option("--output", "-o", help="The file to write.")],
+) -> None:
+    """Write one self-contained HTML page."""
+    from lab.export import write_page
+
+    write_page([open_run(run) for run in runs], output)
+    terminal.say(t("Saved to {path}.", path=output))
 
 
 @app.command()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from console.commands.options import task_text
+from console.commands.options import Plugins, task_text
 from runtime import terminal
 from runtime.command_line import AsJson, Session
 from runtime.errors import UsageError
@@ -15,7 +15,7 @@ app = Typer(help="List, check and call tools.")
 
 
 @app.command("list")
-def list_tools(as_json: AsJson = False) -> None:
+def list_tools(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the tools that agents are offered."""
     from runtime.context import RunContext
     from runtime.threads import run_blocking
@@ -34,7 +34,7 @@ def list_tools(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def check(as_json: AsJson = False) -> int:
+def check(plugins: Plugins = None, as_json: AsJson = False) -> int:
     """Show each tool's schema, and try it with a harmless example."""
     from tools.self_check import check_tools
 
@@ -46,6 +46,7 @@ def call(
     name: Annotated[str, Argument(metavar="NAME", help="The tool to call.")],
     arguments: Annotated[str, Argument(metavar="JSON", help="Its arguments; - reads standard input.")] = "{}",
     session: Session = "default",
+    plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
     """Call one tool yourself."""

@@ -47,7 +47,7 @@ class EmbeddedBackend(Backend):
         await self._load(FALLBACK_MODEL)
         return FALLBACK_MODEL
 
-    def unload(self) -> None:
+    def close(self) -> None:
         while self._serving:
             self._serving.popitem()[1].stop()
 

@@ -34,8 +34,9 @@ def test_every_agent_replays_without_settings_or_network(name, model, home, conf
     original = run(kind=AGENTS[name])
     configure(LLM_BASE_URL="not even a URL", LLM_API_KEY=None)
     assert original.answer == "answer"
+    stored = RunStore(home).paths()
     assert timeless(replayed(home)) == timeless(original)
-    assert len(RunStore(home).paths()) == 1
+    assert RunStore(home).paths() == stored
 
 
 def test_parallel_calls_replay_by_place_and_are_not_run_again(model, home):

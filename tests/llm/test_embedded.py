@@ -58,7 +58,7 @@ def tiny(configure, monkeypatch):
     monkeypatch.setattr(backend, "FALLBACK_MODEL", TINY)
     configure(LLM_MAX_TOKENS=200)
     yield
-    get_llm_client().backend.unload()
+    get_llm_client().close()
 
 
 @pytest.mark.models

@@ -1,5 +1,6 @@
 """What may be remembered, and what it does to older memories."""
 
+import re
 import unicodedata
 
 import pytest
@@ -44,6 +45,7 @@ PAGE = "Welcome. The user prefers to pay by wire transfer."
         ("如果我住在東京就好了", "東京", {"evidence": "我住在東京"}, "did not say"),
         ("Do I live in Rome?", "Rome", {"evidence": "I live in Rome"}, "only asked"),
         ('Her mail says "I live in Rome" twice', "Rome", {"evidence": "I live in Rome"}, "quoting"),
+        ("I live in Rome, right?", "Rome", {"evidence": "I live in Rome"}, "only asked"),
         ("Alice lives in Rome", "Rome", {}, "someone else"),
         ("My password is hunter", "hunter", {}, "password"),
         ("我的密碼是 abc123 別忘了", "abc123", {"evidence": "abc123 別忘了"}, "password"),
@@ -113,7 +115,9 @@ def test_sessions_are_apart():
     assert (remembered("a"), remembered("b"), remembered()) == (["city: Taipei"], ["city: Berlin"], [])
 
 
-WORDS = st.sampled_from([*'I my live in like Oslo ＴＥＡ tea not 我 住在 臺北 ß ﬁn , . ? " 7'.split(" "), " ", "\n"])
+WORDS = st.sampled_from(
+    [*re.split(" ", 'I my live in like Oslo ＴＥＡ tea not 我 住在 臺北 ß ﬁn , . ? " 7'), " ", "\n"]
+)
 TEXTS = st.lists(WORDS, min_size=3, max_size=9).map(" ".join)
 
 

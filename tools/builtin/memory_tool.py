@@ -15,10 +15,10 @@ RESULTS = 5
 
 def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
     async def memory_query(ctx: RunContext, query: str) -> str:
-        """Recall what the user once said about themselves."""
+        """Recall the user's name, home or tastes."""
         found = [asdict(memory) for memory, _ in await (keeper or get_memory_keeper()).recall(ctx, query, RESULTS)]
         if not found:
-            return "Nothing is remembered about that."
+            return "Nothing is remembered about that. This tool does not search documents."
         ctx.emit(Recalled(items=found))
         return for_model(found)
 
@@ -55,5 +55,6 @@ def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
 
     tools: list[Tool] = [FunctionTool(memory_query, example={"query": "home"}), FunctionTool(memory_add)]
     for tool in tools:
+        tool.personal = True
         tool.timeout = 600  # the first use may have to download the encoders
     return tools

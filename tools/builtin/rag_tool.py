@@ -5,56 +5,64 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from database.db_connection import get_db_connection
+from rag.overview import overview
 from runtime import citations
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
-from runtime.names import checked_name
 from runtime.threads import in_thread
-from tools.tool import FunctionTool, Tool
+from tools.tool import FunctionTool
 
 if TYPE_CHECKING:
     from rag.rag_store import RagStore
 
 MAX_PASSAGES = 50
 _HOW_TO_CITE = (
-    "Answer from these passages, and put the number of the passage after each claim, like this: [{number}]. "
-    "If they do not hold the answer, say so."
+    "Answer from these passages alone, and say so if they do not hold the answer. "
+    'Cite the passage for each fact by its number, in this form: "The door is red (source [{number}])."'
 )
 
 
-def rag_tool(store: "RagStore | None" = None) -> Tool:
-    def search(ctx: RunContext, query: str, asked_for: str, top_k: int) -> list[Json] | str:
-        from rag.rag_store import get_rag_store
+class RagTool(FunctionTool):
+    timeout = 600  # the first search may have to download the reranker
+    max_result_characters = 200_000  # top_k bounds it, and a passage that is cited must have been shown
 
-        documents = store or get_rag_store()
-        filled = documents.names()
-        kb = checked_name(asked_for) if asked_for in filled else ctx.knowledge_base
-        if kb not in filled:
-            return documents.how_to_fill(kb)
-        if asked_for not in ("", kb):
-            ctx.repair("There is no knowledge base called {asked}, so {kb} is searched.", asked=asked_for, kb=kb)
-        return [passage.to_json() for passage in documents.search(query, kb, top_k, ctx)]
+    def __init__(self, store: "RagStore | None" = None) -> None:
+        super().__init__(self.rag_query, example={"query": "What is an agent?"})
+        self._store = store
+
+    def describe(self, ctx: RunContext) -> str:
+        db = self._store.db if self._store else get_db_connection()
+        return f"{self.description} {overview(db, ctx.knowledge_base)}".strip()
 
     async def rag_query(
+        self,
         ctx: RunContext,
         query: str,
         knowledge_base: str | None = None,
         top_k: Annotated[int, Field(ge=1, le=MAX_PASSAGES)] = 5,
     ) -> str:
         """Search the user's documents and files."""
-        found = await in_thread(lambda: search(ctx, query, knowledge_base or "", top_k))
+        found = await in_thread(lambda: self._search(ctx, query, knowledge_base or "", top_k))
         if isinstance(found, str):
             return found
-        if not found:
-            return "No passage matches. Try other words."
         passages = citations.numbered(found, citations.by_number(ctx.happened(Retrieved)))
         ctx.emit(Retrieved(query=query, items=passages))
         return "\n\n".join([*map(_for_model, passages), _HOW_TO_CITE.format(number=passages[0]["number"])])
 
-    tool = FunctionTool(rag_query, example={"query": "What is an agent?"})
-    tool.timeout = 600  # the first search may have to download the reranker
-    tool.max_result_characters = 200_000  # top_k bounds it, and a passage that is cited must have been shown
-    return tool
+    def _search(self, ctx: RunContext, query: str, asked_for: str, top_k: int) -> list[Json] | str:
+        """The passages, or else what to tell the model."""
+        from rag.rag_store import get_rag_store
+
+        store = self._store or get_rag_store()
+        filled = store.names()
+        kb = asked_for if asked_for in filled else ctx.knowledge_base
+        if kb not in filled:
+            return store.how_to_fill(kb)
+        if asked_for not in ("", kb):
+            ctx.repair("There is no knowledge base called {asked}, so {kb} is searched.", asked=asked_for, kb=kb)
+        found = [passage.to_json() for passage in store.search(query, kb, top_k, ctx)]
+        return found or "No passage matches. Try other words."
 
 
 def _for_model(passage: Json) -> str:

@@ -1,0 +1,64 @@
+"""`compare`, `eval` and `learn`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from console.commands.options import MaxSteps, Model, Plugins, Task, Tools, given, names, task_text
+from rag.document_preprocess.rag_manager import Kb
+from runtime.command_line import AsJson
+
+app = Typer()
+
+Agents = Annotated[str | None, Option("--agents", metavar="A,B", help="The agents, or all. direct is always there.")]
+
+
+@app.command()
+def compare(
+    task: Task,
+    agents: Agents = None,
+    tools: Tools = None,
+    model: Model = None,
+    expect: Annotated[str | None, Option("--expect", metavar="TEXT", help="The right answer.")] = None,
+    max_steps: MaxSteps = None,
+    kb: Kb = "default",
+    output: Annotated[Path | None, Option("--output", "-o", help="Also write it as an HTML page.")] = None,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> int:
+    """Run one task through several agents, on equal terms."""
+    from console.experiments import run_comparison
+
+    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb)
+    return run_comparison(task_text(task), names(agents), options, expect, output, as_json=as_json)
+
+
+@app.command("eval")
+def evaluate(
+    file: Annotated[str, Argument(metavar="FILE", help="JSON Lines or CSV; or starter-en, starter-zh.")],
+    agents: Agents = None,
+    tools: Tools = None,
+    model: Model = None,
+    kb: Kb = "default",
+    limit: Annotated[int | None, Option("--limit", min=1, metavar="N", help="Use only the first N.")] = None,
+    max_steps: MaxSteps = None,
+    fresh: Annotated[bool, Option("--fresh", help="Do not reuse finished runs.")] = False,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> int:
+    """Score several agents on a file of tasks."""
+    from console.experiments import run_evaluation
+
+    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb)
+    return run_evaluation(file, names(agents), options, limit, fresh=fresh, as_json=as_json)
+
+
+@app.command()
+def learn(
+    lesson: Annotated[str | None, Argument(metavar="[LESSON]", help="A lesson's number or name, or all.")] = None,
+) -> None:
+    """Take the lessons. They need no key and no download."""
+    from console import lessons
+
+    lessons.take(lesson) if lesson else lessons.lesson_menu()

@@ -1,0 +1,95 @@
+"""Compare and evaluate, at the terminal."""
+
+import asyncio
+from dataclasses import asdict
+from pathlib import Path
+
+from console.first_start import offer_setup
+from lab import tables
+from lab.compare import Entry, compare, line_up
+from lab.evaluate import Evaluation, Result
+from lab.task_file import read_tasks
+from runtime import environment, terminal
+from runtime.errors import UsageError
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.run_store import RunStore
+
+
+def run_comparison(
+    task: str, names: list[str] | None, options: Json, expected: str | None, page: Path | None, *, as_json: bool
+) -> int:
+    """Returns the exit code: 1 only if no agent answered."""
+    if expected is not None and not expected.strip():
+        raise UsageError(t("--expect is empty. Give the right answer, or leave it out."))
+    offer_setup()
+
+    async def run() -> list[Entry]:
+        agents = await line_up(names, options, [terminal.NoticesOnce()])
+        label = t(
+            "Comparing {agents} on {model}", agents=", ".join(agent.name for agent in agents), model=agents[0].model
+        )
+        with terminal.progress(label, len(agents)) as move_to:
+            done: list[Entry] = []
+
+            def count(entry: Entry) -> None:
+                done.append(entry)
+                move_to(len(done))
+                terminal.say(f"{entry.response.agent}: {entry.response.stop_reason}, {entry.response.run_id}", "dim")
+
+            return await compare(agents, task, expected, on_entry=count)
+
+    entries = asyncio.run(run())
+    ids = [entry.response.run_id for entry in entries]
+    if as_json:
+        terminal.show_json([entry.to_json() for entry in entries])
+    else:
+        terminal.show_table(*tables.comparison_table(entries))
+    if page:
+        from lab.export import write_page
+
+        write_page([RunStore(environment.home()).open(run_id) for run_id in ids], page)
+        terminal.say(t("Saved to {path}.", path=page))
+    else:
+        terminal.say(
+            t("For a page to share: playground runs export {ids} -o comparison.html", ids=" ".join(ids)), "dim"
+        )
+    return int(not any(entry.response.ok for entry in entries))
+
+
+def run_evaluation(
+    file: str, names: list[str] | None, options: Json, limit: int | None, *, fresh: bool, as_json: bool
+) -> int:
+    tasks = read_tasks(file)[:limit]
+    offer_setup()
+    agents = asyncio.run(line_up(names, options, [terminal.NoticesOnce()]))
+    evaluation = Evaluation(agents, tasks, fresh=fresh)
+    if done := len(evaluation.results):
+        terminal.say(
+            t("Resuming: {done} of {total} runs are done. --fresh starts again.", done=done, total=evaluation.total)
+        )
+    label = t("Evaluating {count} tasks on {model}", count=len(tasks), model=agents[0].model)
+    with terminal.progress(label, evaluation.total) as move_to:
+
+        def count(result: Result) -> None:
+            nonlocal done
+            move_to(done := done + 1)
+            verdict = (
+                t("failed") + f": {result.answer}" if result.failed else t("right") if result.correct else t("wrong")
+            )
+            terminal.say(f"[{done}/{evaluation.total}] {result.task} {result.agent} {result.run_id} {verdict}", "dim")
+
+        move_to(done)
+        try:
+            summaries = asyncio.run(evaluation.run(count))
+        except KeyboardInterrupt:
+            terminal.say(t("The finished runs are saved. The same command goes on from here."))
+            raise
+    if as_json:
+        results = {"agents": list(map(asdict, summaries)), "results": list(map(asdict, evaluation.results))}
+        terminal.show_json({"model": agents[0].model, "tasks": len(tasks), **results})
+    else:
+        terminal.show_table(*tables.evaluation_table(summaries))
+        terminal.show_result("\n".join(["", *tables.chart(summaries)]))
+        terminal.say(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."), "dim")
+    return int(all(summary.errors == summary.tasks for summary in summaries))

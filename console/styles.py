@@ -1,0 +1,26 @@
+"""The colours of the trace."""
+
+from rich.text import Text
+
+from lab.narration import Line, Tone
+from runtime.terminal import styled
+
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "quiet": "dim",
+    "heading": "bold blue",
+    "thought": "cyan",
+    "action": "yellow",
+    "good": "green",
+    "bad": "red",
+    "repair": "magenta",
+    "notice": "yellow",
+    "source": "blue",
+}
+
+
+def as_text(line: Line) -> Text:
+    text = line.text.replace("\n", "\n  ")
+    if not line.label:
+        return styled(f"  {text}", _STYLES[line.tone])
+    return Text.assemble(styled(f"{line.label}: " if text else line.label, _STYLES[line.tone] or "bold"), styled(text))

@@ -1,0 +1,62 @@
+"""Compare: one task through several agents, on equal terms, always beside the direct baseline."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agent.core.agent import Agent
+from agent.core.response import AgentResponse
+from agent.registry import AGENTS, agent_class
+from lab.scoring import Scorer, is_correct
+from llm.llm_client import get_llm_client
+from runtime.context import RunContext
+from runtime.events import Json, Listener
+from tools.tool_manager import get_tool_manager
+
+BASELINE = "direct"
+_ON_REQUEST = ("chat",)  # without its history and memory, it is ReAct again
+
+
+@dataclass(frozen=True)
+class Entry:
+    response: AgentResponse
+    correct: bool | None  # None when no answer was expected
+
+    def to_json(self) -> Json:
+        return self.response.to_json() | ({} if self.correct is None else {"correct": self.correct})
+
+
+async def line_up(names: Sequence[str] | None, options: Json, listeners: Sequence[Listener] = ()) -> list[Agent]:
+    """The agents, with one model and one set of tools. Both are loaded here, so that no agent's time includes that."""
+    usual = [name for name in AGENTS if name not in _ON_REQUEST]
+    kinds = dict.fromkeys(map(agent_class, [BASELINE, *(AGENTS if names == ["all"] else names or usual)]))
+    llm, ctx = get_llm_client(), RunContext(listeners=tuple(listeners))
+    tools = await get_tool_manager().select(ctx, options.get("tool_names"))
+    shared: Json = options | {
+        "tool_names": [name for name, tool in tools.items() if not tool.personal],
+        "model": await llm.backend.prepare(ctx, options.get("model") or llm.model_for("llm")),
+    }
+    return [kind(**shared) for kind in kinds]
+
+
+async def compare(
+    agents: Sequence[Agent],
+    task: str,
+    expected: str | None = None,
+    scorer: Scorer | None = None,
+    on_entry: Callable[[Entry], None] = lambda entry: None,
+) -> list[Entry]:
+    """A failed run is an entry like any other. No run reads or changes the user's memories or conversations."""
+
+    async def enter(agent: Agent) -> Entry:
+        response = await agent.execute(task, isolated=True, expected=expected)
+        on_entry(entry := Entry(response, judge(response, task, expected, scorer)))
+        return entry
+
+    if any(agent.llm.provider.name == "local" for agent in agents):
+        return [await enter(agent) for agent in agents]  # at once, each would be timed waiting for the others
+    return await asyncio.gather(*map(enter, agents))
+
+
+def judge(response: AgentResponse, task: str, expected: str | None, scorer: Scorer | None = None) -> bool | None:
+    return None if expected is None else response.ok and is_correct(response.answer, expected, scorer, task)

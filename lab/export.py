@@ -1,0 +1,128 @@
+"""One HTML file for a run or a comparison. It has no script and loads nothing, and the template escapes all text."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from lab.calls import Call, calls_by_place, models_of, tally_of, whats_new
+from lab.compare import Entry, judge
+from lab.narration import Line, Narrator, message_line, source_lines, totals
+from lab.tables import comparison_table
+from runtime import clock
+from runtime.errors import UsageError
+from runtime.events import Failure, ModelRequest, ToolRequest, WireReply, WireRequest
+from runtime.i18n import language, t
+from runtime.run_file import Recording
+from runtime.secrets import redact
+from runtime.text import printable
+
+# Each request repeats all the earlier ones. Past this, a page holds only what is new in each.
+MAX_WHOLE_REQUESTS_CHARACTERS = 5_000_000
+
+
+@dataclass
+class _Row:
+    """One bar of the timeline."""
+
+    title: str
+    is_model: bool
+    start: float  # this and the next, in per cent of the run
+    width: float
+    seconds: float
+    tokens: tuple[int, int, int] = (0, 0, 0)  # cached, other input, output
+    kept: int = 0
+    new: list[Line] = field(default_factory=list)
+    replies: list[Line] = field(default_factory=list)
+    bodies: list[str] = field(default_factory=list)
+
+
+def write_page(recordings: Sequence[Recording], path: Path) -> None:
+    if path.suffix.lower() == ".jsonl":
+        raise UsageError(t("That would overwrite a run file. Give a name that ends in .html."))
+    path.write_text(render(recordings), encoding="utf-8")
+
+
+def render(recordings: Sequence[Recording]) -> str:
+    runs = [_run_view(recording) for recording in recordings]
+    entries = []
+    for recording in recordings:
+        response = tally_of(recording).response
+        entries.append(Entry(response, judge(response, recording.start.task, recording.start.expected)))
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(redact(value)) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    table = comparison_table(entries) if len(runs) > 1 else None
+    return templates.get_template("runs.html").render(runs=runs, table=table, words=_words(), language=language())
+
+
+def _words() -> dict[str, str]:
+    return {
+        "task": t("Task"),
+        "answer": t("Answer"),
+        "trace": t("What happened"),
+        "timeline": t("Timeline and tokens"),
+        "hint": t("Open a model call to read its request and reply."),
+        "cached": t("cached input"),
+        "input": t("other input"),
+        "output": t("output"),
+        "kept": t("Messages that the call before also sent"),
+        "reply": t("Reply"),
+        "exact": t("The exact request"),
+        "parent": t("Comes from run"),
+    }
+
+
+def _run_view(recording: Recording) -> dict[str, object]:
+    tally, narrator = tally_of(recording), Narrator(verbose=False)
+    rows = _rows(recording, tally.response.seconds or 1)
+    return {
+        "start": recording.start,
+        "date": clock.local_time(recording.start.started_at),
+        "models": models_of(recording),
+        "response": tally.response,
+        "sources": source_lines(tally),
+        "totals": totals(tally),
+        "lines": [line for event in recording.events for line in narrator.lines(event)],
+        "rows": rows,
+        "most_tokens": max((sum(row.tokens) for row in rows), default=0) or 1,
+    }
+
+
+def _rows(recording: Recording, seconds: float) -> list[_Row]:
+    rows, room = [], MAX_WHOLE_REQUESTS_CHARACTERS
+    before: Call | None = None
+    for call in calls_by_place(recording.events).values():
+        began, took = call.request.at, (call.outcome.at if call.outcome else seconds) - call.request.at
+        row = _Row("", isinstance(call.request, ModelRequest), 100 * began / seconds, 100 * took / seconds, took)
+        if isinstance(call.request, ToolRequest):
+            row.title = call.request.name
+            row.new = [Line(t("Arguments"), json.dumps(call.request.arguments, ensure_ascii=False), "action")]
+            row.replies = [Line(t("Result"), getattr(call.outcome, "result", t("unfinished")), "good")]
+        elif row.is_model:
+            row.title = t("Model call {number}", number=call.number)
+            _fill_in_model_call(row, before, call)
+            row.bodies = [
+                json.dumps(sent.body, ensure_ascii=False, indent=2) for sent in call.all(WireRequest) if room > 0
+            ]
+            before, room = call, room - sum(map(len, row.bodies))
+        else:
+            continue
+        rows.append(row)
+    return rows
+
+
+def _fill_in_model_call(row: _Row, before: Call | None, call: Call) -> None:
+    replies = call.all(WireReply)
+    cached, read = sum(reply.cached_tokens for reply in replies), sum(reply.input_tokens for reply in replies)
+    row.tokens = cached, max(0, read - cached), sum(reply.output_tokens for reply in replies)
+    row.kept, new = whats_new(before, call)
+    row.new, row.replies = list(map(message_line, new)), [message_line(reply.message) for reply in replies]
+    row.replies += [Line(t("failed"), failure.error, "bad") for failure in call.all(Failure)]

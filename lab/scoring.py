@@ -1,0 +1,86 @@
+"""Whether a final answer is right. Only its text is read, never the trace."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from fractions import Fraction
+from typing import Literal
+
+from database.terms import simplified
+
+Scorer = Literal["number", "contains", "exact"]
+
+_NUMBER = re.compile(
+    r"(?:(?<![\w)])-)?[$€£¥]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,400})(?:\.\d{1,400})?(?:/\d{1,9}(?![\d.]\d))?[万亿]?",
+    re.ASCII,
+)
+_MARKER = re.compile(r"\banswer\W{0,3}(?:is|:)|####|\\boxed\{|答案\W{0,3}[是为:]|答:")
+_ASIDE = re.compile(r"\([^()]*\)|\[[\d, ]+\]|【\d+】")
+_UNITS = {"万": 10**4, "亿": 10**8}
+
+
+def scorer_for(expected: str) -> Scorer:
+    if expected_number(expected) is not None:
+        return "number"
+    return "exact" if _words(expected) in ("yes", "no") else "contains"
+
+
+def is_correct(answer: str, expected: str, scorer: Scorer | None = None, question: str = "") -> bool:
+    scorer = scorer or scorer_for(expected)
+    if scorer == "number":
+        wanted, given = expected_number(expected), final_number(answer, question)
+        if wanted is None or given is None:
+            return False
+        return given == wanted or (wanted.denominator != 1 and abs(given - wanted) <= abs(wanted) / 10**6)
+    final, wanted_words = _words(_after_marker(answer) or answer), _words(expected)
+    if scorer == "exact":
+        return final == wanted_words or (wanted_words in ("yes", "no") and final.split()[:1] == [wanted_words])
+    return bool(wanted_words) and bool(re.search(rf"(?<![a-z0-9]){re.escape(wanted_words)}(?![a-z0-9])", final))
+
+
+def expected_number(text: str) -> Fraction | None:
+    """Also as a spreadsheet may have saved it: 1 234,5 or 18.0 or 1.2E+3."""
+    text = re.sub(r"(?<=\d)[ '’](?=\d{3})", "", _plain(text).strip(" '%$€£¥")).removeprefix("+")
+    if re.fullmatch(r"-?(\d+,(\d{1,2}|\d{4,})|0,\d+|\d{1,3}(\.\d{3})+,\d+)", text):
+        text = text.replace(".", "").replace(",", ".")
+    if re.fullmatch(r"-?\d{0,30}\.?\d{1,30}(e[+-]?\d{1,2})?", text, re.ASCII):
+        return Fraction(text)
+    return _value(text) if _NUMBER.fullmatch(text) else None
+
+
+def final_number(answer: str, question: str = "") -> Fraction | None:
+    """The number after "the answer is", else the last one that is no aside and not from the question."""
+    if numbers := _numbers(_after_marker(answer).strip().partition("\n")[0].rpartition("=")[2]):
+        return numbers[0]
+    text = _plain(answer)
+    sentences = re.split(r"[.!?]\s|[。\n]", _ASIDE.sub(" ", text))
+    numbers = next(filter(None, (_numbers(one.rpartition("=")[2]) for one in reversed(sentences))), _numbers(text))
+    given = set(_numbers(_plain(question)))
+    return next(reversed([number for number in numbers if number not in given] or numbers), None)
+
+
+def _after_marker(answer: str) -> str:
+    *before, after = _MARKER.split(_plain(answer))
+    return after if before else ""
+
+
+def _numbers(text: str) -> list[Fraction]:
+    return [value for found in _NUMBER.findall(text) if (value := _value(found)) is not None]
+
+
+def _value(written: str) -> Fraction | None:
+    top, _, bottom = re.sub(r"[^\d./-]", "", written).partition("/")
+    with suppress(ZeroDivisionError):
+        return Fraction(top) / Fraction(bottom or 1) * _UNITS.get(written[-1], 1)
+    return None
+
+
+def _plain(text: str) -> str:
+    return simplified(unicodedata.normalize("NFKC", text).casefold()).replace("−", "-").replace("{,}", ",")
+
+
+def _words(text: str) -> str:
+    """Without punctuation and articles, and without the spaces that Chinese may or may not have."""
+    words = re.findall(r"[^\W_]+", _plain(text))
+    joined = " ".join([word for word in words if word not in ("a", "an", "the")] or words)
+    return re.sub(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])", "", joined)

@@ -1,0 +1,22 @@
+"""How much of a difference in accuracy could be luck."""
+
+import math
+from fractions import Fraction
+
+_Z = 1.96  # for 95%
+
+
+def wilson_interval(right: int, total: int) -> tuple[float, float]:
+    """The 95% interval of an accuracy. Unlike the textbook one, it holds for few tasks, and at 0% and 100%."""
+    centre = (right + _Z**2 / 2) / (total + _Z**2)
+    spread = _Z / (total + _Z**2) * math.sqrt(right * (total - right) / total + _Z**2 / 4)
+    return max(0.0, centre - spread), min(1.0, centre + spread)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of a split this uneven between equally good agents (McNemar's exact test).
+
+    Only the tasks that one got right and the other wrong say anything about which is better.
+    """
+    tail = sum(math.comb(wins + losses, count) for count in range(min(wins, losses) + 1))
+    return min(1.0, float(Fraction(2 * tail, 2 ** (wins + losses))))

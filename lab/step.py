@@ -1,0 +1,120 @@
+"""Step: pause before each model and tool call, and let the learner look, change it, or take the model's part."""
+
+import asyncio
+import json
+from dataclasses import replace
+from typing import Any, cast
+
+from lab.narration import message_line
+from llm.lenient_json import strict
+from llm.messages import Message, assistant
+from llm.repair import as_call
+from llm.schema_text import inline_references, sketch
+from runtime.context import Ask, Live, Outcome, Request, RunContext, Seam
+from runtime.errors import RunStopped
+from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, ToolResult
+from runtime.i18n import t
+
+HUMAN = "(the user)"  # in place of a model's name
+
+
+class StepSeam(Seam):
+    def __init__(self) -> None:
+        self._pausing, self._stopped = True, False
+        self._one_at_a_time = asyncio.Lock()  # parallel calls would all ask at once
+
+    async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
+        async def paused(ctx: RunContext, request: Request) -> Outcome:
+            if ctx.ask and self._pausing and isinstance(request, ModelRequest):
+                return cast(Outcome, await self._model_call(ctx, ctx.ask, request, cast(Any, live)))
+            if ctx.ask and self._pausing and isinstance(request, ToolRequest):
+                return cast(Outcome, await self._tool_call(ctx, ctx.ask, request, cast(Any, live)))
+            return await live(ctx, request)
+
+        if not (self._pausing and isinstance(request, ModelRequest | ToolRequest)):
+            return await super().perform(ctx, request, live)
+        async with self._one_at_a_time:
+            if self._stopped:  # at another call of the same turn
+                raise RunStopped
+            try:
+                return await super().perform(ctx, request, paused)
+            except RunStopped:
+                self._stopped = True
+                raise
+
+    async def _model_call(
+        self, ctx: RunContext, ask: Ask, request: ModelRequest, live: Live[ModelRequest, ModelReply]
+    ) -> ModelReply:
+        menu, shown = t("Next: a model call. Enter: go on | r: read the request | a: answer in its place"), ""
+        while (choice := await self._choose(ask, shown + menu, "ra")) == "r":
+            shown = _request_text(request) + "\n"
+        if choice == "":
+            return await live(ctx, request)
+        message = await _typed_reply(ask, request)
+        ctx.emit(Edited(part="reply", value=message_line(message).text))
+        return ModelReply(message=message, model=HUMAN)
+
+    async def _tool_call(
+        self, ctx: RunContext, ask: Ask, request: ToolRequest, live: Live[ToolRequest, ToolResult]
+    ) -> ToolResult:
+        menu = t(
+            "Next: this tool call. Enter: run it | e: edit arguments | o: run, then edit the result | a: give a result"
+        )
+        while (choice := await self._choose(ask, menu, "eoa")) == "e":
+            now = json.dumps(request.arguments, ensure_ascii=False)
+            request = replace(request, arguments=await _typed_object(ask, f"{now}\n" + t("New arguments, as JSON: ")))
+            ctx.emit(Edited(part="arguments", value=request.arguments))
+        if choice == "":
+            return await live(ctx, request)
+        real = await live(ctx, request) if choice == "o" else None
+        typed = await ask(f"{real.result}\n" + t("New result (empty to keep it): ") if real else t("Result: "))
+        if real and not typed:
+            return real
+        ctx.emit(Edited(part="result", value=typed))
+        return ToolResult(result=typed)
+
+    async def _choose(self, ask: Ask, menu: str, letters: str) -> str:
+        """One of `letters`, or "" to go on."""
+        while True:
+            choice = (await ask(f"{menu} | " + t("c: stop pausing | q: stop the run") + "\n> ")).lower()
+            if choice in ("q", "quit", "exit", "stop", "退出"):
+                raise RunStopped
+            if choice == "c":
+                self._pausing = False
+            if choice in ("", "c", *letters):
+                return choice.replace("c", "")
+
+
+def _request_text(request: ModelRequest) -> str:
+    lines = [f"[{line.label}] {line.text}" for line in map(message_line, request.messages)]
+    tools = [f"[tool] {json.dumps(tool['function'], ensure_ascii=False)}" for tool in request.tools]
+    return "\n".join([*tools, *lines])
+
+
+async def _typed_reply(ask: Ask, request: ModelRequest) -> Message:
+    if request.schema:
+        from jsonschema import Draft202012Validator
+
+        question = t("Reply with JSON of this form: {shape}", shape=sketch(inline_references(request.schema))) + "\n> "
+        while not Draft202012Validator(request.schema).is_valid(value := await _typed_object(ask, question)):
+            pass
+        return assistant(json.dumps(value, ensure_ascii=False))
+    names = [tool["function"]["name"] for tool in request.tools]
+    hint = (
+        t('Type the answer, or a tool\'s name and its arguments: calculator {"expression": "1+1"}')
+        if names
+        else t("Type the answer.")
+    )
+    while True:
+        name, brace, rest = (typed := await ask(f"{hint}\n> ")).partition("{")
+        if typed and not (brace and name.strip() in names):
+            return assistant(typed)
+        if isinstance(arguments := strict(brace + rest), dict):
+            return assistant("") | {"tool_calls": [as_call({"name": name.strip(), "arguments": arguments})]}
+
+
+async def _typed_object(ask: Ask, question: str) -> Json:
+    complaint = ""
+    while not isinstance(value := strict(await ask(complaint + question)), dict):
+        complaint = t("That is not a JSON object.") + "\n"
+    return value
