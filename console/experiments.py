@@ -1,6 +1,7 @@
 """Compare and evaluate, at the terminal."""
 
 import asyncio
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,12 +9,21 @@ from console.first_start import offer_setup
 from lab import tables
 from lab.compare import Entry, compare, line_up
 from lab.evaluate import Evaluation, Result
+from lab.export import check_target, write_page
 from lab.task_file import read_tasks
 from runtime import environment, terminal
 from runtime.errors import UsageError
-from runtime.events import Json
+from runtime.events import Json, Notice
 from runtime.i18n import t
 from runtime.run_store import RunStore
+
+
+class _Warnings(terminal.NoticesOnce):
+    """Only what was noticed inside a model or tool call, such as a cut prompt. The table tells the rest."""
+
+    def __call__(self, event: object) -> None:
+        if type(event) is Notice and re.search(r"(model|tool)\d+$", event.place):
+            super().__call__(event)
 
 
 def run_comparison(
@@ -22,6 +32,8 @@ def run_comparison(
     """Returns the exit code: 1 only if no agent answered."""
     if expected is not None and not expected.strip():
         raise UsageError(t("--expect is empty. Give the right answer, or leave it out."))
+    if page:
+        check_target(page)
     offer_setup()
 
     async def run() -> list[Entry]:
@@ -37,7 +49,7 @@ def run_comparison(
                 move_to(len(done))
                 terminal.say(f"{entry.response.agent}: {entry.response.stop_reason}, {entry.response.run_id}", "dim")
 
-            return await compare(agents, task, expected, on_entry=count)
+            return await compare(agents, task, expected, on_entry=count, listeners=[_Warnings()])
 
     entries = asyncio.run(run())
     ids = [entry.response.run_id for entry in entries]
@@ -46,8 +58,6 @@ def run_comparison(
     else:
         terminal.show_table(*tables.comparison_table(entries))
     if page:
-        from lab.export import write_page
-
         write_page([RunStore(environment.home()).open(run_id) for run_id in ids], page)
         terminal.say(t("Saved to {path}.", path=page))
     else:
@@ -81,7 +91,7 @@ def run_evaluation(
 
         move_to(done)
         try:
-            summaries = asyncio.run(evaluation.run(count))
+            summaries = asyncio.run(evaluation.run(count, [_Warnings()]))
         except KeyboardInterrupt:
             terminal.say(t("The finished runs are saved. The same command goes on from here."))
             raise

@@ -66,10 +66,14 @@ class VectorIndex:
                         raise
         return []
 
-    def update(self, kind: str, name: str) -> None:
-        """Bring the index level with the record."""
+    def update(self, kind: str, name: str, *, verify: bool = False) -> None:
+        """Bring the index level with the record. If it looks so already, Chroma is loaded only to `verify` it."""
         with self._locked():
-            self._ready(kind, name, rebuild=False)
+            with self._db.read() as db:
+                collection = find_collection(db, kind, name)
+            is_level = collection and collection.indexed_revision == collection.revision and self._is_intact(collection)
+            if verify or self._url or not is_level:
+                self._ready(kind, name, rebuild=False)
 
     def drop(self, collection: Collection) -> None:
         with self._locked():
@@ -118,6 +122,8 @@ class VectorIndex:
     def _is_intact(self, collection: Collection) -> bool:
         """Chroma can crash on a damaged file, or quietly miss vectors, so it is never given one to open."""
         same_place = collection.index_name and collection.index_location == self._location
+        if not self._url and not (self._folder / str(collection.index_name) / "chroma.sqlite3").exists():
+            return False
         return bool(same_place) and collection.index_checksum == self._checksum(collection)
 
     def _start_afresh(self, collection: Collection) -> Collection:

@@ -32,6 +32,8 @@ async def line_up(names: Sequence[str] | None, options: Json, listeners: Sequenc
     kinds = dict.fromkeys(map(agent_class, [BASELINE, *(AGENTS if names == ["all"] else names or usual)]))
     llm, ctx = get_llm_client(), RunContext(listeners=tuple(listeners))
     tools = await get_tool_manager().select(ctx, options.get("tool_names"))
+    for name in (name for name in options.get("tool_names") or () if tools[name].personal):
+        ctx.notice("{tool} is left out, since a comparison does not touch memories.", tool=name)
     shared: Json = options | {
         "tool_names": [name for name, tool in tools.items() if not tool.personal],
         "model": await llm.backend.prepare(ctx, options.get("model") or llm.model_for("llm")),
@@ -45,11 +47,12 @@ async def compare(
     expected: str | None = None,
     scorer: Scorer | None = None,
     on_entry: Callable[[Entry], None] = lambda entry: None,
+    listeners: Sequence[Listener] = (),
 ) -> list[Entry]:
     """A failed run is an entry like any other. No run reads or changes the user's memories or conversations."""
 
     async def enter(agent: Agent) -> Entry:
-        response = await agent.execute(task, isolated=True, expected=expected)
+        response = await agent.execute(task, listeners=listeners, isolated=True, expected=expected)
         on_entry(entry := Entry(response, judge(response, task, expected, scorer)))
         return entry
 

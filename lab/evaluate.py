@@ -14,8 +14,10 @@ from typing import Literal
 from agent import prompts
 from agent.core.agent import Agent
 from lab.compare import BASELINE, Entry, compare
+from lab.plugins import LOADED
 from lab.significance import sign_test, wilson_interval
 from lab.task_file import Task
+from runtime.events import Listener
 from runtime.formats import too_new
 from runtime.json_lines import read_text
 
@@ -55,11 +57,11 @@ class Summary:
 class Progress:
     """One agent's finished results under one set-up. Change the model, tools, prompts or code, and it starts anew."""
 
-    def __init__(self, agent: Agent, *, fresh: bool) -> None:
+    def __init__(self, agent: Agent) -> None:
         settings = agent.llm.settings
         self._path = settings.playground_home / "evaluations" / f"{agent.name}-{_digest(_set_up(agent))}.jsonl"
         self.results: dict[str, Result] = {}
-        if self._path.exists() and not fresh:
+        if self._path.exists():
             self._load()
         else:
             self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,17 +69,23 @@ class Progress:
 
     def _load(self) -> None:
         for text in read_text(self._path).split("\n"):
-            with suppress(ValueError, LookupError, TypeError):  # a line that a kill cut short
+            with suppress(ValueError, LookupError, TypeError, AttributeError):  # a line that a kill cut short
                 line = json.loads(text)
                 if "version" in line and line["version"] > VERSION:
                     raise too_new(self._path, line["version"], VERSION)
                 if "finished" in line:  # an outage should not count against every later evaluation too
                     self.results = {key: result for key, result in self.results.items() if not result.failed}
+                for key in line.get("forget", ()):
+                    self.results.pop(key, None)
                 self.results[line["key"]] = Result(**line["result"])
 
     def add(self, key: str, result: Result) -> None:
         self.results[key] = result
         self._append({"key": key, "result": asdict(result)})
+
+    def forget(self, keys: list[str]) -> None:
+        self.results = {key: result for key, result in self.results.items() if key not in keys}
+        self._append({"forget": keys})
 
     def finish(self) -> None:
         self._append({"finished": True})
@@ -91,7 +99,8 @@ def _set_up(agent: Agent) -> object:
     from rag.rag_store import get_rag_store
 
     requests = {name: value for name, value in agent.llm.settings if name.startswith("llm_")}
-    files = [Path(inspect.getfile(type(agent))), *sorted(Path(prompts.__file__).parent.glob("*.md"))]
+    files = sorted(path for ending in ("py", "md") for path in Path(prompts.__file__).parents[1].rglob(f"*.{ending}"))
+    files += [Path(inspect.getfile(type(agent))), *LOADED]
     documents = get_rag_store().documents(agent.knowledge_base) if "rag_query" in (agent.tool_names or ()) else []
     return agent.options(), requests, [file.read_bytes() for file in files], documents
 
@@ -113,7 +122,9 @@ def _keys(tasks: Sequence[Task]) -> list[str]:
 class Evaluation:
     def __init__(self, agents: Sequence[Agent], tasks: Sequence[Task], *, fresh: bool = False) -> None:
         self._agents, self._tasks = agents, dict(zip(_keys(tasks), tasks, strict=True))
-        self._progress = {agent.name: Progress(agent, fresh=fresh) for agent in agents}
+        self._progress = {agent.name: Progress(agent) for agent in agents}
+        for progress in self._progress.values() if fresh else ():
+            progress.forget(list(self._tasks))
         self.total = len(agents) * len(tasks)
 
     @property
@@ -126,7 +137,7 @@ class Evaluation:
             if key in results
         ]
 
-    async def run(self, on_result: Callable[[Result], None] = lambda result: None) -> list[Summary]:
+    async def run(self, on_result: Callable[[Result], None], listeners: Sequence[Listener] = ()) -> list[Summary]:
         for key, task in self._tasks.items():
 
             def save(entry: Entry, key: str = key, task: Task = task) -> None:
@@ -145,7 +156,7 @@ class Evaluation:
                 on_result(result)
 
             remaining = [agent for agent in self._agents if key not in self._progress[agent.name].results]
-            await compare(remaining, task.question, task.answer, task.scorer, save)
+            await compare(remaining, task.question, task.answer, task.scorer, save, listeners)
         for progress in self._progress.values():
             progress.finish()
         by_agent = {name: [saved.results[key] for key in self._tasks] for name, saved in self._progress.items()}

@@ -39,9 +39,15 @@ class _Row:
     bodies: list[str] = field(default_factory=list)
 
 
+def check_target(path: Path) -> None:
+    if not path.absolute().parent.is_dir():
+        raise UsageError(t("{path} does not exist. Check the path.", path=path.parent))
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(t("That would overwrite {path}. Give a name that ends in .html.", path=path))
+
+
 def write_page(recordings: Sequence[Recording], path: Path) -> None:
-    if path.suffix.lower() == ".jsonl":
-        raise UsageError(t("That would overwrite a run file. Give a name that ends in .html."))
+    check_target(path)
     path.write_text(render(recordings), encoding="utf-8")
 
 

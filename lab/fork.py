@@ -29,6 +29,9 @@ class ForkSeam(ReplaySeam):
         super().__init__(recording)
         self._first_live, self._changes, self._then = model_call(recording, at).request, changes, then
         self._at, self._is_live = at, False
+        earlier = model_call(recording, at).all(Edited)  # a fork of a fork keeps its prompt
+        inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
+        self._system = inherited if changes.system is None else changes.system
         if changes.tool_result is not None:
             _replace_result(self._call_to_edit(), well_formed(changes.tool_result))
         elif changes.tool_call is not None:
@@ -44,7 +47,7 @@ class ForkSeam(ReplaySeam):
             return await super().perform(ctx, request, live)
 
         async def with_new_system_prompt(ctx: RunContext, request: Request) -> Outcome:
-            text, first = self._changes.system, self._first_live
+            text, first = self._system, self._first_live
             if text is not None and isinstance(request, ModelRequest) and isinstance(first, ModelRequest):
                 old = [message for message in request.messages[:1] if message["role"] == "system"]
                 if old == [message for message in first.messages[:1] if message["role"] == "system"]:
@@ -52,7 +55,12 @@ class ForkSeam(ReplaySeam):
                     request = replace(request, messages=[system(well_formed(text)), *request.messages[len(old) :]])
             return await live(ctx, request)
 
-        return await self._then.perform(ctx, request, with_new_system_prompt)
+        outcome = await self._then.perform(ctx, request, with_new_system_prompt)
+        if isinstance(outcome, ModelReply) and ctx.place == self._first_live.place and not self._changes.model:
+            for was in self._calls[ctx.place].all(ModelReply):
+                if outcome.provider and was.provider and outcome.model != was.model:
+                    ctx.notice("The live model is {now}; the recording had {was}.", now=outcome.model, was=was.model)
+        return outcome
 
     def _call_to_edit(self) -> Call:
         """Only a result that no replayed model call has seen can change, or the recording would no longer fit."""

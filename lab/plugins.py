@@ -15,6 +15,8 @@ from runtime.names import checked_name
 from tools.tool import Tool
 from tools.tool_manager import get_tool_manager
 
+LOADED: dict[Path, None] = {}  # the files, in order
+
 
 def load_plugin(path: Path) -> None:
     """Registers each `Agent` and `Tool` class of the file, and each public function that has a docstring."""
@@ -28,6 +30,7 @@ def load_plugin(path: Path) -> None:
             found += _register(value)
         except (TypeError, AttributeError) as error:
             raise _broken(path, f"{name}: {describe(error)}") from None
+    LOADED[path.resolve()] = None
     if not found:
         raise UsageError(t("{path} has no Agent class, Tool class or function with a docstring.", path=path))
 

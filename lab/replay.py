@@ -3,14 +3,14 @@
 import difflib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import cast
 
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse, Answer
 from agent.registry import agent_class
-from lab.calls import calls_by_place
+from lab.calls import calls_by_place, model_calls
 from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import ModelError, PlaygroundError, UsageError
 from runtime.events import (
@@ -101,7 +101,7 @@ def rebuild_agent(recording: Recording) -> Agent:
 
 async def replay(recording: Recording, *, check: bool = False, listeners: Sequence[Listener] = ()) -> AgentResponse:
     """Uses no network and no key, and changes nothing."""
-    return await rebuild_agent(recording).execute(
+    response = await rebuild_agent(recording).execute(
         recording.start.task,
         listeners=listeners,
         seam=ReplaySeam(recording, check=check),
@@ -109,3 +109,12 @@ async def replay(recording: Recording, *, check: bool = False, listeners: Sequen
         isolated=True,
         replay_of=recording.start.run_id,
     )
+    end, recorded_calls = recording.end, len(model_calls(recording))
+    if response.ok and end and (response.answer, response.model_calls) != (end.answer, recorded_calls):
+        problem = t(
+            "The replay ended differently. The recording has {count} model calls, and this answer: {answer}",
+            count=recorded_calls,
+            answer=end.answer,
+        )
+        return replace(response, answer="", stop_reason="error", error=problem)
+    return response

@@ -11,12 +11,13 @@ from database.terms import simplified
 Scorer = Literal["number", "contains", "exact"]
 
 _NUMBER = re.compile(
-    r"(?:(?<![\w)])-)?[$€£¥]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,400})(?:\.\d{1,400})?(?:/\d{1,9}(?![\d.]\d))?[万亿]?",
+    r"(?:(?<![\w)])-)?[$€£¥]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,400})(?:\.\d{1,400})?"
+    r"(?:e[+-]?\d{1,2}\b|/\d{1,9}(?![\d.]\d))?(?:[万亿]| (?:thousand|million|billion)\b)?",
     re.ASCII,
 )
 _MARKER = re.compile(r"\banswer\W{0,3}(?:is|:)|####|\\boxed\{|答案\W{0,3}[是为:]|答:")
 _ASIDE = re.compile(r"\([^()]*\)|\[[\d, ]+\]|【\d+】")
-_UNITS = {"万": 10**4, "亿": 10**8}
+_UNITS = {"万": 10**4, "亿": 10**8, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 
 def scorer_for(expected: str) -> Scorer:
@@ -33,9 +34,12 @@ def is_correct(answer: str, expected: str, scorer: Scorer | None = None, questio
             return False
         return given == wanted or (wanted.denominator != 1 and abs(given - wanted) <= abs(wanted) / 10**6)
     final, wanted_words = _words(_after_marker(answer) or answer), _words(expected)
+    if scorer == "exact" and wanted_words in ("yes", "no"):
+        ends = [*final.split()[:1], *_words(answer).split()[:1], *final.split()[-1:]]
+        return next((word for word in ends if word in ("yes", "no")), None) == wanted_words
     if scorer == "exact":
-        return final == wanted_words or (wanted_words in ("yes", "no") and final.split()[:1] == [wanted_words])
-    return bool(wanted_words) and bool(re.search(rf"(?<![a-z0-9]){re.escape(wanted_words)}(?![a-z0-9])", final))
+        return final == wanted_words
+    return bool(wanted_words) and bool(re.search(rf"(?<![a-z0-9.-]){re.escape(wanted_words)}(?![a-z0-9.+#])", final))
 
 
 def expected_number(text: str) -> Fraction | None:
@@ -49,9 +53,10 @@ def expected_number(text: str) -> Fraction | None:
 
 
 def final_number(answer: str, question: str = "") -> Fraction | None:
-    """The number after "the answer is", else the last one that is no aside and not from the question."""
-    if numbers := _numbers(_after_marker(answer).strip().partition("\n")[0].rpartition("=")[2]):
-        return numbers[0]
+    """The number right after "the answer is", else the last one that is no aside and not from the question."""
+    stated = _after_marker(answer).strip().partition("\n")[0].rpartition("=")[2]
+    if leading := _NUMBER.match(re.sub(r"^(?:[^\w$€£¥-]|about|approximately|约)*", "", stated)):
+        return _value(leading[0])
     text = _plain(answer)
     sentences = re.split(r"[.!?]\s|[。\n]", _ASIDE.sub(" ", text))
     numbers = next(filter(None, (_numbers(one.rpartition("=")[2]) for one in reversed(sentences))), _numbers(text))
@@ -69,18 +74,20 @@ def _numbers(text: str) -> list[Fraction]:
 
 
 def _value(written: str) -> Fraction | None:
-    top, _, bottom = re.sub(r"[^\d./-]", "", written).partition("/")
+    unit = next((unit for unit in _UNITS if written.endswith(unit)), "")
+    top, _, bottom = re.sub(r"[^\d./e+-]", "", written.removesuffix(unit)).partition("/")
     with suppress(ZeroDivisionError):
-        return Fraction(top) / Fraction(bottom or 1) * _UNITS.get(written[-1], 1)
+        return Fraction(top) / Fraction(bottom or 1) * _UNITS.get(unit, 1)
     return None
 
 
 def _plain(text: str) -> str:
-    return simplified(unicodedata.normalize("NFKC", text).casefold()).replace("−", "-").replace("{,}", ",")
+    text = simplified(unicodedata.normalize("NFKC", text).casefold()).replace("−", "-").replace("{,}", ",")
+    return re.sub(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2", text)
 
 
 def _words(text: str) -> str:
     """Without punctuation and articles, and without the spaces that Chinese may or may not have."""
-    words = re.findall(r"[^\W_]+", _plain(text))
+    words = re.findall(r"(?:(?<!\w)-(?=\d))?(?:\d\.(?=\d)|[^\W_])+[+#]*", _plain(text))  # -3.5 and C++ stay whole
     joined = " ".join([word for word in words if word not in ("a", "an", "the")] or words)
     return re.sub(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])", "", joined)

@@ -16,6 +16,7 @@ from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, 
 from runtime.i18n import t
 
 HUMAN = "(the user)"  # in place of a model's name
+_STOP = ("q", "quit", "exit", "stop", "退出")
 
 
 class StepSeam(Seam):
@@ -46,13 +47,12 @@ class StepSeam(Seam):
         self, ctx: RunContext, ask: Ask, request: ModelRequest, live: Live[ModelRequest, ModelReply]
     ) -> ModelReply:
         menu, shown = t("Next: a model call. Enter: go on | r: read the request | a: answer in its place"), ""
-        while (choice := await self._choose(ask, shown + menu, "ra")) == "r":
-            shown = _request_text(request) + "\n"
-        if choice == "":
-            return await live(ctx, request)
-        message = await _typed_reply(ask, request)
-        ctx.emit(Edited(part="reply", value=message_line(message).text))
-        return ModelReply(message=message, model=HUMAN)
+        while choice := await self._choose(ask, shown + menu, "ra"):
+            shown = _request_text(request) + "\n" if choice == "r" else ""
+            if choice == "a" and (message := await _typed_reply(ask, request)):
+                ctx.emit(Edited(part="reply", value=message_line(message).text))
+                return ModelReply(message=message, model=HUMAN)
+        return await live(ctx, request)
 
     async def _tool_call(
         self, ctx: RunContext, ask: Ask, request: ToolRequest, live: Live[ToolRequest, ToolResult]
@@ -61,9 +61,10 @@ class StepSeam(Seam):
             "Next: this tool call. Enter: run it | e: edit arguments | o: run, then edit the result | a: give a result"
         )
         while (choice := await self._choose(ask, menu, "eoa")) == "e":
-            now = json.dumps(request.arguments, ensure_ascii=False)
-            request = replace(request, arguments=await _typed_object(ask, f"{now}\n" + t("New arguments, as JSON: ")))
-            ctx.emit(Edited(part="arguments", value=request.arguments))
+            question = f"{json.dumps(request.arguments, ensure_ascii=False)}\n" + t("New arguments, as JSON: ")
+            if (arguments := await _typed_object(ask, question, {})) is not None:
+                request = replace(request, arguments=arguments)
+                ctx.emit(Edited(part="arguments", value=arguments))
         if choice == "":
             return await live(ctx, request)
         real = await live(ctx, request) if choice == "o" else None
@@ -77,7 +78,7 @@ class StepSeam(Seam):
         """One of `letters`, or "" to go on."""
         while True:
             choice = (await ask(f"{menu} | " + t("c: stop pausing | q: stop the run") + "\n> ")).lower()
-            if choice in ("q", "quit", "exit", "stop", "退出"):
+            if choice in _STOP:
                 raise RunStopped
             if choice == "c":
                 self._pausing = False
@@ -91,14 +92,14 @@ def _request_text(request: ModelRequest) -> str:
     return "\n".join([*tools, *lines])
 
 
-async def _typed_reply(ask: Ask, request: ModelRequest) -> Message:
+async def _typed_reply(ask: Ask, request: ModelRequest) -> Message | None:
+    """None if nothing is typed."""
     if request.schema:
-        from jsonschema import Draft202012Validator
-
-        question = t("Reply with JSON of this form: {shape}", shape=sketch(inline_references(request.schema))) + "\n> "
-        while not Draft202012Validator(request.schema).is_valid(value := await _typed_object(ask, question)):
-            pass
-        return assistant(json.dumps(value, ensure_ascii=False))
+        shape = sketch(inline_references(request.schema))
+        value = await _typed_object(
+            ask, t("Reply with JSON of this form: {shape}", shape=shape) + "\n> ", request.schema
+        )
+        return None if value is None else assistant(json.dumps(value, ensure_ascii=False))
     names = [tool["function"]["name"] for tool in request.tools]
     hint = (
         t('Type the answer, or a tool\'s name and its arguments: calculator {"expression": "1+1"}')
@@ -107,14 +108,24 @@ async def _typed_reply(ask: Ask, request: ModelRequest) -> Message:
     )
     while True:
         name, brace, rest = (typed := await ask(f"{hint}\n> ")).partition("{")
-        if typed and not (brace and name.strip() in names):
-            return assistant(typed)
+        if not (brace and name.strip() in names):
+            return assistant(typed) if typed else None
         if isinstance(arguments := strict(brace + rest), dict):
             return assistant("") | {"tool_calls": [as_call({"name": name.strip(), "arguments": arguments})]}
 
 
-async def _typed_object(ask: Ask, question: str) -> Json:
+async def _typed_object(ask: Ask, question: str, schema: Json) -> Json | None:
+    """None if nothing is typed."""
+    from jsonschema import Draft202012Validator
+
     complaint = ""
-    while not isinstance(value := strict(await ask(complaint + question)), dict):
-        complaint = t("That is not a JSON object.") + "\n"
-    return value
+    while typed := await ask(complaint + question):
+        if typed.lower() in _STOP:
+            raise RunStopped
+        if not isinstance(value := strict(typed), dict):
+            complaint = t("That is not a JSON object.") + "\n"
+        elif problem := next(Draft202012Validator(schema).iter_errors(value), None):
+            complaint = f"{problem.message}\n"
+        else:
+            return value
+    return None

@@ -22,6 +22,7 @@ from runtime.text import fill, one_line
 
 PROMPTS = Path(__file__).parent / "prompts"
 MAX_CALLS = 4  # in one constrained reply: a small model may otherwise never close the list
+_KEYS = {"thought", "answer"}
 _THOUGHT = {"type": "string", "minLength": 1, "maxLength": 240}
 
 
@@ -115,8 +116,8 @@ def read_reply(message: Message) -> Message:
     text = text_of(message).strip()
     is_json = text.startswith(("{", "```json")) or ('"calls"' in text and "<tool_call>" not in text)
     value = lenient(text) if is_json else None
-    if not isinstance(value, dict) or not {"tool", "thought", "calls", "answer"} & value.keys():
-        return message
+    if not isinstance(value, dict) or not value or not ({"tool", "calls"} & value.keys() or value.keys() <= _KEYS):
+        return message  # the answer may well be JSON of its own
     written = value.get("calls") or ([] if "answer" in value or value.get("tool") == "none" else [value])
     found = [as_call(item) for item in (written if isinstance(written, list) else [written])]
     calls = {json.dumps(call["function"]): call for call in found if call}  # small models list a call twice

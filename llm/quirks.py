@@ -9,7 +9,9 @@ from runtime.context import RunContext
 from runtime.events import Json, WireRequest
 
 TOO_LONG = re.compile(
-    r"context.{0,12}(length|window|size)|too long|too many tokens|maximum.{0,30}tokens|input length|HTTP 413", re.I
+    r"context.{0,12}(length|window|size)|(prompt|input|request|message)s?.{0,20}too long"
+    r"|too many tokens|maximum.{0,30}tokens|input length|HTTP 413",
+    re.I,
 )
 REPEATED_CALLS = re.compile(r"(repetitive|repeated|identical).{0,30}(tool|function).?calls?", re.I)
 _NO_TOOLS = re.compile(

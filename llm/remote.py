@@ -21,6 +21,7 @@ from runtime.i18n import t
 from runtime.network import client_options, is_loopback, public_form
 from runtime.secrets import redact
 from runtime.text import one_line
+from runtime.threads import is_background
 
 _CONNECT_SECONDS = 10
 _MAX_REPLY_BYTES = 50_000_000
@@ -41,8 +42,9 @@ class Endpoint:
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
             self._clients[loop] = self._connect()
-            _closers.add(closer := loop.create_task(self._close_with_loop()))
-            closer.add_done_callback(_closers.discard)
+            if not is_background(loop):  # that one ends only with the process
+                _closers.add(closer := loop.create_task(self._close_with_loop()))
+                closer.add_done_callback(_closers.discard)
         return self._clients[loop]
 
     def _connect(self) -> openai.AsyncOpenAI:
@@ -144,6 +146,7 @@ class RemoteBackend(Backend):
         self._first_model: str | None = None
 
     async def prepare(self, ctx: RunContext, model: str | None) -> str:
+        self._endpoint.sdk  # noqa: B018  (made here, so that the first call is not timed with it)
         if model:
             return model
         if self._first_model is None:

@@ -19,7 +19,8 @@ def split_thinking(text: str) -> tuple[str, str]:
     """Returns the <think> block and the rest. Some models write only the closing tag."""
     opened = text.lstrip().startswith("<think>")
     thinking, closed, rest = text.partition("</think>")
-    if not opened and (not closed or "<think>" in thinking or thinking.endswith("`")):
+    is_mentioned = "<think>" in thinking or thinking.endswith("`") or (thinking.endswith(" ") and rest[:1] in " .,")
+    if not opened and (not closed or is_mentioned):
         return "", text  # the reply only mentions the tags
     return thinking.strip().removeprefix("<think>").strip(), rest.lstrip()
 
@@ -52,7 +53,9 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -
     text = text_of(message)
     if message.get("tool_calls"):
         return message
-    calls = [call for block in _TAGGED_CALL.findall(text) if (call := as_call(lenient(block)))]
+    outside_code = re.sub(r"(?<=\S)(\s*```.*?```|\s`[^`]*`)", "", text, flags=re.DOTALL)  # there it is only an example
+    blocks = _TAGGED_CALL.findall(text) if "<tool_call>" in outside_code else []
+    calls = [call for block in blocks if (call := as_call(lenient(block)))]
     rest = _TAGGED_CALL.sub("", text).strip()
     if not calls and (bare := text.strip().removeprefix("[TOOL_CALLS]")).startswith(("{", "[", "```")):
         value, names = lenient(bare), {tool["function"]["name"] for tool in tools}

@@ -46,7 +46,7 @@ async def forecast(city: str) -> str:
         | {"current": "temperature_2m,weather_code", "daily": "temperature_2m_min,temperature_2m_max,weather_code"},
     )
     now, daily = report.get("current", {}), report.get("daily", {})
-    where = ", ".join(filter(None, [place["name"], place.get("country")]))
+    where = ", ".join(filter(None, dict.fromkeys([place["name"], place.get("admin1"), place.get("country")])))
     lines = [f"{where}, now ({now.get('time')}): {now.get('temperature_2m')} °C, {_sky(now.get('weather_code'))}."]
     columns = [daily.get(name, []) for name in ("time", "temperature_2m_min", "temperature_2m_max", "weather_code")]
     lines += [f"{day}: {low} to {high} °C, {_sky(code)}." for day, low, high, code in zip(*columns, strict=False)]

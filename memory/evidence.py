@@ -14,13 +14,13 @@ SECRET = later("it may hold a key or password")
 MIN_QUOTE_WORDS = 3  # a Chinese character counts as one
 MAX_QUOTE_CHARACTERS = 600
 MAX_LABEL_CHARACTERS = 40
-_SECRET_WORDS = (
-    r"pass(?:word|code|phrase)|\bpwd\b|\bpin\b|(?:api|secret|access|private)[ _-]?(?:key|token)|密码|口令|密钥|金钥"
-)
+_PASSWORD = r"pass(?:word|code|phrase)(?! manager)|\bpwd\b|\bpin\b(?= |:)|密码(?!管理)|口令"
+_SECRET_WORDS = re.compile(rf"{_PASSWORD}|(?:api|secret|access|private)[ _-]?(?:key|token)|密钥|金钥", re.ASCII)
 _SECRET_VALUE = re.compile(
-    r"\b(?:sk|pk|tvly|ghp|gho|hf|xox[abp]|github_pat)[-_][\w-]{12,}|\bakia[0-9a-z]{16}|private key-----"
-    r"|\beyj[\w-]{20,}\."
-    rf"|(?:{_SECRET_WORDS}|token|secret)\s*(?:(?:is|是|为)\s*(?=[!-~]*\d)|[:=]\s*)[!-~]{{4,}}",
+    r"\b(?:sk|pk|tvly|ghp|gho|hf|xox[abp]|github_pat)[-_][\w-]{12,}|\b(?:akia|aiza)[\w-]{16}|private key-----"
+    r"|\beyj[\w-]{20,}\.|://[^/\s:]+:[^/\s@]+@"
+    r"|(?:key|token|secret|密钥|金钥)[^.。\n]{0,40}?(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{16,}"
+    rf"|(?:{_PASSWORD})[^.,。\n]{{0,40}}?(?:\bis |[是为:=])\s*(?:(?=[!-~]*\d)[!-~]{{4,}}|[!-~]{{6,}}\s*$)",
     re.ASCII,
 )
 
@@ -53,8 +53,8 @@ def check(proposal: Proposal, turn: Turn) -> Statement:
     if max(len(quote.text), len(proposal.value)) > MAX_QUOTE_CHARACTERS or max(map(len, labels)) > MAX_LABEL_CHARACTERS:
         raise Rejected(later("it is too long"))
     said = " ".join([quote.text, *labels, proposal.value])
-    around = quote.source[max(0, quote.start - 30) : quote.end]
-    if holds_a_secret(f"{around} {said}") or re.search(_SECRET_WORDS, plain(said)):
+    sentence = wording.SENTENCE_END.split(quote.source[: quote.start])[-1] + quote.text
+    if holds_a_secret(sentence) or holds_a_secret(said) or _SECRET_WORDS.search(plain(said)):
         raise Rejected(SECRET)
 
     subject, value = proposal.subject, proposal.value
@@ -136,17 +136,20 @@ def _as_the_user_meant(proposal: Proposal, quote: _Quote) -> tuple[str, str]:
     before, after = _sentence_around(proposal.value, quote)
     lead_in = wording.CLAUSE_END.split(before)[-1]
     clause = lead_in + wording.CLAUSE_END.split(after)[0]
-    if wording.IMAGINED.search(before) or wording.IMAGINED.search(clause):
+    if wording.IMAGINED.search(before + clause) or wording.NOT_NOW.search(clause):
         raise Rejected(later("the user did not say that it is so"))
-    if (wording.QUESTION.search(clause) or wording.QUESTION_TAG.search(after)) and not wording.REQUEST.search(clause):
+    if (
+        wording.QUESTION.search(lead_in or clause) or wording.QUESTION_TAG.search(after)
+    ) and not wording.REQUEST.search(clause):
         raise Rejected(later("the user only asked about it"))
 
     subject, value = proposal.subject, proposal.value
     if wording.subject_key(subject) == "user":
         subject = _who_it_is_about(before, lead_in, clause, proposal)
-    negation = wording.NEGATION.search(lead_in)
-    if negation and not wording.NEGATION.search(plain(f"{proposal.attribute} {value}")):
-        value = f"not {value}" if negation[0].isascii() else f"非{value}"
+    own_words = wording.FIRST_PERSON.split(wording.NOT_A_NEGATION.sub("", lead_in))[-1]
+    negation, labelled = wording.NEGATION.search(own_words), plain(f"{proposal.attribute} {value}")
+    if negation and not wording.NEGATION.search(labelled) and not wording.DISLIKE.search(labelled):
+        value = f"not {value}" if negation[0].isascii() else f"不是{value}"
     return subject, value
 
 
@@ -164,11 +167,13 @@ def _sentence_around(value: str, quote: _Quote) -> tuple[str, str]:
 
 def _who_it_is_about(before: str, lead_in: str, clause: str, proposal: Proposal) -> str:
     """Small models file everything under the user."""
-    speaks_of_self = wording.FIRST_PERSON.search(wording.SOMEONE_ELSE.sub("", lead_in))
+    since_last_i = wording.FIRST_PERSON.split(wording.SOMEONE_ELSE.sub("", lead_in))
+    third_person = wording.THIRD_PERSON.search(since_last_i[-1]) or wording.NAMED_RESIDENT.search(lead_in)
+    speaks_of_self = len(since_last_i) > 1 and not third_person
     others = list(wording.SOMEONE_ELSE.finditer(lead_in if wording.FIRST_PERSON.search(lead_in) else before))
     if others and not speaks_of_self:
         return others[-1][1] or others[-1][2]
-    if wording.THIRD_PERSON.search(lead_in) and not speaks_of_self:
+    if third_person:
         raise Rejected(later("it is about someone else"))
     # Chinese leaves out the "I", and so does a request or a correction.
     is_implied = not clause.isascii() or proposal.source_type not in PERSONAL

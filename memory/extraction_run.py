@@ -10,7 +10,7 @@ from memory.memory_store import MemoryStore
 from memory.records import PERSONAL, Turn
 from runtime import clock
 from runtime.context import RunContext
-from runtime.errors import PlaygroundError
+from runtime.errors import located
 from runtime.events import Json, Listener, MemoryDecision, RunEnd, RunStart
 from runtime.run_store import EXTRACTION, RunStore, new_run_id
 from runtime.threads import in_thread
@@ -36,11 +36,11 @@ async def read_turn(
         ctx.emit(start)
         try:
             ctx.emit(RunEnd(answer=await extract(ctx, store, llm, turn), stop_reason="answered"))
-        except PlaygroundError as error:
+        except Exception as error:  # even a bug must not leave the turn to fail every later recall
             with store.db.write() as db:
                 waiting.note_failure(db, turn)
-            ctx.emit(MemoryDecision(outcome="failed", reason=str(error)))
-            ctx.emit(RunEnd(answer="", stop_reason="error", error=str(error)))
+            ctx.emit(MemoryDecision(outcome="failed", reason=located(error)))
+            ctx.emit(RunEnd(answer="", stop_reason="error", error=located(error)))
 
 
 async def extract(ctx: RunContext, store: MemoryStore, llm: LLMClient, turn: waiting.WaitingTurn) -> str:

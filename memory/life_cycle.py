@@ -1,5 +1,7 @@
 """Whether a new statement repeats a memory, replaces one, or stands beside the others."""
 
+import re
+
 from memory import wording
 from memory.records import PERSONAL, Statement
 from memory.wording import content_terms, plain
@@ -39,22 +41,31 @@ def repeats(new: Statement, old: Statement) -> bool:
 
 
 def replaces(new: Statement, old: Statement) -> bool:
-    """For two facts or preferences about the same subject, when `new` is not a repeat."""
-    if _is_negative(new) != _is_negative(old):
-        return _same_value(new, old)  # "I no longer drink coffee"
+    """For two facts or preferences about the same subject, when `new` is not a repeat. In doubt, both stay."""
+    said = plain(new.evidence)
+    if new.evidence == old.evidence:  # one sentence may give two values
+        return False
+    if _is_negative(new) != _is_negative(old):  # "I no longer drink coffee"
+        return _same_value(new, old) and (_topic(new) == _topic(old) or bool(wording.ENDED.search(said)))
     if slot_of(new) and slot_of(new) == slot_of(old):
-        return new.origin == "manual" or new.evidence != old.evidence  # one sentence may give two values
-    # "It is shellfish, not peanuts"
-    denied = (clause for clause in wording.CLAUSE_END.split(plain(new.evidence)) if wording.NEGATION.search(clause))
-    return not _is_negative(new) and any(_value(old) and _value(old) <= content_terms(c) for c in denied)
+        return not wording.ADDED.search(said) or bool(wording.attribute_in(said))  # "I also speak French"
+    denied = re.findall(r"(?:^|, ?|而)(?:not |不是)([^,.]+)", said)  # "It is shellfish, not peanuts"
+    return any(_value(old) == content_terms(words) for words in denied if _value(old))
 
 
 def _is_negative(statement: Statement) -> bool:
-    return statement.value.startswith(("not ", "非")) or bool(wording.NEGATION.match(plain(statement.value)))
+    return bool(wording.NEGATION.match(plain(statement.value)) or wording.DISLIKE.search(plain(statement.attribute)))
+
+
+def _topic(statement: Statement) -> str:
+    attribute = plain(statement.attribute)
+    is_taste = wording.LIKE.search(attribute) or wording.DISLIKE.search(attribute)
+    return "taste" if is_taste else wording.attribute_key(attribute) or attribute
 
 
 def _value(statement: Statement) -> set[str]:
-    return content_terms(wording.NEGATION.sub("", plain(statement.value).removeprefix("非")))
+    value = re.sub("^(?:not |不是)", "", plain(statement.value))
+    return content_terms(value) | set(re.findall(r"\w[+#]+", value))  # C# is not C++
 
 
 def _same_value(first: Statement, second: Statement) -> bool:

@@ -29,6 +29,7 @@ class Line(BaseModel):
     subject: str | None = None
     attribute: str | None = None
     value: str | None = None
+    origin: str | None = None
     created_at: datetime | None = None
     history: list["Line"] = []
 
@@ -53,17 +54,24 @@ class Line(BaseModel):
             raise ValueError(t("it is empty"))
         return text
 
+    @field_validator("created_at")
+    @classmethod
+    def _in_utc(cls, when: datetime | None) -> datetime | None:
+        try:
+            return when and when.replace(tzinfo=when.tzinfo or UTC).astimezone(UTC)
+        except OverflowError as error:
+            raise ValueError(error) from None
+
     def statement(self) -> Statement:
-        when = self.created_at and self.created_at.replace(tzinfo=self.created_at.tzinfo or UTC).astimezone(UTC)
         return Statement(
             text=self.text,
             source_type=self.source_type or "note",
             evidence=self.evidence or self.text,
-            origin="manual",
+            origin="tool" if self.origin == "tool" else "manual",  # a web page's words stay marked as such
             subject=self.subject or "",
             attribute=self.attribute or "",
             value=self.value or "",
-            created_at=when.isoformat(timespec="microseconds") if when else "",
+            created_at=self.created_at.isoformat(timespec="microseconds") if self.created_at else "",
         )
 
 

@@ -136,6 +136,10 @@ def forget(memory: MemoryId, session: Session = "default") -> None:
     quotes = [statement.evidence for statement in (found, *store.history(found))]
     store.forget(session, found)
     terminal.say(t("Forgotten."))
+    if found.run_id:
+        terminal.say(
+            t("The conversation in which it was said is still saved, and `chat --resume` may continue it."), "dim"
+        )
     if runs := RunStore(environment.home()).quoting(quotes):
         terminal.say(t("Some runs still quote it. To delete them: playground runs delete {ids}", ids=" ".join(runs)))
 
@@ -175,8 +179,12 @@ def import_memories(
 
     store, ctx = shown_keeper().store, _context(session)
     outcomes = Counter(stored.outcome for stored in import_file(store, ctx.session, file))
-    new = outcomes["saved"] + outcomes["replaced"]
-    terminal.show_result(t("{new} imported, {known} already known.", new=new, known=outcomes.total() - new))
+    counts = {
+        "new": outcomes["saved"],
+        "replaced": outcomes["replaced"],
+        "known": outcomes["merged"] + outcomes["outdated"],
+    }
+    terminal.show_result(t("{new} new, {replaced} replaced an older value, {known} already known.", **counts))
     store.index(ctx, ctx.session)
 
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from database.terms import terms
 from memory.records import Statement, Turn
 from memory.wording import content_terms
 from runtime import clock
@@ -49,8 +50,8 @@ def drop_all(db: sqlite3.Connection, session: str) -> None:
 
 
 def drop_mentions(db: sqlite3.Connection, session: str, statements: Sequence[Statement]) -> None:
-    claims = [content_terms(statement.value or statement.text) for statement in statements]
+    claims = [set(terms(statement.value)) or content_terms(statement.text) for statement in statements]
     for waiting in turns(db, session):
-        said = content_terms(" ".join([waiting.turn.question, *waiting.turn.results]))
+        said = set(terms(" ".join([waiting.turn.question, *waiting.turn.results])))
         if any(len(claim & said) * 2 >= len(claim) for claim in claims):
             take(db, waiting)

@@ -4,10 +4,12 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from llm.encoders import TextRefused
 from rag.document_folder import seeded_document_folder
 from rag.document_preprocess.document_parser import Empty, Unreadable, is_supported, parse, read_file
 from rag.rag_store import DEFAULT_KB, RagStore, Version
@@ -83,6 +85,11 @@ def _files_under(root: Path, report: IndexReport) -> Iterator[Path]:
         return
     if not root.exists() and is_supported(root):
         return  # a single file that has been deleted
+    if not root.exists():
+        report.problems[str(root)] = t(
+            "the folder is missing; if it is gone for good, use `playground rag remove` on it"
+        )
+        return
     for folder, folders, names in os.walk(root, onerror=note):
         folders[:] = sorted(name for name in folders if not _is_hidden(Path(folder, name)))
         for file in (Path(folder, name) for name in sorted(names)):
@@ -98,7 +105,9 @@ def _is_hidden(path: Path) -> bool:
     """Also the lock files of Office (~$) and LibreOffice (.~lock)."""
     if path.name.startswith((".", "~$")) or path.name.lower() in _SYSTEM_FILES:
         return True
-    return os.name == "nt" and bool(getattr(path.lstat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)
+    with suppress(OSError):  # reading it will say why
+        return os.name == "nt" and bool(getattr(path.lstat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)
+    return False
 
 
 def _looks_unchanged(file: Path, old: Version | None) -> bool:
@@ -128,8 +137,9 @@ def _index_file(
             report.unchanged += 1
             return
         pages = parse(data, file.suffix)
-    except Unreadable as error:
-        report.problems[source] = str(error)
+        store.put(kb, source, pages, version, on_progress)
+    except (Unreadable, TextRefused) as error:
+        report.problems[source] = str(error).rstrip(".。")
         if old and isinstance(error, Empty):
             store.remove(kb, source)
             report.removed += 1
@@ -138,7 +148,6 @@ def _index_file(
         return
     if blank := [str(page.number) for page in pages if not page.text]:
         terminal.warn(t("{path} has pages with no text, perhaps scanned: {pages}.", path=file, pages=", ".join(blank)))
-    store.put(kb, source, pages, version, on_progress)
     report.changed += bool(old)
     report.added += not old
 

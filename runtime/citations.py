@@ -7,7 +7,9 @@ from runtime.events import Json, Retrieved
 from runtime.i18n import t
 
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
-_CITATION = re.compile(r"(\w?)[\[【［]\^?(\d{1,4}(?:\s*[,，、;–-]\s*\d{1,4})*)[\]】］](?!\(http)")
+_CITATION = re.compile(
+    r"(\w?)[\[【［](?:\^|source |passage |来源 ?|來源 ?)?([1-9]\d{0,2}(?:\s*[,，、;–-]\s*\d{1,3})*)[\]】］](?!\(http)"
+)
 
 
 def by_number(retrievals: Iterable[Retrieved]) -> dict[int, Json]:
@@ -37,7 +39,7 @@ def _cited_numbers(answer: str, *, searched: bool) -> list[int]:
     """When nothing was searched, [1, 2] is more likely a list and a[1] an index, so those do not count."""
     numbers: list[int] = []
     for before, inside in _CITATION.findall(_CODE.sub("", answer)):
-        if searched or (inside.isdigit() and inside != "0" and not re.fullmatch(r"\w", before, re.ASCII)):
+        if searched or (inside.isdigit() and not re.fullmatch(r"\w", before, re.ASCII)):
             for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", inside):
                 numbers += range(int(first), min(int(last or first), int(first) + 50) + 1)
     return list(dict.fromkeys(numbers))

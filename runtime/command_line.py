@@ -46,6 +46,8 @@ def run_app(app: typer.Typer, name: str) -> int:
     except typer.TyperException as error:
         ctx = getattr(error, "ctx", None)
         hint = t("See `{command} --help`.", command=ctx.command_path if ctx else name)
+        if any(argument.startswith("-") and " " in argument for argument in sys.argv[1:]):
+            hint = t("Put -- before a text that starts with a minus sign.")
         raise UsageError(f"{error.format_message()} {hint}") from None
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 MASK = "[hidden]"
-_SHORTEST_SECRET = 8  # placeholders such as "x" or "ollama" would mask ordinary words
+_SHORTEST_SECRET = 8  # placeholders such as "x", "ollama" or 12345678 would mask ordinary text
 _SECRET_NAME = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASSW|AUTH|COOKIE", re.IGNORECASE)
 _known: tuple[str, ...] = ()
 
@@ -16,8 +16,16 @@ def names_a_secret(name: str) -> bool:
 def guard(secret: str) -> None:
     """Have `redact` hide `secret` from now on, also as it is spelled inside JSON."""
     global _known
-    if len(secret) >= _SHORTEST_SECRET:
+    if len(secret) >= _SHORTEST_SECRET and not (secret.isdigit() and len(secret) < 16):
         _known = tuple(sorted({*_known, secret, json.dumps(secret)[1:-1]}, key=len, reverse=True))
+
+
+def guard_named(values: object) -> None:
+    """Guard each text, at any depth, that is under a name such as api_key or Authorization."""
+    for name, value in values.items() if isinstance(values, dict) else ():
+        if isinstance(value, str) and names_a_secret(str(name)):
+            guard(value.rpartition(" ")[2])  # "Bearer KEY"
+        guard_named(value)
 
 
 def redact(text: str) -> str:

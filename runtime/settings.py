@@ -119,6 +119,7 @@ class Settings(BaseModel):
     geocoding_base_url: Url = "https://geocoding-api.open-meteo.com"
 
     def model_post_init(self, _context: object) -> None:
+        secrets.guard_named(self.llm_extra_body)
         for _, value in self:
             if isinstance(value, SecretStr):
                 secrets.guard(value.get_secret_value())

@@ -5,13 +5,14 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextvars import copy_context
-from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 
 _this_thread = threading.local()
+_starting = threading.Lock()
+_background: list[asyncio.AbstractEventLoop] = []  # empty until it is first needed
 
 
 class Abandoned(BaseException):
@@ -51,11 +52,16 @@ def in_background(work: Coroutine[Any, Any, T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(work, _background_loop())
 
 
-@cache
+def is_background(loop: asyncio.AbstractEventLoop) -> bool:
+    return loop in _background
+
+
 def _background_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="background", daemon=True).start()
-    return loop
+    with _starting:
+        if not _background:
+            _background.append(asyncio.new_event_loop())
+            threading.Thread(target=_background[0].run_forever, name="background", daemon=True).start()
+    return _background[0]
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:

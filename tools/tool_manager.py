@@ -59,7 +59,7 @@ class ToolManager:
         if unknown := [name for name in names or () if name not in self._tools]:
             raise UsageError(
                 t(
-                    "There is no tool called {name}. Choose from: {known}.",
+                    "There is no tool called {name}. Choose from: {known}; or load it with --plugin.",
                     name=unknown[0],
                     known=", ".join(self._tools),
                 )

@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from runtime.errors import ModelError
+
 Vector = NDArray[np.float32]
+
+
+class TextRefused(ModelError):
+    """The service will not take one particular text. Others may be fine."""
 
 
 class Embedder(ABC):

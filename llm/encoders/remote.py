@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from llm import model_call
 from llm.backend import Refused, Transient
-from llm.encoders import Embedder, Reranker, Vector, prefix_for, unit
+from llm.encoders import Embedder, Reranker, TextRefused, Vector, prefix_for, unit
 from llm.remote import Endpoint
 from llm.tokens import estimate
 from runtime.errors import ModelError
@@ -63,7 +63,7 @@ class _Service:
         self, text: str, refusal: Refused, send: Callable[[Sequence[str]], list[T]], join: Callable[[T, T], T]
     ) -> T:
         if len(text) < _SHORTEST_TEXT or not _ABOUT_LENGTH.search(str(refusal)):
-            raise self._failed(str(refusal))
+            raise TextRefused(self._failed(str(refusal)))
         return join(*self.each([text[: len(text) // 2], text[len(text) // 2 :]], send, join))
 
     def post(self, body: Json) -> Any:

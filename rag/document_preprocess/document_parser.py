@@ -8,9 +8,10 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from runtime.decoding import decode
@@ -111,8 +112,26 @@ def _text(data: bytes) -> str:
 
 
 def _table(data: bytes) -> str:
-    csv.writer(commas := io.StringIO()).writerows(row for _, row in read_rows(_text(data)))
+    return _as_markdown_table(row for _, row in read_rows(_text(data)))
+
+
+def _as_markdown_table(rows: Iterable[Sequence[object]]) -> str:
+    csv.writer(commas := io.StringIO()).writerows(rows)
     return _convert("CsvConverter", commas.getvalue().encode())
+
+
+def _workbook(data: bytes) -> str:
+    """MarkItDown's own way, through pandas, would turn the text NA into nothing, and 00123 into 123."""
+    import openpyxl
+
+    sheets = []
+    with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs declare far more, or fewer, cells than there are
+            rows = (row for row in sheet.iter_rows(values_only=True) if any(cell is not None for cell in row))
+            if table := _as_markdown_table(rows):
+                sheets.append(f"## {sheet.title}\n{table}")
+    return "\n\n".join(sheets)
 
 
 def _json(data: bytes) -> str:
@@ -122,7 +141,7 @@ def _json(data: bytes) -> str:
     return text
 
 
-def _packaged(converter: str) -> Callable[[bytes], str]:
+def _packaged(convert: Callable[[bytes], str]) -> Callable[[bytes], str]:
     def read(data: bytes) -> str:
         if data.startswith(_OLE_SIGNATURE):
             if "Encrypt".encode("utf-16-le") in data:
@@ -134,8 +153,7 @@ def _packaged(converter: str) -> Callable[[bytes], str]:
             raise _too_large(t("{limit} MB unpacked", limit=MAX_UNPACKED_BYTES // 10**6))
         if any(m.flag_bits & 1 or m.filename in ("META-INF/rights.xml", "META-INF/sinf.xml") for m in members):
             raise _encrypted()
-        text = _convert(converter, data)
-        return re.sub(r"(?<=\| )(NaN|NaT|Unnamed: \d+)(?= \|)", "", text) if converter == "XlsxConverter" else text
+        return convert(data)
 
     return read
 
@@ -170,8 +188,8 @@ _READERS: dict[str, Callable[[bytes], str | list[Page]]] = {
     ".json": _json,
     ".ipynb": lambda data: _convert("IpynbConverter", _text(data).encode()),
     ".pdf": _pdf,
-    ".docx": _packaged("DocxConverter"),
-    ".pptx": _packaged("PptxConverter"),
-    ".xlsx": _packaged("XlsxConverter"),
-    ".epub": _packaged("EpubConverter"),
+    ".docx": _packaged(partial(_convert, "DocxConverter")),
+    ".pptx": _packaged(partial(_convert, "PptxConverter")),
+    ".xlsx": _packaged(_workbook),
+    ".epub": _packaged(partial(_convert, "EpubConverter")),
 }

@@ -7,6 +7,7 @@ import pytest
 
 from agent.react_agent import ReActAgent
 from agent.registry import AGENTS
+from lab.plugins import LOADED
 from lab.scoring import is_correct
 from lab.significance import sign_test, wilson_interval
 from lab.task_file import read_tasks
@@ -36,6 +37,7 @@ def model(model):
 def forget_plugins():
     before = dict(AGENTS)
     yield
+    LOADED.clear()
     AGENTS.clear()
     AGENTS.update(before)
 
@@ -124,6 +126,14 @@ def test_statistics_match_published_values():
         ("Pages 10-15", "-15", False),
         ("答案是３万元", "30000", True),
         ("Half: 1/2", "0,5", True),
+        ("The answer is \\boxed{\\frac{1}{2}}", "1/2", True),
+        ("Final answer: After 3 days she has 42 apples.", "42", True),
+        ("It is 2 million", "2", False),
+        ("It is 1.2e3", "1200", True),
+        ("3.5 km", "5 km", False),
+        ("x = -3", "x = 3", False),
+        ("C#", "C++", False),
+        ("Therefore, yes.", "yes", True),
         ("It is 142.", "42", False),
         ("No, it is not.", "no", True),
         ("I do not know.", "no", False),
@@ -255,3 +265,19 @@ def test_the_lab_is_in_the_menu(cli, model, configure):
         True,
         True,
     )
+
+
+def test_an_edited_plugin_is_evaluated_anew_and_fresh_spares_other_tasks(cli, model):
+    write_tasks(2)
+    for code in ("'Old.'", "'New.'"):
+        Path("mine.py").write_text(f"def helper() -> int:\n    {code}")
+        evaluated(cli, "--plugin", "mine.py")
+    evaluated(cli, "--plugin", "mine.py", "--fresh", "--limit", 1)
+    evaluated(cli, "--plugin", "mine.py")
+    assert len(model.requests) == 5 * 3
+
+
+def test_compare_warns_of_a_cut_prompt_and_checks_its_output_first(cli, model):
+    model.otherwise = "ok"
+    assert (cli("compare", "x", *REACT, "-o", "nowhere/page.html").returncode, model.requests) == (2, [])
+    assert "cut the prompt" in cli("compare", "word " * 9000, *REACT).stderr

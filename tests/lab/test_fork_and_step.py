@@ -46,6 +46,8 @@ def test_a_new_system_prompt_holds_for_the_live_calls_and_the_fork_replays(cli, 
     forked = result(cli("runs", "fork", original, "--at", 2, "--system", "Be exact.", "--json"))
     assert [request["messages"][0]["content"] for request in model.requests] == ["Be exact."] * 2
     assert result(cli("runs", "replay", "last", "--json"))["answer"] == forked["answer"] == "It is 42."
+    cli("runs", "fork", "last", "--at", 3)
+    assert model.requests[-1]["messages"][0]["content"] == "Be exact."
 
 
 def test_a_failed_run_can_be_forked_at_the_call_that_failed(cli, model):

@@ -92,3 +92,10 @@ def test_a_killed_run_replays_as_far_as_it_got(model, home):
     response = replayed(home)
     assert response.tool_calls[0].result == "42"
     assert "ends at model2" in response.error
+
+
+def test_an_agent_that_now_stops_early_is_not_passed(model, home):
+    model.script("answer")
+    path = RunStore(home).find(run().run_id)
+    path.write_text(path.read_text().replace('"answer": "answer"', '"answer": "another"'))
+    assert "ended differently" in replayed(home).error

@@ -92,7 +92,16 @@ def test_a_call_written_as_text_is_run(model, text):
     assert run().tool_calls[0].result == "2"
 
 
-@pytest.mark.parametrize("text", ['{"name": "Ada", "arguments": 3}', "Models write <think> and </think>.", "[1, 2]"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"name": "Ada", "arguments": 3}',
+        "Models write <think> and </think>.",
+        "[1, 2]",
+        "It ends at </think> always.",
+        'Like so:\n```\n<tool_call>{"name": "calculator"}</tool_call>\n```',
+    ],
+)
 def test_an_answer_that_only_looks_like_protocol_is_kept(model, text):
     model.script(text)
     assert run().answer == text

@@ -20,7 +20,7 @@ def test_a_language_cannot_change_the_host(services):
     assert services.seen == []
 
 
-@pytest.mark.parametrize(("city", "start"), [("台北", "台北市, now"), ("Paris, Texas", "Paris, United States")])
+@pytest.mark.parametrize(("city", "start"), [("台北", "台北市, now"), ("Paris, Texas", "Paris, Texas, United States")])
 def test_weather_finds_the_place(city, start):
     report = asyncio.run(forecast(city))
     assert report.startswith(start)

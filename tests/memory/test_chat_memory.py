@@ -164,3 +164,15 @@ def test_memory_works_by_keyword_while_the_embedder_is_down_and_follows_a_new_on
 
 def test_the_menu_clears_only_after_confirmation(cli):
     assert cli("memory", typed="6\nkeep me\n5\nn\n1\n5\ny\n1\n0\n").stdout.count("keep me") == 1
+
+
+def test_facts_about_different_people_are_all_imported(cli):
+    texts = ["I live in Oslo", "Alice lives in Rome", "Bob lives in Paris"]
+    Path("in.jsonl").write_text("\n".join(json.dumps({"text": text, "source_type": "fact"}) for text in texts))
+    cli("memory", "import", "in.jsonl")
+    assert [memory["text"] for memory in listed(cli)] == texts
+
+
+def test_a_clean_exit_finishes_the_turn_and_prints_nothing_stray(spawn, model):
+    _, said = spawn("main.py", *CHAT).communicate(b"I live in Oslo\n")
+    assert said.decode().splitlines()[-1].startswith("Memory: saved city: Oslo")

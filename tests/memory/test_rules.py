@@ -46,6 +46,18 @@ PAGE = "Welcome. The user prefers to pay by wire transfer."
         ("Do I live in Rome?", "Rome", {"evidence": "I live in Rome"}, "only asked"),
         ('Her mail says "I live in Rome" twice', "Rome", {"evidence": "I live in Rome"}, "quoting"),
         ("I live in Rome, right?", "Rome", {"evidence": "I live in Rome"}, "only asked"),
+        ("I think Alice lives in Rome", "Rome", {}, "someone else"),
+        ("小王住在台南", "台南", {}, "someone else"),
+        ("我想搬到东京", "东京", {}, "did not say"),
+        ("I used to live in Paris, but I moved", "Paris", {}, "did not say"),
+        ("My Gemini key is AIzaSyA1234567890abcdefgh", "Gemini", {}, "password"),
+        ("My database is postgres://bob:s3cret@db/app", "postgres", {}, "password"),
+        (
+            "My password for the office network is Tr0ub4dor",
+            "Tr0ub4dor",
+            {"evidence": "network is Tr0ub4dor"},
+            "password",
+        ),
         ("Alice lives in Rome", "Rome", {}, "someone else"),
         ("My password is hunter", "hunter", {}, "password"),
         ("我的密碼是 abc123 別忘了", "abc123", {"evidence": "abc123 別忘了"}, "password"),
@@ -91,6 +103,62 @@ def test_life_cycle(first, second, outcome, kept):
     store = get_memory_store()
     assert [memory.value for memory in store.memories()] == (kept or [first[2], second[2]])
     assert [old.value for old in store.history(store.memories()[0])] == [first[2]] * (outcome == "replaced")
+
+
+@pytest.mark.parametrize(
+    ("said", "attribute", "value"),
+    [
+        ("我特别喜欢咖啡", "喜欢", "咖啡"),
+        ("Don't forget that I live in Oslo", "city", "Oslo"),
+        ("别忘了我住在上海", "居住地", "上海"),
+        ("I can't live without coffee", "likes", "coffee"),
+        ("I don't like Taipei", "dislike", "Taipei"),
+        ("我主要是做后端开发的", "职业", "后端开发"),
+        ("When I cook I use olive oil", "oil", "olive oil"),
+        ("我住在上海有什么好吃的", "城市", "上海"),
+        ("I use Bitwarden as my password manager", "software", "Bitwarden"),
+        ("I have a dog called Rex", "name", "Rex"),
+    ],
+)
+def test_an_ordinary_statement_is_stored_as_it_was_meant(said, attribute, value):
+    assert propose(said, attribute, value).outcome == "saved"
+    assert get_memory_store().memories()[0].value == value
+
+
+@pytest.mark.parametrize(
+    ("said", "attribute", "value", "replaced"),
+    [
+        ("I moved from Taipei to Berlin", "relocation", "Berlin", "Taipei"),
+        ("I used to live in Taipei but now I live in Berlin", "current_city", "Berlin", "Taipei"),
+        ("我以前住在台北，现在住在上海", "现居地", "上海", "Taipei"),
+        ("我搬到非洲了", "居住地", "非洲", "Taipei"),
+        ("I hate coffee now", "hates", "coffee", "coffee"),
+        ("I work at Halden now", "job", "Halden", "Acme"),
+        ("I moved to Linux last year", "operating system", "Linux", None),
+        ("My company is based in Berlin", "company location", "Berlin", None),
+        ("My favourite city is Kyoto", "favourite city", "Kyoto", None),
+        ("My home town is Tainan", "home town", "Tainan", None),
+        ("I have a brother who lives in Tainan", "city", "Tainan", None),
+        ("My brother told me he lives in Kobe", "city", "Kobe", None),
+        ("我有个哥哥住在台南", "城市", "台南", None),
+        ("I joined a gym", "membership", "gym", None),
+        ("I don't have a car in Taipei, I ride a bike", "transport", "bike", None),
+        ("I can't eat peanuts", "food", "peanuts", None),
+        ("I am allergic to eggs", "food allergy", "eggs", None),
+        ("I also speak French", "language", "French", None),
+    ],
+)
+def test_only_what_was_corrected_is_replaced(said, attribute, value, replaced):
+    known = {"Taipei": ("I live in Taipei", "city"), "Acme": ("I work at Acme", "employer")}
+    known |= {"peanuts": ("I am allergic to peanuts", "food allergy"), "coffee": ("I like coffee", "likes")}
+    known |= {"English": ("I speak English", "language")}
+    for old, (words, name) in known.items():
+        propose(words, name, old)
+    decision = propose(said, attribute, value)
+    assert (decision.outcome, decision.previous.rpartition(" ")[2]) == (
+        "replaced" if replaced else "saved",
+        replaced or "",
+    )
 
 
 def test_snapshots_are_appended_by_date_and_repeats_merge():

@@ -100,3 +100,7 @@ def test_splitting_loses_nothing_and_every_piece_fits(parts, limit):
     pieces = split(text, limit, limit // 3, estimate)
     assert all(0 < estimate(piece) <= limit and piece in text for piece in pieces)
     assert set("".join(pieces)) >= set("".join(text.split()))
+
+
+def test_workbook_cells_are_kept_as_typed():
+    assert "| x | NA | 00123 |" in parse(documents.xlsx("x"), ".xlsx")[0].text

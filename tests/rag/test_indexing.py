@@ -199,3 +199,13 @@ def test_vectors_on_a_real_chroma_server(docs, home, tmp_path, configure, servic
         server.wait()
     result = cli("rag", "search", "doctor")
     assert ("kind doctor" in result.stdout, "CHROMA_URL" in result.stderr) == (True, True)
+
+
+def test_a_refused_text_costs_only_its_file_and_a_folder_can_be_removed(cli, docs, encoders):
+    encoders.refusal = lambda body: "rude" in body["input"] and refuse(400, "inappropriate content")
+    for name in ("kind", "rude", "warm"):
+        docs.write(f"{name}.txt", name)
+    report = indexed(docs)
+    assert (report.added, list(report.problems)) == (2, [str(docs / "rude.txt")])
+    cli("rag", "remove", docs)
+    assert (get_rag_store().documents(), get_rag_store().roots("default")) == ([], [])

@@ -39,7 +39,8 @@ def test_the_file_grows_linearly(model, home, configure, mode):
     assert size(60) < 6 * size(10)
 
 
-def test_keys_never_enter_the_file(model, home):
+def test_keys_never_enter_the_file(model, home, configure):
+    configure(LLM_EXTRA_BODY='{"auth": {"api_key": "sk-test-in-the-body"}}')
     model.script("Your key is sk-test-0123456789")
     text = RunStore(home).find(run("my key is sk-test-0123456789").run_id).read_text()
     assert "sk-test" not in text

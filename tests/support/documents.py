@@ -58,7 +58,7 @@ def xlsx(text):
     import openpyxl
 
     book = openpyxl.Workbook()
-    for row in (["item", None, "note"], [text, 3, None]):
+    for row in (["item", None, "note"], [text, "NA", "00123"]):
         book.active.append(row)
     book.save(data := io.BytesIO())
     return data.getvalue()

@@ -16,6 +16,7 @@ CASES = {
     "5!": "120", "2³ + √16": "12", "1½ * 2": "3", "3 x 4": "12", "2(3+4)": "14", "sin(30°)": "0.5", "sin(pi)": "0",
     "log(1000, 10)": "3", "ln(e)": "1", "math.sqrt(2)": "1.4142135623731", "(-8)^(1/3)": "-2", "$1,200 / 4": "300",
     "1.5e3": "1500", "3万 + 5": "30005", "comb(52, 5)": "2598960", "gcd(12, 18)": "6", "1^(10^100)": "1",
+    "floor(log10(1000))": "3", "ceil(log2(2^29))": "29", "cbrt(10^60)": str(10**20), "sqrt(0)": "0",
     "sum([1, 2, 3])": "6", "floor(-2.5)": "-3", "1.0001^10000": "2.71814592682493",
 }  # fmt: skip
 
@@ -40,6 +41,7 @@ def test_arithmetic_as_people_write_it(expression, result):
         ("tan(90°)", "no real value"),
         ("__import__('os').getcwd()", "does not know"),
         ("2y + 1 = 5", "does not know"),
+        ("5!!", "two things"),
         ("1,23", "Expected an operator"),
         ("1 000", "Expected an operator"),
         ("max(1,000,2,000)", "thousands"),

@@ -57,9 +57,26 @@ def power(base: Number, exponent: Number) -> Number:
 def _exact_root(value: Fraction, degree: int) -> Fraction | None:
     if degree > 64 or (value < 0 and degree % 2 == 0):
         return None
-    top, bottom = (math.isqrt(part) if degree == 2 else round(part ** (1 / degree)) for part in _parts(abs(value)))
+    top, bottom = (_integer_root(part, degree) for part in _parts(abs(value)))
     root = Fraction(top if value > 0 else -top, bottom)
     return root if root**degree == value else None
+
+
+def _integer_root(number: int, degree: int) -> int:
+    """Rounded down, by Newton's method from above."""
+    root = 1 << -(-number.bit_length() // degree)
+    while root and (closer := ((degree - 1) * root + number // root ** (degree - 1)) // degree) < root:
+        root = closer
+    return root
+
+
+def _settled(value: Number) -> Fraction:
+    """An inexact value as it is shown, so that 2.9999999999999996 does not round down to 2."""
+    return Fraction(Decimal(show(value))) if isinstance(value, float) else value
+
+
+def _rounding(direction: Callable[[Fraction], int]) -> Callable[[Number], Number]:
+    return lambda value: Fraction(direction(_settled(value)))
 
 
 def _parts(value: Fraction) -> tuple[int, int]:
@@ -67,9 +84,9 @@ def _parts(value: Fraction) -> tuple[int, int]:
 
 
 def _whole(value: Number) -> int:
-    if value != int(value):
+    if _settled(value).denominator != 1:
         raise ToolError(f"That function needs a whole number, not {show(value)}.")
-    return int(value)
+    return int(_settled(value))
 
 
 def factorial(value: Number) -> Number:
@@ -91,7 +108,7 @@ def _arrangements(count: Callable[[int, int], int], *, symmetric: bool) -> Calla
 def _round(value: Number, places: Number = Fraction(0)) -> Number:
     """Halves round away from zero, as taught at school."""
     scale = Fraction(power(Fraction(10), Fraction(_whole(places))))
-    rounded = Fraction(math.floor(abs(Fraction(value) * scale) + Fraction(1, 2))) / scale
+    rounded = Fraction(math.floor(abs(_settled(value) * scale) + Fraction(1, 2))) / scale
     return -rounded if value < 0 else rounded
 
 
@@ -133,7 +150,8 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     **TAKES_SEVERAL,
     **{name: _circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
     **{name: getattr(math, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "exp")},
-    **{name: getattr(math, name) for name in ("floor", "ceil", "trunc", "degrees", "radians")},
+    **{name: getattr(math, name) for name in ("degrees", "radians")},
+    **{name: _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
     "sqrt": lambda value: power(value, Fraction(1, 2)),
     "cbrt": lambda value: power(value, Fraction(1, 3)),
     "ln": lambda value: _log(value),

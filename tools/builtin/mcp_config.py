@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
@@ -46,9 +47,10 @@ class Server(BaseModel):
     def with_variables(self) -> "Server":
         """Fill in each ${NAME}, and have any key among the values hidden. Raises KeyError for an unset NAME."""
         server = self if self.is_bundled else Server.model_validate(_expand(self.model_dump()))
-        for name, value in (server.env | server.headers).items():
-            if secrets.names_a_secret(name):
-                secrets.guard(value.rpartition(" ")[2])  # "Bearer KEY"
+        options = re.findall(r"--([\w-]+)[= ](\S+)", " ".join(server.args)) + parse_qsl(
+            urlsplit(server.url or "").query
+        )
+        secrets.guard_named(server.env | server.headers | dict(options))
         return server
 
 

@@ -18,11 +18,13 @@ _NUMBER = r"(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _TOKEN = re.compile(rf"{_NUMBER}|log10|log2|atan2|[a-z_]+|//|\S", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?", re.ASCII)
 # A % before an operand is the remainder: 10 % 3, 10 % -3. Otherwise it is a percentage: 15% - 3.
-_REMAINDER = re.compile(r"%(?=\s*[\d.(])|(?<=\s)%(?=\s*-[\d.(])")
+_REMAINDER = re.compile(r"%(?=\s*[\d.])|(?<=[\s)])%(?=\s*\()|(?<=\s)%(?=\s*-[\d.(])")
 
 
 def tokenize(expression: str) -> list[str]:
     text = _normalise(expression)
+    if re.search(r"!!|\d%\(", text):
+        raise ToolError("That could mean two things. Write out the product, or use mod for a remainder.")
     tokens: list[str] = []
     in_argument_list: list[bool] = []  # one entry for each open bracket
     position = 0
