@@ -35,7 +35,7 @@ class Trace:
             case events.ModelReply() | events.Failure() | events.RunEnd():
                 self.close()
         for line in self._narrator.lines(event):
-            self._console.print(as_text(line), soft_wrap=True)
+            self._console.print(as_text(line), soft_wrap=not self._console.is_terminal)
 
     def close(self) -> None:
         if self._live:

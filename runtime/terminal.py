@@ -43,7 +43,7 @@ def console(*, results: bool = False) -> "Console":
 
 
 def say(text: object = "", style: str = "") -> None:
-    console().print(styled(text, style), soft_wrap=True)
+    console().print(styled(text, style), soft_wrap=True)  # unwrapped, so that a path or command can be copied
 
 
 def warn(text: str) -> None:

@@ -18,7 +18,7 @@ def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
         """Recall the user's name, home or tastes."""
         found = [asdict(memory) for memory, _ in await (keeper or get_memory_keeper()).recall(ctx, query, RESULTS)]
         if not found:
-            return "Nothing is remembered about that. This tool does not search documents."
+            return "Nothing from past conversations. Use what was said in this one, or search the documents."
         ctx.emit(Recalled(items=found))
         return for_model(found)
 
