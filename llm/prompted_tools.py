@@ -37,9 +37,14 @@ def translate(messages: list[Message], tools: list[Json], *, coached: bool) -> l
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
     instruction = fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing})
     rules, *conversation = with_instruction(messages, instruction)
-    # Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown.
-    examples = json.loads(read_prompt(PROMPTS / "examples.json")) if coached else []
-    return _as_text([rules, *examples, *conversation], remind=coached)
+    return _as_text([rules, *(_examples(tools) if coached else ()), *conversation], remind=coached)
+
+
+def _examples(tools: list[Json]) -> list[Message]:
+    """Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown."""
+    offered = {None, *(tool["function"]["name"] for tool in tools)}
+    examples = json.loads(read_prompt(PROMPTS / "examples.json"))
+    return [message for example in examples if example["only_with_tool"] in offered for message in example["messages"]]
 
 
 def _as_text(messages: list[Message], *, remind: bool) -> list[Message]:
