@@ -3,10 +3,12 @@
 import difflib
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
 from agent.core.response import Tally
+from database.terms import terms
 from llm.llm_response import calls_of
 from llm.messages import reasoning_of, text_of
 from llm.repair import split_thinking
@@ -143,11 +145,19 @@ def _source_line(passage: Json) -> str:
 
 
 def source_lines(tally: Tally) -> list[str]:
-    """What the answer cites. If it cites nothing, what it was shown, so that the user can still check it."""
+    """What the answer cites. If it cites nothing, where it probably came from, so that the user can still check it."""
     if cited := tally.response.citations:
         return [t("Sources:"), *map(_source_line, cited)]
-    shown = by_number(found for found in tally.retrievals if found.query).values() if tally.response.ok else ()
-    return [t("The answer cites nothing. It was shown:"), *map(_source_line, shown)] if shown else []
+    shown = by_number(found for found in tally.retrievals if found.query).values()
+    if not shown or not tally.response.ok:
+        return []
+    said = set(terms(tally.response.answer))
+    shared = [said.intersection(terms(passage["text"])) for passage in shown]
+    spread = Counter(term for words in shared for term in words)  # a word that every passage has tells nothing
+    _, closest = max(zip(shared, shown, strict=True), key=lambda pair: sum(1 / spread[term] for term in pair[0]))
+    if not spread:
+        return [t("The answer cites nothing, and shares no word with the passages that were found.")]
+    return [t("The answer cites nothing. By its words, the closest passage is:"), _source_line(closest)]
 
 
 def totals(tally: Tally) -> str:

@@ -4,13 +4,14 @@ import csv
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from lab.scoring import Scorer, expected_number
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.json_lines import bad_line, read_json_lines, read_text
 from runtime.spreadsheet import read_rows
+from runtime.text import as_keyword
 
 SUITES = Path(__file__).parent / "suites"
 MAX_TASKS = 10_000
@@ -30,7 +31,7 @@ class Task(BaseModel):
     id: str = ""
     question: Text
     answer: Text
-    scorer: Scorer | None = None  # None: judged from the answer
+    scorer: Annotated[Scorer | None, BeforeValidator(as_keyword)] = None  # None: judged from the answer
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from memory.evidence import holds_a_secret
 from memory.memory_store import MemoryStore, Stored
@@ -12,6 +13,7 @@ from memory.records import Memory, SourceType, Statement
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.json_lines import read_json_lines
+from runtime.text import as_keyword
 
 VERSION = 1
 MAX_CHARACTERS = 10_000
@@ -24,7 +26,7 @@ class Line(BaseModel):
 
     version: int = VERSION
     text: str = Field(max_length=MAX_CHARACTERS)
-    source_type: SourceType | None = None
+    source_type: Annotated[SourceType | None, BeforeValidator(as_keyword)] = None
     evidence: str | None = Field(default=None, max_length=MAX_CHARACTERS)
     subject: str | None = None
     attribute: str | None = None

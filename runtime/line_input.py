@@ -10,7 +10,7 @@ from runtime import environment, terminal
 from runtime.decoding import decode
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.text import well_formed
+from runtime.text import as_keyword, well_formed
 
 if TYPE_CHECKING:
     from prompt_toolkit.history import History
@@ -93,13 +93,11 @@ def confirm(question: str) -> bool:
 
 def choose(labels: Sequence[str], leave: str) -> int | None:
     """Show a numbered list. Returns the index of the choice, or None for 0."""
-    import unicodedata
-
     for number, label in enumerate(labels, 1):
         terminal.say(f"  {number}  {label}")
     terminal.say(f"  0  {leave}")
     while True:
-        choice = unicodedata.normalize("NFKC", read_line(t("Choose: "))).lower().rstrip(".。")
+        choice = str(as_keyword(read_line(t("Choose: "))))
         if choice in ("0", "q", *EXIT_WORDS):
             return None
         if choice in map(str, range(1, len(labels) + 1)):

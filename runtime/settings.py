@@ -14,6 +14,7 @@ from runtime import environment, secrets
 from runtime.environment import Layer
 from runtime.errors import UsageError
 from runtime.i18n import LANGUAGES, language_of, t
+from runtime.text import as_keyword
 
 _CURLY_QUOTES = "“”‘’「」"
 _OUR_NAMES = re.compile(r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING)_|_(API_KEY|MODEL|URL)\b")
@@ -58,7 +59,7 @@ Url = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_AnyCase = BeforeValidator(as_keyword)
 ProviderName = Literal["local", "deepseek", "openai", "ollama", "vllm", "siliconflow", "dashscope", "custom"]
 
 

@@ -1,6 +1,7 @@
 """Small helpers for text that comes from outside: shortening it and making it harmless."""
 
 import re
+import unicodedata
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
@@ -30,6 +31,11 @@ def head_and_tail(text: str, limit: int) -> str:
         return text
     head, tail = limit * 2 // 3, max(1, limit // 3)
     return f"{text[:head]}\n[... {len(text) - head - tail} characters left out ...]\n{text[-tail:]}"
+
+
+def as_keyword(value: object) -> object:
+    """One of a few fixed words, as people type it: in any case or width, and with stray spaces or a full stop."""
+    return unicodedata.normalize("NFKC", value).lower().strip(" .。") if isinstance(value, str) else value
 
 
 def fill(template: str, values: dict[str, object]) -> str:

@@ -167,7 +167,7 @@ def test_a_csv_as_a_spreadsheet_saves_it(saved):
         ("a.csv", "q,a\n1,2", "header row"),
         ("a.csv", "question,answer\nfine,1\nno answer,", "line 3: answer"),
         ("a.csv", "question,answer\nAdd 1, 2,3", "more cells"),
-        ("a.jsonl", '{"question": "q", "answer": "x", "scorer": "number"}', "line 1"),
+        ("a.jsonl", '{"question": "q", "answer": "x", "scorer": " Number"}', "line 1: the scorer is number"),
         ("a.xlsx", "PK", "as CSV"),
     ],
 )

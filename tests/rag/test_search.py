@@ -147,3 +147,11 @@ def test_a_hub_model_with_onnx_files_loads(configure):
     configure(EMBEDDING_MODEL="Xenova/all-MiniLM-L6-v2")
     car, automobile, soup = get_embedder().embed(["a fast car", "a quick automobile", "onion soup"])
     assert car @ automobile > car @ soup + 0.3
+
+
+def test_an_answer_without_a_citation_is_shown_its_closest_passage(cli, model, encoders):
+    fill(rent="The rent is due monthly.", pets="The cats are allowed.")
+    model.script(act(call("rag_query", {"query": "the rent"})), "The cats are fine.")
+    result = cli("run", "react", "Pets?", "--tools", "rag_query", "--json")
+    assert "closest passage is:\n[2] pets" in result.stderr
+    assert json.loads(result.stdout)["citations"] == []
