@@ -56,9 +56,8 @@ def _tree(recording: Recording, narrator: Narrator) -> Tree:
 def _title(call: Call) -> Line:
     if isinstance(call.request, ToolRequest):
         return Line(t("Tool call {number}", number=call.number), "")
-    replies = call.all(WireReply)
-    read, written = sum(reply.input_tokens for reply in replies), sum(reply.output_tokens for reply in replies)
-    usage = t("{input} tokens in, {output} out", input=read, output=written)
+    tokens = call.usage
+    usage = t("{input} tokens in, {output} out", input=tokens.input_tokens, output=tokens.output_tokens)
     seconds = sum(reply.seconds for reply in call.all(ModelReply))
     return Line(t("Model call {number}", number=call.number), f"{usage}, {seconds:.1f} s")
 

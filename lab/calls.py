@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from agent.core.response import Tally
+from agent.core.response import Tally, Usage
 from runtime.errors import UsageError
 from runtime.events import (
     Event,
@@ -39,6 +39,11 @@ class Call:
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.inside if isinstance(event, kind)]
+
+    @property
+    def usage(self) -> Usage:
+        """Over all of a model call's attempts."""
+        return _tally(self.inside).response.usage
 
     @property
     def sent(self) -> list[Json]:
@@ -80,8 +85,12 @@ def whats_new(before: Call | None, call: Call) -> tuple[int, list[Json]]:
 
 
 def tally_of(recording: Recording) -> Tally:
+    return _tally(recording.events)
+
+
+def _tally(events: Sequence[Event]) -> Tally:
     tally = Tally()
-    for event in recording.events:
+    for event in events:
         tally(event)
     return tally
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from agent.core.response import Tally
 from lab.calls import Call, calls_by_place, models_of, tally_of, whats_new
 from lab.compare import Entry, judge
 from lab.narration import Line, Narrator, message_line, source_lines, totals
@@ -52,11 +53,11 @@ def write_page(recordings: Sequence[Recording], path: Path) -> None:
 
 
 def render(recordings: Sequence[Recording]) -> str:
-    runs = [_run_view(recording) for recording in recordings]
-    entries = []
+    runs, entries = [], []
     for recording in recordings:
-        response = tally_of(recording).response
-        entries.append(Entry(response, judge(response, recording.start.task, recording.start.expected)))
+        tally, start = tally_of(recording), recording.start
+        runs.append(_run_view(recording, tally))
+        entries.append(Entry(tally.response, judge(tally.response, start.task, start.expected)))
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -86,8 +87,8 @@ def _words() -> dict[str, str]:
     }
 
 
-def _run_view(recording: Recording) -> dict[str, object]:
-    tally, narrator = tally_of(recording), Narrator(verbose=False)
+def _run_view(recording: Recording, tally: Tally) -> dict[str, object]:
+    narrator = Narrator(verbose=False)
     rows = _rows(recording, tally.response.seconds or 1)
     return {
         "start": recording.start,
@@ -126,9 +127,8 @@ def _rows(recording: Recording, seconds: float) -> list[_Row]:
 
 
 def _fill_in_model_call(row: _Row, before: Call | None, call: Call) -> None:
-    replies = call.all(WireReply)
-    cached, read = sum(reply.cached_tokens for reply in replies), sum(reply.input_tokens for reply in replies)
-    row.tokens = cached, max(0, read - cached), sum(reply.output_tokens for reply in replies)
+    replies, usage = call.all(WireReply), call.usage
+    row.tokens = usage.cached_tokens, max(0, usage.input_tokens - usage.cached_tokens), usage.output_tokens
     row.kept, new = whats_new(before, call)
     row.new, row.replies = list(map(message_line, new)), [message_line(reply.message) for reply in replies]
     row.replies += [Line(t("failed"), failure.error, "bad") for failure in call.all(Failure)]

@@ -27,9 +27,10 @@ class Changes:
 class ForkSeam(ReplaySeam):
     def __init__(self, recording: Recording, at: int, changes: Changes, then: Seam) -> None:
         super().__init__(recording)
-        self._first_live, self._changes, self._then = model_call(recording, at).request, changes, then
+        forked = model_call(recording, at)
+        self._first_live, self._changes, self._then = forked.request, changes, then
         self._at, self._is_live = at, False
-        earlier = model_call(recording, at).all(Edited)  # a fork of a fork keeps its prompt
+        earlier = forked.all(Edited)  # a fork of a fork keeps its prompt
         inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
         self._system = inherited if changes.system is None else changes.system
         if changes.tool_result is not None:

@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -92,7 +92,7 @@ class _Extraction(Agent):
 
 def rebuild_agent(recording: Recording) -> Agent:
     kind = _Extraction if recording.start.agent == EXTRACTION else agent_class(recording.start.agent)
-    known = {entry.name for entry in fields(kind) if not entry.metadata}
+    known = kind.option_names()
     try:
         return kind(**{name: value for name, value in recording.start.options.items() if name in known})
     except TypeError as error:

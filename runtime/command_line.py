@@ -15,6 +15,7 @@ from runtime.line_input import confirm
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Session = Annotated[str, Option("--session", help="The session to work in.")]
+Kb = Annotated[str, Option("--kb", help="The knowledge base to use.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
 Query = Annotated[str | None, Argument(metavar="QUERY", help="What to look for.")]
 Queries = Annotated[Path | None, Option("--queries", help="A file with one query a line; prints JSON lines.")]

@@ -65,8 +65,12 @@ class Agent(ABC):
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
         return await self.llm.structured(ctx, messages, shape, role=role, model=self.model)
 
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [entry.name for entry in fields(cls) if entry.metadata != NOT_AN_OPTION]
+
     def options(self) -> Json:
-        return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.metadata != NOT_AN_OPTION}
+        return {name: getattr(self, name) for name in self.option_names()}
 
     async def execute(
         self,

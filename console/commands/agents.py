@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import MaxSteps, Model, Plugins, Step, Task, Tools, Verbose, given, names, task_text
-from rag.document_preprocess.rag_manager import Kb
-from runtime.command_line import AsJson, Session
+from runtime.command_line import AsJson, Kb, Session
 from runtime.errors import UsageError
 from runtime.i18n import t
 

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import MaxSteps, Model, Plugins, Task, Tools, given, names, task_text
-from rag.document_preprocess.rag_manager import Kb
-from runtime.command_line import AsJson
+from runtime.command_line import AsJson, Kb
 
 app = Typer()
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer
 
 from runtime import terminal
-from runtime.command_line import AsJson, HowMany, Queries, Query, Yes, confirm_loss, queries_of, run_app
+from runtime.command_line import AsJson, HowMany, Kb, Queries, Query, Yes, confirm_loss, queries_of, run_app
 from runtime.i18n import t
 from runtime.line_input import Entry, at_terminal, confirm, read_line, run_menu
 from runtime.names import checked_name
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 app = Typer(help="Manage and search the knowledge base. With no command, it shows a menu.")
 
-Kb = Annotated[str, Option("--kb", help="The knowledge base to use.")]
 Doc = Annotated[str, Argument(metavar="DOC", help="A document's path or name.")]
 
 
