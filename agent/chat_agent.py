@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from agent.core.agent import NOT_AN_OPTION, Agent
 from agent.core.conversation import Conversation
+from agent.core.persona import with_persona
 from agent.core.recall import with_memories
 from agent.core.response import Answer
 from agent.prompts import prompt
@@ -31,11 +32,17 @@ class ChatAgent(Agent):
 
     conversation: Conversation = field(default_factory=Conversation, metadata=NOT_AN_OPTION)
     memory: MemoryKeeper = field(default_factory=get_memory_keeper, metadata=NOT_AN_OPTION)
+    hide_model: bool | None = None  # whether it keeps its underlying model to itself; None leaves that to HIDE_MODEL
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
+        return await self.take_turn(ctx, prompt(ctx, "chat"), task)
+
+    async def take_turn(self, ctx: RunContext, instruction: str, task: str, preface: str = "") -> Answer:
+        instruction = await with_persona(ctx, self.llm, instruction, self.hide_model)
         history = await self.conversation.history(ctx, self.llm)
-        # Memories go with the new message, so the start of the prompt stays as the provider has cached it.
-        messages = [system(prompt(ctx, "chat")), *history, user(await with_memories(ctx, self.memory, self.llm, task))]
+        # What changes from turn to turn goes with the new message, so the start of the prompt stays as it was cached.
+        message = preface + await with_memories(ctx, self.memory, self.llm, task)
+        messages = [system(instruction), *history, user(message)]
         new_from = len(messages)
 
         answer = await think_act_observe(self, ctx, "chat_agent", messages)

@@ -30,8 +30,13 @@ class ReActAgent(Agent):
         return await think_act_observe(self, ctx, "react_agent", [system(prompt(ctx, "react")), user(task)])
 
 
-async def think_act_observe(agent: Agent, ctx: RunContext, role: str, messages: list[Message]) -> Answer:
-    """Run the loop. `messages` is the whole state, and grows with every thought, action and observation."""
+async def think_act_observe(
+    agent: Agent, ctx: RunContext, role: str, messages: list[Message], *, ends_with: str = ""
+) -> Answer:
+    """Run the loop. `messages` is the whole state, and grows with every thought, action and observation.
+
+    If `ends_with` names a tool, its result ends the loop. That is how one agent hands over to another.
+    """
     tools = await agent.tools.offer(ctx, agent.tool_names)
     seen: Counter[str] = Counter()
 
@@ -56,6 +61,9 @@ async def think_act_observe(agent: Agent, ctx: RunContext, role: str, messages: 
             messages.append(tool_result(call.id, observation))
         seen.update(set(keys))
 
+        for call, result in zip(reply.tool_calls, results, strict=True):
+            if call.name == ends_with and not result.is_error:
+                return Answer(result.result)
         if all(seen[key] >= MAX_REPEATS for key in keys):
             ctx.notice("The model keeps repeating a call, so it is asked for its best answer so far.")
             return await _best_answer_so_far(agent, ctx, role, messages, "repeating")

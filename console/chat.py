@@ -1,29 +1,42 @@
 """A conversation at the terminal."""
 
+import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 
+from agent.chat_agent import ChatAgent
 from agent.core.agent import Agent
 from agent.core.conversation import Conversation
+from agent.core.session import Session
+from agent.workspace_agent import WorkspaceAgent
+from console.commands.sessions import show_files
 from console.running import finish_memories, run_task
 from memory.memory_manager import list_memories
 from runtime import terminal
+from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.line_input import EXIT_WORDS, read_line
+from runtime.line_input import EXIT_WORDS, at_terminal, read_line
 
 
 class Chat:
     def __init__(self, agent: Agent, *, resume: bool = False) -> None:
-        self._agent, self._resume, self._verbose = agent, resume, False
-        self._conversation = Conversation(resume=resume)
+        self._agent, self._resume, self._verbose, self._failed = agent, resume, False, False
+        self._session, self._conversation = Session(agent.session), Conversation(resume=resume)
         self._commands: dict[str, tuple[str, Callable[[], None]]] = {
             "/help": (t("show these commands"), self._help),
             "/verbose": (t("show more or less of the trace"), self._toggle_verbose),
             "/reset": (t("start a new conversation"), self._reset),
             "/memory": (t("list the long-term memories"), self._list_memories),
+            "/files": (t("list the workspace's files"), lambda: show_files(self._session)),
+        }
+        self._commands_with_text: dict[str, tuple[str, Callable[[str], None]]] = {
+            "/upload": (t("PATH: add a file to the workspace"), self._upload),
+            "/prompt": (t("TEXT: set the persona; alone, restore the default"), self._set_persona),
         }
 
-    def run(self) -> None:
+    def run(self) -> int:
+        """Returns the exit code: 1 if the input was piped and some of it failed, since nobody saw that happen."""
         terminal.say(t("Type /help for the commands, and exit to leave."), "dim")
         if hasattr(self._agent, "conversation"):
             self._agent.conversation = self._conversation
@@ -33,11 +46,26 @@ class Chat:
         else:
             terminal.say(t("{agent} keeps no history: each message is a task of its own.", agent=self._agent.name))
         while (message := self._next_message()) is not None:
-            if re.fullmatch(r"/[a-zA-Z?]+", message):
-                self._commands.get(message.lower(), ("", self._unknown))[1]()
-            elif message:
-                run_task(self._agent, message, verbose=self._verbose)
+            if message and not self._obeyed(message):
+                code = run_task(self._agent, message, verbose=self._verbose)
+                self._failed |= code == 1
         finish_memories()
+        return int(self._failed and not at_terminal())
+
+    def _obeyed(self, message: str) -> bool:
+        """False if the message is no command. A command that fails does not end the conversation."""
+        word, *text = message.split(maxsplit=1)
+        try:
+            if word.lower() in self._commands_with_text:
+                self._commands_with_text[word.lower()][1]("".join(text))
+            elif re.fullmatch(r"/[a-zA-Z?]+", message):
+                self._commands.get(word.lower(), ("", self._unknown))[1]()
+            else:
+                return False
+        except (PlaygroundError, OSError) as error:
+            terminal.show_error(terminal.file_problem(error) if isinstance(error, OSError) else error)
+            self._failed = True
+        return True
 
     def _next_message(self) -> str | None:
         try:
@@ -50,7 +78,7 @@ class Chat:
         return None if message.lower().removeprefix("/") in EXIT_WORDS else message
 
     def _help(self) -> None:
-        for command, (meaning, _) in self._commands.items():
+        for command, (meaning, _) in (self._commands | self._commands_with_text).items():
             terminal.say(f"  {command:10} {meaning}")
         terminal.say(f"  {'/quit':10} " + t("leave; so do exit, quit and 退出"))
 
@@ -70,3 +98,23 @@ class Chat:
         finish_memories()  # from now on, only memory knows what was said
         self._conversation.restart(self._agent.session)
         terminal.say(t("A new conversation has started."))
+
+    def _upload(self, typed: str) -> None:
+        if not typed:
+            raise UsageError(t("Write the file's path after /upload."))
+        # Dragged into a terminal, a path comes in quotes, or with a backslash before each space.
+        plain = typed.removeprefix("& ").strip("\"'“”")
+        spellings = [Path(os.path.expanduser(text)) for text in (plain, re.sub(r"\\(\W)", r"\1", plain))]  # noqa: PTH111
+        path = next((path for path in spellings if path.is_file()), spellings[0])
+        terminal.say(t("Uploaded as {path}.", path=self._session.upload_from(path)))
+        if not isinstance(self._agent, WorkspaceAgent):
+            terminal.say(t("Only the workspace agent reads it: playground chat --agent workspace"), "yellow")
+
+    def _set_persona(self, text: str) -> None:
+        before = self._session.workspace.persona()
+        self._session.workspace.set_persona(text)
+        terminal.say(t("The persona is set.") if text else t("The persona is the default again."))
+        if before and before != text:
+            terminal.say(t("It was: {text}", text=before), "dim")
+        if not isinstance(self._agent, ChatAgent):
+            terminal.say(t("Only the chat and workspace agents have a persona."), "yellow")

@@ -48,6 +48,7 @@ def run_doctor(*, as_json: bool = False) -> int:
         ("model", t("Model"), _model),
         ("stores", t("Stores"), _stores),
         ("mcp", "MCP", _mcp),
+        ("sandbox", t("Sandbox"), _sandbox),
     ]
     labels = {"ok": t("ok"), "warning": t("warning"), "failed": t("failed")}
     findings: list[Finding] = []
@@ -179,3 +180,12 @@ async def _mcp(report: Report) -> None:
             )
         else:
             report("ok", f"{server.name}: {', '.join(tool['name'] for tool in tools)}")
+
+
+async def _sandbox(report: Report) -> None:
+    from tools.builtin.sandbox.common import Limits
+    from tools.builtin.workspace.python import sandbox_of
+
+    settings = get_settings()
+    outcome = await sandbox_of(settings).run("print(6 * 7)", {}, Limits())
+    report("failed", outcome.output) if outcome.failed else report("ok", t("{name} runs code.", name=settings.sandbox))

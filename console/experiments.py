@@ -1,15 +1,18 @@
-"""Compare and evaluate, at the terminal."""
+"""Compare, evaluate and self-test, at the terminal."""
 
 import asyncio
 import re
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
 from console.first_start import offer_setup
+from console.trace import Trace
 from lab import tables
 from lab.compare import Entry, compare, line_up
 from lab.evaluate import Evaluation, Result
 from lab.export import check_target, write_page
+from lab.selftest import CaseResult, selftest, summary_of
 from lab.task_file import read_tasks
 from runtime import environment, terminal
 from runtime.errors import UsageError
@@ -103,3 +106,22 @@ def run_evaluation(
         terminal.show_result("\n".join(["", *tables.chart(summaries)]))
         terminal.say(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."), "dim")
     return int(all(summary.errors == summary.tasks for summary in summaries))
+
+
+def run_selftest(cases: list[str] | None, model: str | None, *, verbose: bool, as_json: bool) -> int:
+    """Returns the exit code: 1 if a case failed."""
+    labels = {"pass": t("pass"), "fail": t("fail"), "skipped": t("skipped")}
+
+    def show(result: CaseResult) -> None:
+        line = f"[{labels[result.status]}] {result.case}: {result.reason} ({result.seconds:g} s)"
+        terminal.say(line, "dim") if as_json else terminal.show_result(line)
+
+    offer_setup()
+    with closing(Trace()) as trace:
+        results = asyncio.run(selftest(cases, model, show, [trace if verbose else _Warnings()]))
+    report = summary_of(results)
+    if as_json:
+        terminal.show_json(report)
+    else:
+        terminal.show_result(t("{passed} passed, {failed} failed, {skipped} skipped.", **report))
+    return int(report["failed"] > 0)

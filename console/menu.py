@@ -14,7 +14,11 @@ def main_menu() -> None:
         (t("ReAct: think, act, observe, repeat"), partial(_one_task, "react")),
         (t("Plan-and-Solve: plan first, then do each step"), partial(_one_task, "plan")),
         (t("Reflection: draft, review, revise"), partial(_one_task, "reflection")),
-        (t("Chat: a conversation, with tools"), _chat),
+        (t("Chat: a conversation, with tools"), partial(_chat, "chat")),
+        (t("Orchestrator: plan all the tool calls, run them at once"), partial(_chat, "orchestrator")),
+        (t("Math tutor: exact computation, explained"), partial(_one_task, "math")),
+        (t("Team: a coordinator hands over to a specialist"), partial(_one_task, "team")),
+        (t("Workspace: files and Python in a sandbox"), partial(_chat, "workspace")),
         (t("Knowledge base: index and search your documents"), _knowledge_base),
         (t("Memory: see and change what Chat remembers"), _memory),
         (t("Lab: compare, evaluate, step, inspect, replay and fork"), _lab),
@@ -31,11 +35,11 @@ def _one_task(agent: str) -> None:
         run_task(make_agent(agent, {}), task)
 
 
-def _chat() -> None:
+def _chat(agent: str) -> None:
     from console.chat import Chat
     from console.running import make_agent
 
-    Chat(make_agent("chat", {})).run()
+    Chat(make_agent(agent, {})).run()
 
 
 def _knowledge_base() -> None:
@@ -63,7 +67,12 @@ def _lessons() -> None:
 
 
 def _settings() -> None:
+    from console.commands.lab import selftest
     from console.commands.settings import doctor, setup
 
-    entries: list[Entry] = [(t("Choose a provider or the embedded model"), setup), (t("Check the set-up"), doctor)]
+    entries: list[Entry] = [
+        (t("Choose a provider or the embedded model"), setup),
+        (t("Check the set-up"), doctor),
+        (t("Self-test the model"), selftest),
+    ]
     run_menu(lambda: t("Settings"), entries, t("Back"))

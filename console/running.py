@@ -6,21 +6,21 @@ from typing import Any
 
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse
-from agent.registry import agent_class
+from agent.registry import agent_class, check_options
 from console.first_start import offer_setup
 from console.trace import Trace
 from lab.narration import source_lines, totals
 from lab.step import StepSeam
 from memory.memory_manager import shown_keeper
 from runtime import terminal
-from runtime.errors import RunStopped
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.line_input import read_line
+from runtime.line_input import ask
 
 
 def make_agent(name: str, options: Json) -> Agent:
     kind = agent_class(name)
+    check_options([kind], options)
     offer_setup()
     shown_keeper()
     agent = kind(**options)
@@ -40,17 +40,6 @@ def run_task(agent: Agent, task: str, *, step: bool = False, verbose: bool = Fal
     return watch(
         lambda trace: agent.execute(task, listeners=[trace], seam=seam, ask=ask), verbose=verbose, as_json=as_json
     )
-
-
-async def ask(question: str) -> str:
-    """Ctrl-C, or the end of the input, stops the run."""
-    *lines, prompt = question.split("\n")
-    for line in lines:
-        terminal.say(line)
-    try:
-        return read_line(prompt)
-    except (EOFError, KeyboardInterrupt):
-        raise RunStopped from None
 
 
 def watch(start: Callable[[Trace], Coroutine[Any, Any, AgentResponse]], *, verbose: bool, as_json: bool) -> int:

@@ -6,7 +6,7 @@ from runtime.line_input import read_line
 
 
 def _examples() -> dict[str, list[str]]:
-    """Tasks that suit each paradigm, and need no network."""
+    """Tasks that suit each paradigm."""
     return {
         "react": [
             t("What is 739214 * 586037?"),
@@ -20,6 +20,8 @@ def _examples() -> dict[str, list[str]]:
             t("Write a Python function that tells whether a year is a leap year."),
             t("Explain in two sentences, for a child, why the sky is blue."),
         ],
+        "math": [t("Solve x^2 - 7x + 12 = 0."), t("What is the derivative of x^3 * sin(x)?")],
+        "team": [t("Translate 'good evening' into French."), t("What is the weather in Taipei?")],
     }
 
 

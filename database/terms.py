@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+
+from runtime.chinese import simplified
 
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
 _RUNS = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
@@ -23,20 +24,9 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def simplified(text: str) -> str:
-    return text if text.isascii() else str(_simplifier().convert(text))
-
-
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
     import snowballstemmer
 
     plain = "".join(part for part in unicodedata.normalize("NFD", word) if not "\u0300" <= part <= "\u036f")
     return str(snowballstemmer.stemmer("english").stemWord(plain))  # a stemmer cannot be shared between threads
-
-
-@cache
-def _simplifier() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s")

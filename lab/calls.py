@@ -59,9 +59,10 @@ def calls_by_place(events: Sequence[Event]) -> dict[str, Call]:
     for event in events:
         parts = event.place.split("/")
         enclosing = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-        if place := next((place for place in enclosing if place in calls), None):
-            calls[place].inside.append(event)
-        elif type(event) in _OUTCOMES:
+        around = [calls[place] for place in enclosing if place in calls]
+        for call in around:
+            call.inside.append(event)
+        if isinstance(event, ModelRequest) or (type(event) in _OUTCOMES and not around):  # a tool may ask the model
             counts[type(event)] += 1
             calls[event.place] = Call(event, counts[type(event)])
     return calls

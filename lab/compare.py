@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse
-from agent.registry import AGENTS, agent_class
+from agent.registry import AGENTS, agent_class, check_options
 from lab.scoring import Scorer, is_correct
 from llm.llm_client import get_llm_client
 from runtime.context import RunContext
@@ -14,7 +14,7 @@ from runtime.events import Json, Listener
 from tools.tool_manager import get_tool_manager
 
 BASELINE = "direct"
-_ON_REQUEST = ("chat",)  # without its history and memory, it is ReAct again
+_ON_REQUEST = ("chat", "orchestrator", "math", "team", "workspace")  # each is made for a narrower kind of task
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,20 @@ async def line_up(names: Sequence[str] | None, options: Json, listeners: Sequenc
     """The agents, with one model and one set of tools. Both are loaded here, so that no agent's time includes that."""
     usual = [name for name in AGENTS if name not in _ON_REQUEST]
     kinds = dict.fromkeys(map(agent_class, [BASELINE, *(AGENTS if names == ["all"] else names or usual)]))
+    check_options(kinds, options)
     llm, ctx = get_llm_client(), RunContext(listeners=tuple(listeners))
     tools = await get_tool_manager().select(ctx, options.get("tool_names"))
     for name in (name for name in options.get("tool_names") or () if tools[name].personal):
         ctx.notice("{tool} is left out, since a comparison does not touch memories.", tool=name)
-    shared: Json = options | {
-        "tool_names": [name for name, tool in tools.items() if not tool.personal],
-        "model": await llm.backend.prepare(ctx, options.get("model") or llm.model_for("llm")),
-    }
-    return [kind(**shared) for kind in kinds]
+    shared = [name for name, tool in tools.items() if not tool.personal]
+    model = await llm.backend.prepare(ctx, options.get("model") or llm.model_for("llm"))
+
+    def make(kind: type[Agent]) -> Agent:
+        keeps_own = kind.brings_tools and options.get("tool_names") is None
+        equal: Json = options | {"tool_names": None if keeps_own else shared, "model": model}
+        return kind(**{name: value for name, value in equal.items() if name in kind.option_names()})
+
+    return list(map(make, kinds))
 
 
 async def compare(

@@ -10,7 +10,7 @@ from lab.step import StepSeam
 from llm.messages import system
 from runtime.context import Ask, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
-from runtime.events import Edited, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
+from runtime.events import Edited, Event, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.run_file import Recording
 from runtime.text import well_formed
@@ -44,7 +44,7 @@ class ForkSeam(ReplaySeam):
             ctx.notice(
                 "The recording was followed up to here. From model call {number} on, it is live.", number=self._at
             )
-        if not self._is_live:
+        if not (self._is_live or self._must_run_again(ctx, request)):
             return await super().perform(ctx, request, live)
 
         async def with_new_system_prompt(ctx: RunContext, request: Request) -> Outcome:
@@ -63,14 +63,25 @@ class ForkSeam(ReplaySeam):
                     ctx.notice("The live model is {now}; the recording had {was}.", now=outcome.model, was=was.model)
         return outcome
 
+    def _must_run_again(self, ctx: RunContext, request: Event) -> bool:
+        """A tool that makes the first live call itself, or one whose arguments come from the result that was edited."""
+        if not isinstance(request, ToolRequest):
+            return False
+        if self._first_live.place.startswith(f"{ctx.place}/"):
+            return True
+        recorded = self._calls[ctx.place].request if ctx.place in self._calls else None
+        return self._changes.tool_result is not None and getattr(recorded, "arguments", None) != request.arguments
+
     def _call_to_edit(self) -> Call:
         """Only a result that no replayed model call has seen can change, or the recording would no longer fit."""
         unseen: list[Call] = []
         for call in self._calls.values():
             if call.request is self._first_live:
                 break
-            if isinstance(call.request, ModelRequest | ToolRequest):
-                unseen = [*unseen, call] if isinstance(call.request, ToolRequest) else []
+            if isinstance(call.request, ToolRequest) and self._first_live not in call.inside:
+                unseen.append(call)
+            elif isinstance(call.request, ModelRequest) and not any(call.request in tool.inside for tool in unseen):
+                unseen = []
         if chosen := [call for call in unseen if self._changes.tool_call in (None, call.number)]:
             return chosen[-1]
         raise UsageError(
@@ -94,10 +105,11 @@ async def fork(
     *,
     listeners: Sequence[Listener] = (),
     ask: Ask | None = None,
+    step: bool = False,
 ) -> AgentResponse:
-    """Model call `at` is the first live one. With `ask`, each live call pauses. It stores only its run."""
+    """Model call `at` is the first live one. With `step`, each live call pauses. It stores only its run."""
     changes, agent = changes or Changes(), rebuild_agent(recording)
-    seam = ForkSeam(recording, at, changes, StepSeam() if ask else Seam())
+    seam = ForkSeam(recording, at, changes, StepSeam() if step else Seam())
     providers = {event.provider for event in recording.events if isinstance(event, ModelReply)}
     # The recorded model's name means nothing to another provider.
     agent.model = changes.model or (agent.model if agent.llm.provider.name in providers else None)

@@ -74,7 +74,7 @@ class Narrator:
             return [Line(t("Thought"), re.sub(r"(?i)^thought:\s*", "", thought), "thought")] if thought else []
         # The last reply is the answer, and a revision is shown as a diff.
         phase = self._phases.get(event.place.rpartition("/")[0])
-        return [] if phase in (None, "synthesis", "revision") else [Line(t("Result"), text)]
+        return [] if phase in (None, "synthesis", "revision", "member") else [Line(t("Result"), text)]
 
     def _brief(self, text: str) -> str:
         return text if self._verbose else one_line(text, _BRIEF)
@@ -101,7 +101,14 @@ def _remarks(event: Event) -> list[Line]:
         case events.MemoryDecision():
             return [Line(t("Memory"), decision_text(event), "source")]
         case events.PlanMade():
-            return [Line("", f"{number}. {step}") for number, step in enumerate(event.steps, 1)]
+            steps = [Line("", f"{number}. {step}") for number, step in enumerate(event.steps, 1)]
+            return steps or [Line("", t("No tool is needed."), "quiet")]
+        case events.Rewritten():
+            return [Line(t("Question"), event.question)]
+        case events.HandedOff():
+            return [Line(t("Hand-off"), f"{event.giver} -> {event.taker}", "good")]
+        case events.Blocked():
+            return [Line(t("Blocked"), f"{event.tool}: {one_line(event.reason, _BRIEF)}", "bad")]
         case events.Reviewed():
             verdict = t("Approved") if event.approved else t("Needs work")
             return [Line(verdict, event.critique, "good" if event.approved else "bad")]
@@ -127,6 +134,9 @@ def phase_title(event: events.PhaseStart) -> str:
         "plan": t("Plan"),
         "step": t("Step {number}", number=number),
         "synthesis": t("Synthesis"),
+        "rewrite": t("Rewrite"),
+        "execution": t("Tool calls, in parallel"),
+        "member": t("Agent"),
         "draft": t("Draft"),
         "review": t("Review {number}", number=number),
         "revision": t("Revision {number}", number=number),
@@ -145,6 +155,12 @@ def _source_line(passage: Json) -> str:
 
 
 def source_lines(tally: Tally) -> list[str]:
+    """What goes under an answer: its sources, and the files that were made."""
+    files = tally.response.files
+    return [*_citation_lines(tally), *[t("Files: {names}", names=", ".join(files))] * bool(files)]
+
+
+def _citation_lines(tally: Tally) -> list[str]:
     """What the answer cites. If it cites nothing, where it probably came from, so that the user can still check it."""
     if cited := tally.response.citations:
         return [t("Sources:"), *map(_source_line, cited)]

@@ -125,7 +125,7 @@ def record(names: list[str], home: Path) -> int:
     with closing(DbConnection(settings)) as db:
         documents, keeper = RagStore(db), MemoryKeeper(MemoryStore(db))
         documents.put(DEFAULT_KB, "lantern-library.md", parse((SAMPLES / "lantern-library.md").read_bytes(), ".md"))
-        tools = ToolManager([CALCULATOR, RagTool(documents), parcel_status], discover=McpDiscovery(settings))
+        tools = ToolManager([CALCULATOR, RagTool(documents), parcel_status], discover=[McpDiscovery(settings)])
         for name in names:
             scene = SCENES[name]
             agent = scene.kind(llm=llm, tools=tools, tool_names=scene.tools)

@@ -95,7 +95,7 @@ def rebuild_agent(recording: Recording) -> Agent:
     known = kind.option_names()
     try:
         return kind(**{name: value for name, value in recording.start.options.items() if name in known})
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise UsageError(t("The run's options do not fit its agent ({reason}).", reason=error)) from None
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Literal
 
-from database.terms import simplified
+from runtime.chinese import simplified
 
 Scorer = Literal["number", "contains", "exact"]
 

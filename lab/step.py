@@ -23,6 +23,7 @@ class StepSeam(Seam):
     def __init__(self) -> None:
         self._pausing, self._stopped = True, False
         self._one_at_a_time = asyncio.Lock()  # parallel calls would all ask at once
+        self._holder = ""  # the place of the call that has the lock
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
         async def paused(ctx: RunContext, request: Request) -> Outcome:
@@ -34,7 +35,10 @@ class StepSeam(Seam):
 
         if not (self._pausing and isinstance(request, ModelRequest | ToolRequest)):
             return await super().perform(ctx, request, live)
+        if self._holder and ctx.place.startswith(f"{self._holder}/"):  # a tool that asks the model
+            return await super().perform(ctx, request, paused)
         async with self._one_at_a_time:
+            self._holder = ctx.place
             if self._stopped:  # at another call of the same turn
                 raise RunStopped
             try:

@@ -44,7 +44,12 @@ def _examples(tools: list[Json]) -> list[Message]:
     """Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown."""
     offered = {None, *(tool["function"]["name"] for tool in tools)}
     examples = json.loads(read_prompt(PROMPTS / "examples.json"))
-    return [message for example in examples if example["only_with_tool"] in offered for message in example["messages"]]
+    return [
+        message
+        for example in examples
+        if example.get("only_with_tool") in offered and offered.isdisjoint(example.get("not_with_tools", ()))
+        for message in example["messages"]
+    ]
 
 
 def _as_text(messages: list[Message], *, remind: bool) -> list[Message]:

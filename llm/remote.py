@@ -136,8 +136,8 @@ class Endpoint:
         return json.loads(data)
 
 
-# llama.cpp reports these with status 500, though no retry can help.
-_BAD_REQUEST_IN_DISGUISE = re.compile(r"--jinja|context (size|length|window)", re.IGNORECASE)
+# llama.cpp and Ollama report these with status 500, though no retry can help.
+_BAD_REQUEST_IN_DISGUISE = re.compile(r"--jinja|context (size|length|window)|image input|multimodal", re.IGNORECASE)
 
 
 class RemoteBackend(Backend):

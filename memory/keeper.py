@@ -33,7 +33,7 @@ class MemoryKeeper:
         self.listeners: list[Listener] = []
         self._caught_up: set[str] = set()
         self._tried: set[int] = set()
-        self._working: set[Future[None]] = set()
+        self._working: dict[Future[None], str] = {}  # with its session
         self._in_order: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @cached_property
@@ -70,6 +70,11 @@ class MemoryKeeper:
     def is_busy(self) -> bool:
         return any(not work.done() for work in list(self._working))
 
+    async def settled(self, session: str) -> None:
+        """Wait until this process has read the session's turns."""
+        if works := [asyncio.wrap_future(work) for work, owner in list(self._working.items()) if owner == session]:
+            await asyncio.wait(works)
+
     def finish(self) -> None:
         """Wait for the turns of this process. If that is interrupted, they are left for the next."""
         try:
@@ -79,13 +84,13 @@ class MemoryKeeper:
                         work.exception(0.1)  # in slices, since Windows cannot interrupt a wait
         finally:
             while self._working:
-                self._working.pop().cancel()
+                self._working.popitem()[0].cancel()
 
     def _start(self, session: str, llm: LLMClient) -> Future[None]:
         atexit.unregister(self._finish_at_exit)
         atexit.register(self._finish_at_exit)  # anew, so that it comes before the embedded model is shut down
-        self._working = {work for work in self._working if not work.done()}
-        self._working.add(work := in_background(self._work_through(session, llm)))
+        self._working = {work: owner for work, owner in self._working.items() if not work.done()}
+        self._working[work := in_background(self._work_through(session, llm))] = session
         return work
 
     def _finish_at_exit(self) -> None:

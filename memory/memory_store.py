@@ -4,17 +4,19 @@ import secrets
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal
 
 from database.vector_store import Entry, VectorStore
 from memory import life_cycle, waiting
 from memory.records import Memory, Statement
+from memory.views import as_markdown
 from runtime import clock
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError
 from runtime.events import Json
 from runtime.i18n import t
+from runtime.workspace import MEMORY, Workspace
 
 _FIELDS = [entry.name for entry in fields(Statement)]
 _COLUMNS = ", ".join(_FIELDS)
@@ -96,6 +98,7 @@ class MemoryStore(VectorStore):
 
     def index(self, ctx: RunContext, session: str) -> None:
         """Embed what is new. Memories are few, so after a change of embedder they are simply embedded again."""
+        self.publish(session)
         try:
             collection = self.collection(session)
             if collection and collection.windows and collection.embedder != self.embedder.identity:
@@ -105,6 +108,21 @@ class MemoryStore(VectorStore):
         except PlaygroundError as error:
             ctx.notice("For now, new memories can be found by keyword only. {reason}", reason=str(error))
 
+    def publish(self, session: str) -> None:
+        """Bring MEMORY.md up to date, if the session has a workspace."""
+        if not (workspace := Workspace.of(self.db.settings.playground_home, session)).root.exists():
+            return
+        with self.db.read():  # held while writing, so that an older view cannot overtake a newer one
+            collection = self.collection(session)
+            state = collection and (collection.id, collection.revision)
+            if self._published.get(session, ()) != state or not (workspace.root / MEMORY).exists():
+                workspace.set_memory_view(as_markdown(self.memories(session)))
+                self._published[session] = state
+
+    @cached_property
+    def _published(self) -> dict[str, object]:
+        return {}
+
     def forget(self, session: str, memory: Memory) -> None:
         """Remove it with its history, keywords and vectors, and any waiting turn that would bring it back."""
         with self.db.write() as db:
@@ -112,6 +130,7 @@ class MemoryStore(VectorStore):
             self._delete(db, session, memory)
             self.purge(db, session)
         self.db.scrub()
+        self.publish(session)
         self.db.vectors.update(self.kind, session)
 
     def clear(self, name: str) -> None:
@@ -119,6 +138,7 @@ class MemoryStore(VectorStore):
             waiting.drop_all(db, name)
         super().clear(name)
         self.db.scrub()
+        self.publish(name)
 
     def rebuild_command(self, name: str) -> str:
         return f'playground memory rebuild --session "{name}"'

@@ -51,6 +51,14 @@ def show_memories(memories: Sequence[Memory]) -> None:
         terminal.say(t("No memories. Chat saves them, and so does `playground memory add`."))
 
 
+def as_markdown(memories: Sequence[Memory]) -> str:
+    lines = [
+        f"- {' '.join(memory.text.split())} ({memory.source_type}, {memory.created_at[:10]})" for memory in memories
+    ]
+    about = t("This is only a view: `playground memory` changes the memories.")
+    return "\n".join([f"# {t('Memory')}", "", about, "", *lines]).strip()
+
+
 def show_history(memory: Memory, earlier: Sequence[Statement]) -> None:
     rows = [*([t("replaced"), *_row(old)] for old in earlier), [t("current"), *_row(memory)]]
     terminal.show_table(["", *_headings()], rows)

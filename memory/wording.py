@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from database.terms import simplified, terms
+from database.terms import terms
+from runtime.chinese import simplified
 
 
 def even(text: str) -> str:

@@ -3,11 +3,11 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from runtime.errors import PlaygroundError
 from runtime.events import (
@@ -31,6 +31,7 @@ from runtime.text import fill
 
 Request = TypeVar("Request", bound=Event)
 Outcome = TypeVar("Outcome", bound=Event)
+Kept = TypeVar("Kept")
 Live = Callable[["RunContext", Request], Awaitable[Outcome]]
 Ask = Callable[[str], Awaitable[str]]
 
@@ -71,6 +72,8 @@ class RunContext:
     seam: Seam = field(default_factory=Seam)
     ask: Ask | None = None  # puts a question to the user, when there is one to ask
     place: str = ""
+    resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
+    _kept: dict[str, Any] = field(default_factory=dict)
     _found: list[Event] = field(default_factory=list)
     _began: float = field(default_factory=time.monotonic)
     _prompts: dict[str, str] = field(default_factory=dict)
@@ -87,6 +90,12 @@ class RunContext:
     def happened(self, kind: type[Outcome]) -> list[Outcome]:
         """The tool calls, tool results, retrievals or recalls so far, in the whole run."""
         return [event for event in self._found if isinstance(event, kind)]
+
+    def keep(self, name: str, make: Callable[[], Kept]) -> Kept:
+        """State that a tool needs for the length of one run. It is made on first use."""
+        if name not in self._kept:
+            self._kept[name] = make()
+        return cast(Kept, self._kept[name])
 
     def notice(self, text: str, /, **values: object) -> None:
         self.emit(Notice(text=text, values=values))

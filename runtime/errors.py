@@ -23,6 +23,10 @@ class ToolError(PlaygroundError):
     """A tool could not do what it was asked. The message goes back to the model."""
 
 
+class Refusal(ToolError):
+    """A guard stopped a tool from going past its limits. The run records it as a `Blocked` event."""
+
+
 class RunStopped(Exception):
     """The user chose to stop the run."""
 

@@ -167,6 +167,20 @@ class Repair(Notice):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Blocked(Event):
+    """A guard, such as the sandbox, refused what a tool was asked to do."""
+
+    tool: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilesChanged(Event):
+    written: list[str]
+    removed: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Edited(Event):
     """A person changed part of this call. The request stays recorded as the agent made it, so the run replays."""
 
@@ -199,6 +213,17 @@ class MemoryDecision(Event):
 @dataclass(frozen=True, kw_only=True)
 class PlanMade(Event):
     steps: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewritten(Event):
+    question: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandedOff(Event):
+    giver: str
+    taker: str
 
 
 @dataclass(frozen=True, kw_only=True)

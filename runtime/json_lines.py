@@ -16,10 +16,10 @@ MAX_BYTES = 100_000_000
 Record = TypeVar("Record", bound=BaseModel)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(t("{path} is over {limit} MB. Split it.", path=path, limit=MAX_BYTES // 10**6))
+        if path.stat().st_size > most_bytes:
+            raise UsageError(t("{path} is over {limit} MB. Split it.", path=path, limit=most_bytes // 10**6))
         return decode(path.read_bytes())
     except OSError as error:
         raise UsageError(

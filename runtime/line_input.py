@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from runtime import environment, terminal
 from runtime.decoding import decode
-from runtime.errors import PlaygroundError, UsageError
+from runtime.errors import PlaygroundError, RunStopped, UsageError
 from runtime.i18n import t
 from runtime.text import as_keyword, well_formed
 
@@ -87,8 +87,23 @@ def _history() -> "History":
     return HistoryWithoutKeys(path)
 
 
+async def ask(question: str) -> str:
+    """Ctrl-C, or the end of the input, stops the run."""
+    *lines, prompt = question.split("\n")
+    for line in lines:
+        terminal.say(line)
+    try:
+        return read_line(prompt)
+    except (EOFError, KeyboardInterrupt):
+        raise RunStopped from None
+
+
 def confirm(question: str) -> bool:
-    return read_line(f"{question} [y/N] ").lower() in ("y", "yes", "是")
+    return is_yes(read_line(f"{question} [y/N] "))
+
+
+def is_yes(answer: str) -> bool:
+    return as_keyword(answer) in ("y", "yes", "是")
 
 
 def choose(labels: Sequence[str], leave: str) -> int | None:

@@ -2,8 +2,11 @@
 
 import ipaddress
 import os
+import re
 from typing import Any
 from urllib.parse import urlsplit
+
+from runtime.i18n import t
 
 
 def is_loopback(url: str) -> bool:
@@ -32,3 +35,13 @@ def bypass_proxy(url: str) -> None:
         host, listed = urlsplit(url).hostname or "", os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
         if listed != "*" and host not in listed.split(","):
             os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), f"{listed},{host}".lstrip(",")))
+
+
+def host_pattern(written: str) -> str:
+    """`*`, `host`, `*.host` or `host:port`, in lower case. An address that was pasted whole stands for its host."""
+    pattern = re.sub("^https?://", "", written.lower()).removesuffix("/")
+    if not pattern.isascii():
+        pattern = pattern.encode("idna").decode()
+    if not re.fullmatch(r"\*|((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:.]+\])(:\d{1,5})?", pattern):
+        raise ValueError(t("list hosts without paths, such as example.com, *.example.com, localhost:8000 or *"))
+    return pattern

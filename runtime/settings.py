@@ -14,16 +14,20 @@ from runtime import environment, secrets
 from runtime.environment import Layer
 from runtime.errors import UsageError
 from runtime.i18n import LANGUAGES, language_of, t
+from runtime.network import host_pattern
 from runtime.text import as_keyword
 
 _CURLY_QUOTES = "“”‘’「」"
-_OUR_NAMES = re.compile(r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING)_|_(API_KEY|MODEL|URL)\b")
+_OUR_NAMES = re.compile(
+    r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING|LINE)_|HTTP_ALLOW|SQL_DATABASE|SKILLS_DIR|\bSANDBOX\b|_(API_KEY|MODEL|URL)\b"
+)
 
 # A key, and the settings that say where it is sent.
 _KEY_ENDPOINTS = {
     "LLM_API_KEY": ("LLM_BASE_URL", "LLM_PROVIDER"),
     "EMBEDDING_API_KEY": ("EMBEDDING_BASE_URL",),
     "RAG_RERANK_API_KEY": ("RAG_RERANK_BASE_URL",),
+    "IMAGE_API_KEY": ("IMAGE_BASE_URL",),
     "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
 }
 
@@ -47,6 +51,11 @@ def _json_object(value: object) -> object:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         raise ValueError(t('write a JSON object, such as {"top_p": 0.9}')) from None
+
+
+def _hosts(value: object) -> object:
+    listed = re.findall(r"""[^\s,;，；、"']+""", value) if isinstance(value, str) else value
+    return tuple(map(host_pattern, listed)) if isinstance(listed, list | tuple) else listed
 
 
 def _language(value: str) -> str:
@@ -113,6 +122,15 @@ class Settings(BaseModel):
     mcp_server_url: Url | None = None
     mcp_config: UserPath | None = None
     mcp_connect_timeout: Seconds = 15
+    sql_database: UserPath | None = None
+    http_allowed_hosts: Annotated[tuple[str, ...], BeforeValidator(_hosts)] = ()
+    http_allow_changes: Annotated[bool, _AnyCase] = False
+    sandbox: Annotated[Literal["monty", "bubblewrap"], _AnyCase] = "monty"
+    skills_dir: UserPath | None = None
+    hide_model: Annotated[bool | None, _AnyCase] = None
+    image_model: str | None = None
+    image_base_url: Url | None = None
+    image_api_key: Key | None = None
     tavily_api_key: Key | None = None
     tavily_base_url: Url = "https://api.tavily.com"
     wikipedia_base_url: Url = "https://{lang}.wikipedia.org"

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING
 
-from runtime.errors import PlaygroundError
+from runtime.errors import PlaygroundError, RunStopped
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.text import printable
@@ -122,7 +122,7 @@ def run_program(program: Callable[[], int | None]) -> None:
     except PlaygroundError as error:
         show_error(error)
         code = error.exit_code
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RunStopped):
         say(t("Interrupted."), "yellow")
         code = 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -1,8 +1,8 @@
-"""Two ways off the caller's event loop. Both use daemon threads, so work that hangs never holds up an exit."""
+"""Ways to run work beside the caller's. The threads are daemons, so work that hangs never holds up an exit."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextvars import copy_context
 from typing import Any, TypeVar
@@ -45,6 +45,16 @@ async def in_thread(work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(future)
     finally:
         abandoned.set()
+
+
+async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `asyncio.gather`, but when one raises, the others are cancelled."""
+    running = [asyncio.ensure_future(one) for one in work]
+    try:
+        return await asyncio.gather(*running)
+    finally:
+        for task in running:
+            task.cancel()
 
 
 def in_background(work: Coroutine[Any, Any, T]) -> Future[T]:

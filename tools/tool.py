@@ -37,6 +37,9 @@ class Tool(ABC):
         """What the model is told in this run."""
         return self.description
 
+    async def approve(self, arguments: Json, ctx: RunContext) -> None:  # noqa: B027  (most need no approval)
+        """Raise `Refusal` if the call may not be made. This may wait for a person: the timeout starts after it."""
+
     def validate(self, arguments: Json) -> Json:
         """The arguments to run with. Raises `ToolError`, naming each field that is wrong."""
         from jsonschema.validators import Draft202012Validator, validator_for

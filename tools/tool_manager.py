@@ -15,12 +15,13 @@ from pydantic_core import to_json
 
 from llm.llm_response import ToolCall
 from runtime.context import RunContext
-from runtime.errors import PlaygroundError, ToolError, UsageError, describe
-from runtime.events import Json, ToolRequest, ToolResult
+from runtime.errors import PlaygroundError, Refusal, RunStopped, ToolError, UsageError, describe
+from runtime.events import Blocked, Json, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.settings import Settings, get_settings
 from runtime.text import head_and_tail, well_formed
+from runtime.threads import all_of
 from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
@@ -29,14 +30,26 @@ AnyTool = Tool | Callable[..., object]
 Discover = Callable[[RunContext], Awaitable[Sequence[Tool]]]
 
 
+class UnknownTool(UsageError):
+    pass
+
+
 class ToolManager:
-    """`discover` finds more tools, such as those of MCP servers. It is not called until one may be needed."""
+    """`discover` finds more tools, such as those of MCP servers. Each is called only if one may be needed.
+
+    `on_request` gives the tools that belong to one paradigm. Other agents are offered those only by name.
+    """
 
     def __init__(
-        self, tools: Iterable[AnyTool] = (), *, discover: Discover | None = None, settings: Settings | None = None
+        self,
+        tools: Iterable[AnyTool] = (),
+        *,
+        discover: Sequence[Discover] = (),
+        on_request: Callable[[], Sequence[Tool]] = tuple,
+        settings: Settings | None = None,
     ) -> None:
         self._tools: dict[str, Tool] = {}
-        self._discover, self._settings = discover, settings
+        self._discover, self.on_request, self._settings = discover, cache(on_request), settings
         for tool in tools:
             self.register(tool)
 
@@ -52,19 +65,28 @@ class ToolManager:
         return name
 
     async def select(self, ctx: RunContext, names: Sequence[str] | None = None) -> dict[str, Tool]:
-        """The tools called `names`, or all of them."""
-        if self._discover and (names is None or not self._tools.keys() >= set(names)):
-            for tool in await self._discover(ctx):
-                self.register(tool)
-        if unknown := [name for name in names or () if name not in self._tools]:
-            raise UsageError(
+        """The tools called `names`, or all the usual ones."""
+        for find in self._discover:
+            if names is None or not self._tools.keys() >= set(names):
+                for tool in await find(ctx):
+                    self.register(tool)
+        known = self._tools
+        if not known.keys() >= set(names or ()):
+            known = known | {tool.name: tool for tool in self.on_request() if tool.name not in known}
+        if unknown := [name for name in names or () if name not in known]:
+            raise UnknownTool(
                 t(
                     "There is no tool called {name}. Choose from: {known}; or load it with --plugin.",
                     name=unknown[0],
-                    known=", ".join(self._tools),
+                    known=", ".join(known),
                 )
             )
-        return {name: self._tools[name] for name in (self._tools if names is None else names)}
+        usual = sorted(known, key=lambda name: known[name].personal)  # listed early, memory is picked for everything
+        return {name: known[name] for name in (usual if names is None else names)}
+
+    def plus(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> "ToolManager":
+        """A manager for one agent. Its usual tools are `own()`, and of this one's the `shared`, by default all."""
+        return _Extended(self, own, shared)
 
     async def offer(self, ctx: RunContext, names: Sequence[str] | None = None) -> list[Json]:
         """The tools' schemas, as the model is sent them."""
@@ -76,12 +98,7 @@ class ToolManager:
 
     async def run_all(self, ctx: RunContext, calls: Sequence[ToolCall], offered: Sequence[Json]) -> list[ToolResult]:
         """Run all the calls at once. The results are in the order of the calls."""
-        running = [asyncio.ensure_future(self.run(ctx, call.name, call.arguments, offered)) for call in calls]
-        try:
-            return await asyncio.gather(*running)
-        finally:
-            for task in running:
-                task.cancel()
+        return await all_of(self.run(ctx, call.name, call.arguments, offered) for call in calls)
 
     def run(self, ctx: RunContext, name: str, arguments: Json, offered: Sequence[Json]) -> Awaitable[ToolResult]:
         """A failure is a result too, worded so that the model can do something about it."""
@@ -89,21 +106,25 @@ class ToolManager:
 
         async def live(ctx: RunContext, request: ToolRequest) -> ToolResult:
             try:
-                text, failed = await self._execute(ctx, request, allowed), False
+                return await self._execute(ctx, request, allowed)
+            except RunStopped:
+                raise
             except PlaygroundError as error:
-                text, failed = f"Error: {error}", True
+                if isinstance(error, Refusal):
+                    ctx.emit(Blocked(tool=request.name, reason=_presentable(str(error).partition("\n")[0])))
+                text = f"Error: {error}"
             except Exception as error:
-                text, failed = f"Error: {request.name} failed with {describe(error)}", True
-            limit = MAX_RESULT_CHARACTERS if failed else self._tools[request.name].max_result_characters
-            return ToolResult(result=head_and_tail(well_formed(redact(text)), limit), is_error=failed)
+                text = f"Error: {request.name} failed with {describe(error)}"
+            return ToolResult(result=_presentable(text), is_error=True)
 
         return ctx.call("tool", ToolRequest(name=name, arguments=arguments), live)
 
-    async def _execute(self, ctx: RunContext, request: ToolRequest, allowed: list[str]) -> str:
+    async def _execute(self, ctx: RunContext, request: ToolRequest, allowed: list[str]) -> ToolResult:
         if request.name not in allowed:
             raise ToolError(f"Unknown tool {request.name!r}. The tools are: {', '.join(allowed) or 'none'}.")
         tool = (await self.select(ctx, [request.name]))[request.name]
         arguments = tool.validate(request.arguments)
+        await tool.approve(arguments, ctx)
         seconds = tool.timeout or (self._settings or get_settings()).tool_timeout
         try:
             async with asyncio.timeout(seconds) as limit:
@@ -113,7 +134,27 @@ class ToolManager:
                 raise
             raise ToolError(f"{request.name} timed out after {seconds:g} s. Try another way.") from None
         text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
-        return text if text.strip() else "(no output)"
+        return ToolResult(result=_presentable(text, tool.max_result_characters) if text.strip() else "(no output)")
+
+
+class _Extended(ToolManager):
+    def __init__(self, base: ToolManager, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None) -> None:
+        super().__init__(settings=base._settings)
+        self._base, self._own, self._shared = base, own, shared
+
+    async def select(self, ctx: RunContext, names: Sequence[str] | None = None) -> dict[str, Tool]:
+        for tool in () if self._tools else self._own():  # only now, since replay has no settings to make them with
+            self.register(tool)
+        if names is None:
+            shared = await self._base.select(ctx, self._shared)
+            return {name: tool for name, tool in shared.items() if not (tool.personal and ctx.isolated)} | self._tools
+        others = [name for name in names if name not in self._tools]
+        known = self._tools | (await self._base.select(ctx, others) if others else {})
+        return {name: known[name] for name in names}
+
+
+def _presentable(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
+    return head_and_tail(well_formed(redact(text)), limit)
 
 
 def _schema(ctx: RunContext, name: str, tool: Tool) -> Json:
@@ -124,12 +165,10 @@ def _schema(ctx: RunContext, name: str, tool: Tool) -> Json:
 @cache
 def get_tool_manager() -> ToolManager:
     """The built-in tools, and those of the configured MCP servers."""
-    from tools.builtin.calculator import CALCULATOR
+    from tools.builtin import catalog
     from tools.builtin.mcp_tool import McpDiscovery
-    from tools.builtin.memory_tool import memory_tools
-    from tools.builtin.rag_tool import RagTool
 
-    return ToolManager([CALCULATOR, RagTool(), *memory_tools()], discover=McpDiscovery())
+    return ToolManager(catalog.always(), discover=[catalog.Configured(), McpDiscovery()], on_request=catalog.on_request)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """The base of every agent. A paradigm writes `solve`; `run` records it and reports how it ended."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, fields, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from agent.core.response import AgentResponse, Answer, Tally
 from llm.llm_client import LLMClient, Shape, get_llm_client
@@ -20,7 +20,7 @@ from runtime.run_store import RunStore, new_run_id
 from runtime.secrets import redact
 from runtime.text import well_formed
 from runtime.threads import run_blocking
-from tools.tool_manager import ToolManager, get_tool_manager
+from tools.tool_manager import AnyTool, ToolManager, get_tool_manager
 
 MAX_TASK_CHARACTERS = 1_000_000
 NOT_AN_OPTION = {"option": False}  # marks a field that is a collaborator, and so is not recorded
@@ -31,6 +31,7 @@ class Agent(ABC):
     """Fields are the agent's options. They are recorded with each run, and replay builds the agent from them."""
 
     name: ClassVar[str]
+    brings_tools: ClassVar[bool] = False  # it has tools of its own, which a comparison lets it keep
 
     llm: LLMClient = field(default_factory=get_llm_client, metadata=NOT_AN_OPTION)
     tools: ToolManager = field(default_factory=get_tool_manager, metadata=NOT_AN_OPTION)
@@ -65,6 +66,10 @@ class Agent(ABC):
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
         return await self.llm.structured(ctx, messages, shape, role=role, model=self.model)
 
+    def with_tools(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> Self:
+        """A copy that is offered `own()` and the `shared` tools, by default all, unless `tool_names` says otherwise."""
+        return replace(self, tools=self.tools.plus(own, shared))
+
     @classmethod
     def option_names(cls) -> list[str]:
         return [entry.name for entry in fields(cls) if entry.metadata != NOT_AN_OPTION]
@@ -98,6 +103,7 @@ class Agent(ABC):
                 listeners=(*recorders, *listeners),
                 seam=seam or Seam(),
                 ask=ask,
+                resources=stack,
             )
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
             ctx.emit(replace(start, parent=parent, expected=expected))

@@ -39,7 +39,9 @@ class Conversation:
             return
         passages = [passage for found in ctx.happened(Retrieved) if found.query for passage in found.items]
         with self._db.write() as db:
-            conversation = self._current(ctx.session) or self.restart(ctx.session)
+            conversation = self._current(ctx.session)
+            if not db.execute("SELECT 1 FROM conversations WHERE id = ?", (conversation,)).fetchone():
+                conversation = self.restart(ctx.session)  # there was none yet, or the session has been reset
             db.execute(
                 "INSERT INTO exchanges (conversation, run_id, messages, passages, created_at) VALUES (?, ?, ?, ?, ?)",
                 (conversation, ctx.run_id, _stored(exchange), _stored(passages), clock.now()),
@@ -81,6 +83,11 @@ class Conversation:
         if passages:
             ctx.emit(Retrieved(items=passages))  # the model can still see them, so it can still cite them
         return kept
+
+
+def words_only(history: list[Message]) -> list[Message]:
+    """What the user asked and was answered, without the tool calls in between."""
+    return [message for message in history if message["role"] != "tool" and not message.get("tool_calls")]
 
 
 def _stored(values: list[Json]) -> str:

@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass, field
 from llm.llm_response import LLMResponse
 from runtime import citations
 from runtime.events import (
+    Blocked,
     Edited,
     Event,
+    FilesChanged,
     Json,
     ModelReply,
     ModelRequest,
@@ -65,6 +67,8 @@ class AgentResponse:
     unknown_citations: list[int] = field(default_factory=list)
     error: str | None = None
     parent: str | None = None
+    files: list[str] = field(default_factory=list)  # in the workspace: made or changed by this run
+    blocked: list[Json] = field(default_factory=list)  # what a guard refused
 
     @property
     def ok(self) -> bool:
@@ -108,6 +112,11 @@ class Tally:
             case ToolResult() if event.place in self._tool_uses:
                 use = self._tool_uses[event.place]
                 use.result, use.is_error = event.result, event.is_error
+            case FilesChanged():
+                kept = [path for path in response.files if path not in event.removed]
+                response.files = list(dict.fromkeys(kept + event.written))
+            case Blocked():
+                response.blocked.append({"tool": event.tool, "reason": event.reason})
             case Retrieved():
                 self.retrievals.append(event)
             case RunEnd():

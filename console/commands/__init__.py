@@ -2,7 +2,7 @@
 
 from typer import Context, Typer
 
-from console.commands import agents, lab, runs, settings, tools
+from console.commands import agents, lab, runs, sessions, settings, tools
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
@@ -17,6 +17,7 @@ def build() -> Typer:
     app.add_typer(rag_manager.app, name="rag")
     app.add_typer(memory_manager.app, name="memory")
     app.add_typer(tools.app, name="tools")
+    app.add_typer(sessions.app, name="sessions")
     return app
 
 

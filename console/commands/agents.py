@@ -4,7 +4,20 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import MaxSteps, Model, Plugins, Step, Task, Tools, Verbose, given, names, task_text
+from console.commands.options import (
+    MaxSteps,
+    Model,
+    Plugins,
+    Step,
+    Task,
+    Team,
+    Tools,
+    Verbose,
+    given,
+    names,
+    task_text,
+    team_in,
+)
 from runtime.command_line import AsJson, Kb, Session
 from runtime.errors import UsageError
 from runtime.i18n import t
@@ -14,7 +27,10 @@ app = Typer()
 
 @app.command()
 def run(
-    agent: Annotated[str, Argument(metavar="AGENT", help="direct, react, plan, reflection or chat.")],
+    agent: Annotated[
+        str,
+        Argument(metavar="AGENT", help="direct, react, plan, reflection, chat, orchestrator, math, team or workspace."),
+    ],
     task: Task,
     tools: Tools = None,
     model: Model = None,
@@ -22,6 +38,7 @@ def run(
     session: Session = "default",
     kb: Kb = "default",
     step: Step = False,
+    team: Team = None,
     plugins: Plugins = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
@@ -31,9 +48,8 @@ def run(
 
     if step and task == "-":
         raise UsageError(t("--step needs standard input for your choices. Give the task as an argument."))
-    made = make_agent(
-        agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session, knowledge_base=kb)
-    )
+    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
+    made = make_agent(agent, options | {"session": session})
     code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json)
     finish_memories()
     return code
@@ -48,13 +64,13 @@ def chat(
     tools: Tools = None,
     model: Model = None,
     max_steps: MaxSteps = None,
+    team: Team = None,
     plugins: Plugins = None,
-) -> None:
+) -> int:
     """Have a conversation."""
     from console.chat import Chat
     from console.running import make_agent
 
-    made = make_agent(
-        agent, given(tool_names=names(tools), model=model, max_steps=max_steps, session=session, knowledge_base=kb)
-    )
-    Chat(made, resume=resume).run()
+    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
+    made = make_agent(agent, options | {"session": session})
+    return Chat(made, resume=resume).run()

@@ -1,11 +1,11 @@
-"""`compare`, `eval` and `learn`."""
+"""`compare`, `eval`, `learn` and `selftest`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import MaxSteps, Model, Plugins, Task, Tools, given, names, task_text
+from console.commands.options import MaxSteps, Model, Plugins, Task, Team, Tools, given, names, task_text, team_in
 from runtime.command_line import AsJson, Kb
 
 app = Typer()
@@ -23,13 +23,14 @@ def compare(
     max_steps: MaxSteps = None,
     kb: Kb = "default",
     output: Annotated[Path | None, Option("--output", "-o", help="Also write it as an HTML page.")] = None,
+    team: Team = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
     """Run one task through several agents, on equal terms."""
     from console.experiments import run_comparison
 
-    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb)
+    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
     return run_comparison(task_text(task), names(agents), options, expect, output, as_json=as_json)
 
 
@@ -43,13 +44,14 @@ def evaluate(
     limit: Annotated[int | None, Option("--limit", min=1, metavar="N", help="Use only the first N.")] = None,
     max_steps: MaxSteps = None,
     fresh: Annotated[bool, Option("--fresh", help="Do not reuse finished runs.")] = False,
+    team: Team = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
     """Score several agents on a file of tasks."""
     from console.experiments import run_evaluation
 
-    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb)
+    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
     return run_evaluation(file, names(agents), options, limit, fresh=fresh, as_json=as_json)
 
 
@@ -61,3 +63,16 @@ def learn(
     from console import lessons
 
     lessons.take(lesson) if lesson else lessons.lesson_menu()
+
+
+@app.command()
+def selftest(
+    cases: Annotated[str | None, Option("--cases", metavar="A,B", help="Try only these cases.")] = None,
+    model: Model = None,
+    trace: Annotated[bool, Option("--verbose", "-v", help="Show the trace of each case.")] = False,
+    as_json: AsJson = False,
+) -> int:
+    """Try the configured model on files, code, search, the sandbox, memory and a persona."""
+    from console.experiments import run_selftest
+
+    return run_selftest(names(cases), model, verbose=trace, as_json=as_json)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from runtime.terminal import NoticesOnce
+
 
 def _load_plugins(files: list[Path] | None) -> None:
     """Done as the option is read, so every command that takes it has nothing more to do."""
@@ -24,6 +26,9 @@ Plugins = Annotated[
     list[Path] | None,
     Option("--plugin", metavar="FILE", callback=_load_plugins, help="A Python file with your own agents or tools."),
 ]
+Team = Annotated[
+    Path | None, Option("--team", metavar="FILE", help="A TOML file that defines the team agent's members.")
+]
 Task = Annotated[str, Argument(metavar="TASK", help="What to do; - reads standard input.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it, `last`, or a run file.")]
 
@@ -41,3 +46,19 @@ def task_text(task: str) -> str:
     from runtime.line_input import read_all
 
     return read_all() if task == "-" else task
+
+
+def team_in(file: Path | None) -> object:
+    """Its tools are looked for now, since a member with a misspelt one may not be reached for many runs."""
+    if file is None:
+        return None
+
+    from agent.core.team import Member
+    from runtime.context import RunContext
+    from runtime.threads import run_blocking
+    from tools.tool_manager import get_tool_manager
+
+    team = Member.from_file(file)
+    names = [name for member in team.everyone() for name in member.shared_tools]
+    run_blocking(get_tool_manager().select(RunContext(listeners=(NoticesOnce(),)), names))
+    return team

@@ -126,13 +126,14 @@ def fork(
 ) -> int:
     """Replay a run up to a model call, then go on live."""
     from console.first_start import offer_setup
-    from console.running import ask, watch
+    from console.running import watch
     from lab import fork
+    from runtime.line_input import ask
 
     recording, changes = open_run(run), fork.Changes(model, system, tool_result, tool_call)
     offer_setup()
     return watch(
-        lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask=ask if step else None),
+        lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask=ask, step=step),
         verbose=verbose,
         as_json=as_json,
     )

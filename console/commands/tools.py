@@ -21,7 +21,8 @@ def list_tools(plugins: Plugins = None, as_json: AsJson = False) -> None:
     from runtime.threads import run_blocking
     from tools.tool_manager import get_tool_manager
 
-    offered = run_blocking(get_tool_manager().offer(RunContext(listeners=(terminal.NoticesOnce(),))))
+    manager = get_tool_manager()
+    offered = run_blocking(manager.offer(RunContext(listeners=(terminal.NoticesOnce(),))))
     functions = [schema["function"] for schema in offered]
     if as_json:
         terminal.show_json(functions)
@@ -31,6 +32,8 @@ def list_tools(plugins: Plugins = None, as_json: AsJson = False) -> None:
         for f in functions
     ]
     terminal.show_table([t("Tool"), t("Arguments"), t("Description")], rows)
+    others = ", ".join(tool.name for tool in manager.on_request())
+    terminal.say(t("Some agents bring their own, which --tools offers to any other: {names}", names=others), "dim")
 
 
 @app.command()
@@ -53,9 +56,10 @@ def call(
     from llm.lenient_json import strict
     from runtime.context import RunContext
     from runtime.events import ToolResult
+    from runtime.line_input import ask
     from runtime.names import checked_name
     from runtime.threads import run_blocking
-    from tools.tool_manager import get_tool_manager
+    from tools.tool_manager import UnknownTool, get_tool_manager
 
     if not isinstance(parsed := strict(task_text(arguments)), dict):
         raise UsageError(
@@ -68,11 +72,11 @@ def call(
     async def call_it() -> ToolResult:
         manager, ctx = (
             get_tool_manager(),
-            RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),)),
+            RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),), ask=ask),
         )
         try:
             offered = await manager.offer(ctx, [name])
-        except UsageError:
+        except UnknownTool:
             offered = await manager.offer(ctx)  # an unknown tool fails as it would for a model
         return await manager.run(ctx, name, parsed, offered)
 

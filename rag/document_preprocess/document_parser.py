@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from runtime.decoding import decode
 from runtime.errors import PlaygroundError, describe
@@ -43,7 +43,7 @@ class Page:
     number: int | None = None  # for a PDF
 
 
-def is_supported(path: Path) -> bool:
+def is_supported(path: PurePath) -> bool:
     return path.suffix.lower() in _READERS
 
 

@@ -17,6 +17,14 @@ SCRIPTS = {
     "plan": [{"steps": ["a", "b"]}, calculate("1"), "A", "B", "answer"],
     "reflection": ["draft", {"critique": "no", "approved": False}, "answer", {"critique": "", "approved": True}],
     "chat": [calculate("1"), "answer"],
+    "orchestrator": [
+        {"question": "q"},
+        {"calls": [{"id": "E1", "tool": "calculator", "arguments": {"expression": "1"}}]},
+        "answer",
+    ],
+    "workspace": [act(call("write_file", {"path": "a.txt", "content": "a"})), "answer"],
+    "math": [calculate("1"), "Final answer: 1"],
+    "team": [act(call("transfer_to_agent", {"agent_name": "weather_assistant"})), "answer"],
 }
 
 
@@ -31,9 +39,9 @@ def timeless(response):
 @pytest.mark.parametrize("name", AGENTS)
 def test_every_agent_replays_without_settings_or_network(name, model, home, configure):
     model.script(*SCRIPTS[name])
-    original = run(kind=AGENTS[name])
+    original = run(kind=AGENTS[name], tool_names=None if name == "workspace" else ["calculator"])
     configure(LLM_BASE_URL="not even a URL", LLM_API_KEY=None)
-    assert original.answer == "answer"
+    assert original.answer == ("Final answer: 1" if name == "math" else "answer")
     stored = RunStore(home).paths()
     assert timeless(replayed(home)) == timeless(original)
     assert RunStore(home).paths() == stored

@@ -63,7 +63,8 @@ class Loopback(ThreadingHTTPServer):
     def __init__(self, respond, port=0):
         super().__init__(("127.0.0.1", port), _Handler)
         self.respond, self.seen = respond, []
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.url = f"http://{self.host}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):

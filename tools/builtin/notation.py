@@ -42,11 +42,16 @@ def tokenize(expression: str) -> list[str]:
     return tokens
 
 
-def _normalise(expression: str) -> str:
+def plain_characters(text: str) -> str:
     # These two come first, because NFKC would turn 2³ into 23, and 1½ into 11/2.
-    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", expression)
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
     text = re.sub(r"(\d*)([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
-    text = unicodedata.normalize("NFKC", text).lower()
+    return unicodedata.normalize("NFKC", text)
+
+
+def _normalise(expression: str) -> str:
+    text = re.sub(r"-?[\d.]+(?:e[+-]\d+)? \(exactly (-?\d+/\d+)\)", r"(\1)", expression)  # a result of its own
+    text = plain_characters(text).lower()
     text = re.sub(r"\(\s*\[([^][]*)\]\s*\)", r"(\1)", text)  # max([1, 2]) means max(1, 2)
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)

@@ -1,0 +1,52 @@
+"""Telling the two Chinese scripts apart, and converting between them."""
+
+import re
+from functools import cache
+from typing import Any
+
+_HAN = re.compile("[\u3400-\u9fff]")
+_JAPANESE_OR_KOREAN = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
+# Code, addresses and quotations stay as they are. The rest is taken a sentence at a time.
+_PIECES = re.compile(r"(```.*?```|`[^`\n]*`|https?://\S+|「[^」\n]*」)|[^`「。！？\nh]+", re.DOTALL)
+
+
+def simplified(text: str) -> str:
+    return text if text.isascii() else str(_converter("t2s").convert(text))
+
+
+def script_of(text: str) -> str | None:
+    """zh-Hans or zh-Hant, or None if `text` is not Chinese. Characters that both share count as Simplified."""
+    characters = _HAN.findall(text)
+    if not characters or _JAPANESE_OR_KOREAN.search(text) or len(re.findall("[A-Za-z]{4,}", text)) > len(characters):
+        return None
+    traditional = sum(not _can_encode(one, "gb2312") and _can_encode(one, "cp950") for one in characters)
+    return "zh-Hant" if traditional > sum(map(_is_only_simplified, characters)) else "zh-Hans"
+
+
+def in_traditional(text: str) -> str:
+    """Only a sentence that has a Simplified character is converted, since 台, 里 and 后 are right in both scripts."""
+
+    def convert(piece: re.Match[str]) -> str:
+        sentence = piece[0]
+        if piece[1] or _JAPANESE_OR_KOREAN.search(sentence) or not any(map(_is_only_simplified, sentence)):
+            return sentence
+        converted = str(_converter("s2tw").convert(sentence))
+        return converted if "臺" in text else converted.replace("臺", "台")
+
+    return _PIECES.sub(convert, text)
+
+
+@cache
+def _is_only_simplified(character: str) -> bool:
+    return _can_encode(character, "gb2312") and not _can_encode(character, "cp950") and bool(_HAN.match(character))
+
+
+def _can_encode(character: str, encoding: str) -> bool:
+    return bool(character.encode(encoding, "ignore"))
+
+
+@cache
+def _converter(direction: str) -> Any:
+    import opencc
+
+    return opencc.OpenCC(direction)

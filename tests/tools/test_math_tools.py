@@ -1,0 +1,124 @@
+import asyncio
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runtime.errors import ToolError
+from tests.support.runs import wait_until
+from tools.builtin.child_process import run_job
+from tools.builtin.math import algebra
+from tools.builtin.math.expression import expression
+from tools.builtin.math.formulas import formula_lookup, formulas
+
+CHECKED = " (checked by substitution)"
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("2x(x+1)", "2*x*(x + 1)"),
+        ("b² − 4ac", "-4*a*c + b**2"),
+        ("-x^2", "-x**2"),
+        ("2^3^2", "512"),
+        ("sin 2x cos x", "sin(2*x)*cos(x)"),
+        ("sin^2(x) + Sin(30°)", "sin(x)**2 + 1/2"),
+        (r"\frac{1}{\sqrt{x}} \cdot \pi", "pi/sqrt(x)"),
+        ("f(x) = xe^x", "x*exp(x)"),
+        ("２｜x－1｜", "2*Abs(x - 1)"),
+        ("0.1 + 1e3 + 50%", "5003/5"),
+        ("x_1 + x1 + log(8, 2)", "2*x1 + 3"),
+    ],
+)
+def test_notation(written, meant):
+    assert str(expression(written)) == meant
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__import__('os').getcwd()",
+        "x.func",
+        "lambda: 1",
+        "open('f')",
+        "2 apples",
+        "",
+        "(" * 99 + "1",
+        "1+" * 600,
+        "1 2",
+    ],
+    ids=range(9),
+)
+def test_what_is_not_mathematics_is_refused(text):
+    with pytest.raises(ToolError):
+        expression(text)
+
+
+@given(
+    st.lists(st.sampled_from([*"xye12+-*/()|,.=_ ²½°%\\{}'", "sin", "log", "sqrt", "gcd", "\\frac", "oo"]), max_size=9)
+)
+def test_the_parser_gives_an_expression_or_a_message(parts):
+    try:
+        assert hasattr(expression("".join(parts)), "free_symbols")
+    except ToolError as error:
+        assert str(error).endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("operation", "arguments", "result"),
+    [
+        ("solve", ["x^2 - 5x + 6 = 0"], f"x = 2{CHECKED}\nx = 3{CHECKED}"),
+        ("solve", ["x + y = 5, x - y = 1"], f"x = 3, y = 2{CHECKED}"),
+        ("solve", ["sqrt(x + 2) = x"], f"x = 2{CHECKED}"),
+        ("solve", ["|x - 1| = 2"], f"x = -1{CHECKED}\nx = 3{CHECKED}"),
+        ("solve", ["2^x = 32"], f"x = 5{CHECKED}"),
+        ("solve", ["v = u + at", "t"], f"t = (-u + v)/a{CHECKED}"),
+        ("solve", ["x + 1 = x"], "There is no solution."),
+        ("solve", ["x + y = 1; x + y = 2"], "There is no solution."),
+        ("solve", ["2(x + 1) = 2x + 2"], "It is true for every value at which both sides are defined."),
+        ("solve", ["x² ≥ 4"], "x in (-∞, -2] or [2, ∞)"),
+        ("differentiate", ["x^2 ln x"], "2*x*ln(x) + x"),
+        ("differentiate", ["t^3", None, 2, "1/4"], "6*t; at t = 1/4 it is 3/2 ≈ 1.5"),
+        ("integrate", ["2x dx"], "x^2 + C (checked by differentiating)"),
+        ("integrate", ["e^(-x)", None, "0", "∞"], "1"),
+        ("integrate", ["1/x", None, "-1", "1"], "The integral diverges."),
+        ("limit", ["(1 + 1/n)^n", "infinity"], "e ≈ 2.718281828"),
+        ("limit", ["1/x", "0"], "The limit does not exist: -∞ from the left, ∞ from the right."),
+        ("agrees", ["F(x) = x^2 + x + C.", ["7", "x*(x + 1) + C (checked by differentiating)"]], "yes"),
+        ("agrees", ["12 cm", ["12"]], "unknown"),
+        ("simplify", ["x^2 - 9", "factored"], "(x - 3)*(x + 3)"),
+        ("matrix", ["inverse", [[1, 2], [3, 4]]], "[[-2, 1], [3/2, -1/2]] (checked by multiplying)"),
+        ("matrix", ["inverse", [[1, 2], [2, 4]]], "It has no inverse: its determinant is 0."),
+        ("matrix", ["eigenvalues", [[2, 0], [0, 2]]], "2 (2 times)"),
+        ("matrix", ["multiply", [[1, 2]], [["a"], [0.5]]], "[[a + 1]]"),
+    ],
+)
+def test_computations(operation, arguments, result):
+    assert getattr(algebra, operation)(*arguments) == result
+
+
+def test_a_computation_that_takes_too_long_is_killed():
+    def children():
+        return [one for one in psutil.Process().children() if algebra.__name__ in one.cmdline()]
+
+    endless = run_job(algebra.__name__, {"operation": "simplify", "expression": "9^9^9^9"}, 600)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(endless, 0.3))
+    wait_until(lambda: not children(), 10)
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("volume of a sphere", "4π r^3/3"),
+        ("What is the quadratic formula?", "-b ±"),
+        ("畢氏定理", "a^2 + b^2 = c^2"),
+        ("等比数列求和公式", "1 - r^n"),
+        ("integrating by parts", "uv - ∫"),
+        ("zebra", "no such formula"),
+    ],
+)
+def test_formulas_are_found_by_either_name(query, found):
+    assert len(formulas()) >= 60
+    assert found in formula_lookup(query).splitlines()[0]

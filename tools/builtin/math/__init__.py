@@ -1,0 +1,1 @@
+"""The math tutor's tools: exact computation with SymPy, and a table of formulas."""

@@ -1,0 +1,183 @@
+"""Mathematics as people and models write it, read into SymPy objects.
+
+SymPy's own `sympify` and `parse_expr` run their text as Python. This parser only ever builds the objects listed here.
+"""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+import sympy
+from sympy import Expr
+
+from runtime.errors import ToolError
+from tools.builtin.notation import plain_characters
+
+MAX_CHARACTERS = 1000
+MAX_NESTING = 40
+
+_SAME_NAME = "sin cos tan cot sec csc asin acos atan sinh cosh tanh exp log sqrt floor factorial binomial gcd lcm"
+FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
+    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan")},
+    "ln": sympy.log,
+    "lg": lambda value: sympy.log(value, 10),
+    "log10": lambda value: sympy.log(value, 10),
+    "log2": lambda value: sympy.log(value, 2),
+    "cbrt": lambda value: sympy.real_root(value, 3),
+    "abs": sympy.Abs,
+    "ceil": sympy.ceiling,
+}
+CONSTANTS = {
+    "pi": sympy.pi,
+    "e": sympy.E,
+    "i": sympy.I,
+    "I": sympy.I,
+    **dict.fromkeys(("oo", "inf", "infinity"), sympy.oo),
+}
+RELATIONS = {"=": sympy.Eq, "<": sympy.Lt, ">": sympy.Gt, "<=": sympy.Le, ">=": sympy.Ge}
+_GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "theta": "θ", "lambda": "λ", "mu": "μ", "phi": "φ", "omega": "ω"}
+_SPELLINGS = {
+    "\\left": "", "\\right": "", "\\cdot": "*", "\\times": "*", "\\infty": " oo ", "\\leq": "<=", "\\geq": ">=",
+    "\\": " ", "$": "", "**": "^", "==": "=", "×": "*", "·": "*", "⋅": "*", "÷": "/", "⁄": "/", "−": "-", "–": "-",
+    "≤": "<=", "≥": ">=", "π": " pi ", "∞": " oo ", "√": " sqrt ", "[": "(", "]": ")", "{": "(", "}": ")", "math.": "",
+}  # fmt: skip
+_NAMES = "|".join(sorted([*FUNCTIONS, *(name for name in CONSTANTS if name[1:]), *_GREEK], key=len, reverse=True))
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,3}(?![\w.]))?"
+_VARIABLE = r"[A-Za-zα-ω](?:_?[0-9]+|_[a-z])?"
+_TOKEN = re.compile(rf"{_NUMBER}|(?i:{_NAMES})|{_VARIABLE}|[<>]=|\S")
+
+
+def expression(text: str) -> Expr:
+    parser = _Parser(re.sub(r"^\s*(y|[fgh]\(\w\))\s*=(?!=)", "", text))  # "f(x) = ..." names the expression
+    return parser.finish(parser.sum())
+
+
+def relation(text: str) -> sympy.Rel:
+    """An equation or inequality. An expression alone is taken to equal zero."""
+    parser = _Parser(text)
+    left, sign = parser.sum(), parser.take(*RELATIONS)
+    right = parser.finish(parser.sum() if sign else sympy.S.Zero)
+    return RELATIONS[sign or "="](left, right, evaluate=False)
+
+
+def variable(text: str) -> sympy.Symbol:
+    if not isinstance(symbol := expression(text), sympy.Symbol):
+        raise ToolError(f"{text!r} is not a variable. Use one letter, such as x. e and i are constants.")
+    return symbol
+
+
+def _tokens(text: str) -> list[str]:
+    if len(text) > MAX_CHARACTERS:
+        raise ToolError(f"The expression is over {MAX_CHARACTERS} characters. Work it out in parts.")
+    text = plain_characters(text)
+    braced = r"\{((?:[^{}]|\{[^{}]*\})*)\}"
+    while (plainer := re.sub(rf"\\[dt]?frac{braced}{braced}", r"((\1)/(\2))", text)) != text:
+        text = plainer
+    if re.search(r"\\sqrt\[|!!", text):
+        raise ToolError("Write a root as a power, such as x^(1/3), and write out a double factorial.")
+    for spelling, plain in _SPELLINGS.items():
+        text = text.replace(spelling, plain)
+    # Letters side by side are a product, as in 4ac. But a word is more likely a mistake than a*p*p*l*e.
+    for word in re.findall(r"[A-Za-z]+\(?", re.sub(_NAMES, " ", text, flags=re.IGNORECASE)):
+        if len(word) > 3 or word in ("f(", "g("):
+            raise ToolError(f"{word!r} is not known. Use one letter for a variable, and * between variables.")
+    return [token.lower() if token[1:].isalpha() else token for token in _TOKEN.findall(text)]
+
+
+class _Parser:
+    """One method for each level of precedence, loosest first."""
+
+    def __init__(self, text: str) -> None:
+        self._tokens, self._depth, self._open_bars = ["", *reversed(_tokens(text))], 0, 0
+
+    def sum(self) -> Expr:
+        value = self._product()
+        while sign := self.take("+", "-"):
+            value += self._product() if sign == "+" else -self._product()
+        return value
+
+    def _product(self) -> Expr:
+        value = self._signed()
+        while (operator := self.take("*", "/")) or self._starts_factor():
+            value = value / self._signed() if operator == "/" else value * self._signed()
+        return value
+
+    def _starts_factor(self) -> bool:
+        return self._next == "(" or self._next[:1].isalpha() or (self._next == "|" and not self._open_bars)
+
+    def _signed(self) -> Expr:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise ToolError(f"The expression is nested over {MAX_NESTING} levels deep. Work it out in parts.")
+        sign = self.take("+", "-")
+        value = -self._signed() if sign == "-" else self._signed() if sign else self._power()
+        self._depth -= 1
+        return value
+
+    def _power(self) -> Expr:
+        value = self._atom()
+        while suffix := self.take("!", "°", "%"):
+            value = (
+                sympy.factorial(value) if suffix == "!" else value * sympy.pi / 180 if suffix == "°" else value / 100
+            )
+        return value ** self._signed() if self.take("^") else value
+
+    def _atom(self) -> Expr:
+        if self.take("("):
+            inside = self.sum()
+            self._expect(")")
+            return inside
+        if self.take("|"):
+            self._open_bars += 1
+            inside = self.sum()
+            self._expect("|")
+            self._open_bars -= 1
+            return sympy.Abs(inside)
+        if name := self.take(*FUNCTIONS):
+            return self._call(name)
+        if name := self.take(*CONSTANTS):
+            return CONSTANTS[name]
+        if self._next in _GREEK or re.fullmatch(_VARIABLE, self._next):
+            name = self._tokens.pop()
+            return sympy.Symbol(_GREEK.get(name, name.replace("_", "") if name[-1].isdigit() else name))
+        if re.fullmatch(_NUMBER, self._next):
+            return sympy.Rational(*Fraction(self._tokens.pop()).as_integer_ratio())
+        raise self._unexpected("a number or a variable")
+
+    def _call(self, name: str) -> Expr:
+        power = self._signed() if self.take("^") else sympy.S.One  # sin^2 x
+        if power.is_negative:
+            raise ToolError(f"{name}^-1 could mean two things. Write a{name}(x) or 1/{name}(x).")
+        if self.take("("):
+            arguments = [self.sum()]
+            while self.take(","):
+                arguments.append(self.sum())
+            self._expect(")")
+        else:
+            arguments = [self._signed()]
+            while name != "sqrt" and re.fullmatch(f"{_VARIABLE}|pi", self._next):  # sin 2x
+                arguments[0] *= self._power()
+        if len(arguments) not in {"log": (1, 2), "binomial": (2,), "gcd": (2,), "lcm": (2,)}.get(name, (1,)):
+            raise ToolError(f"{name} does not take {len(arguments)} arguments.")
+        return FUNCTIONS[name](*arguments) ** power
+
+    @property
+    def _next(self) -> str:
+        return self._tokens[-1]
+
+    def take(self, *wanted: str) -> str:
+        return self._tokens.pop() if self._next in wanted else ""
+
+    def _expect(self, token: str) -> None:
+        if not self.take(token):
+            raise self._unexpected(repr(token))
+
+    def finish(self, value: Expr) -> Expr:
+        if self._next:
+            raise self._unexpected("an operator")
+        return value
+
+    def _unexpected(self, wanted: str) -> ToolError:
+        found = repr(self._next) if self._next else "the end"
+        return ToolError(f"Expected {wanted} but found {found}. Write plain mathematics, such as 3x^2 + sin(x).")

@@ -1,0 +1,133 @@
+"""SANDBOX=bubblewrap: the full CPython, in Linux namespaces that hold only Python and a copy of the workspace."""
+
+import asyncio
+import base64
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import psutil
+from pydantic import BaseModel, ValidationError
+
+from runtime.errors import Refusal, ToolError, UsageError
+from runtime.i18n import t
+from runtime.text import one_line
+from runtime.threads import all_of, in_thread
+from runtime.workspace import MOUNT_POINT, Files
+from tools.builtin.child_process import read_up_to, started
+from tools.builtin.sandbox.common import NO_NETWORK, NO_OTHER_FILES, Limits, Outcome, lay_out
+
+ABOUT = "It has the standard library, numpy, sympy, PIL and openpyxl."
+
+MAX_PROCESSES = 16
+_WATCH_SECONDS = 0.05
+_PYTHON = str(Path(sys.executable).resolve())
+_INSIDE = Path(__file__).with_name("inside_bubblewrap.py")
+
+
+class _Report(BaseModel):
+    """It comes from inside the sandbox, so it is trusted no more than the code."""
+
+    failed: bool
+    notes: list[str]
+    files: dict[str, str | None]  # in base64, or None if unchanged
+
+
+@cache
+def check_usable() -> None:
+    """There is no fallback: code runs in the sandbox that was chosen, or not at all."""
+    reason = t("it is not installed, or this is not Linux")
+    if sys.platform == "linux" and shutil.which("bwrap"):
+        trial = subprocess.run([*_isolation(), _PYTHON, "-I", "-S", "-c", "pass"], capture_output=True, check=False)
+        if trial.returncode == 0:
+            return
+        reason = one_line(trial.stderr.decode(errors="replace"), 200)
+    raise UsageError(
+        t(
+            "bubblewrap cannot run ({reason}). Install version 0.8 or newer and allow user namespaces, "
+            "or set SANDBOX=monty.",
+            reason=reason,
+        )
+    )
+
+
+async def run(code: str, files: Files, limits: Limits) -> Outcome:
+    await in_thread(check_usable)
+    room = limits.disk_bytes + sum(len(data) + 4096 for data in files.values())
+    with tempfile.TemporaryDirectory() as copy:
+        await in_thread(lambda: lay_out(files, Path(copy)))
+        command = [
+            *_isolation(),
+            *("--ro-bind", copy, "/given", "--ro-bind", str(_INSIDE), "/run.py"),
+            *("--size", str(room), "--tmpfs", MOUNT_POINT, "--size", str(limits.disk_bytes), "--tmpfs", "/tmp"),
+            *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", MOUNT_POINT),
+            *(_PYTHON, "-I", "-S", "-B", "-u", "-X", "utf8", "/run.py"),
+        ]
+        given = json.dumps({"code": code, "processes": MAX_PROCESSES, **asdict(limits)}).encode()
+        with started(command, given, stderr=subprocess.PIPE) as process:
+            written, output = await _outputs(process, limits, 2 * room + 1_000_000)
+    return _outcome(written, output.decode(errors="replace"), files, limits)
+
+
+def _isolation() -> list[str]:
+    """Only the folders of libraries are shown. All of /usr would often include the program's own .env."""
+    base = sysconfig.get_paths(vars={"base": sys.base_prefix, "platbase": sys.base_exec_prefix})
+    shown = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", f"{sys.base_prefix}/lib", base["stdlib"], _PYTHON]
+    return [
+        shutil.which("bwrap") or "bwrap",
+        *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--hostname", "sandbox"),
+        *("--die-with-parent", "--new-session", "--clearenv", "--dev", "/dev"),
+        *(part for path in dict.fromkeys(shown) for part in ("--ro-bind-try", path, path)),
+        *("--ro-bind", sysconfig.get_path("purelib"), "/packages"),
+        *("--setenv", "LD_LIBRARY_PATH", f"{sys.base_prefix}/lib", "--setenv", "OPENBLAS_NUM_THREADS", "1"),
+    ]
+
+
+async def _outputs(process: subprocess.Popen[bytes], limits: Limits, longest_report: int) -> tuple[bytes, bytes]:
+    async def bounded(pipe: str, size: int, limit: str) -> bytes:
+        if len(data := await read_up_to(getattr(process, pipe), size + 1)) > size:
+            raise limits.passed(limit)
+        return data
+
+    reading = asyncio.ensure_future(
+        all_of([bounded("stdout", longest_report, "disk"), bounded("stderr", limits.output_bytes, "output")])
+    )
+    try:
+        async with asyncio.timeout(limits.seconds):
+            while not (await asyncio.wait([reading], timeout=_WATCH_SECONDS))[0]:
+                _check_totals(process.pid, limits)
+    except TimeoutError:
+        raise limits.passed("time") from None
+    finally:
+        reading.cancel()
+    report, output = reading.result()
+    return report, output
+
+
+def _check_totals(pid: int, limits: Limits) -> None:
+    """The kernel limits each process. Only this limits them all together."""
+    with suppress(psutil.Error):
+        inside = psutil.Process(pid).children(recursive=True)
+        if len(inside) > MAX_PROCESSES:
+            raise Refusal(f"The code started over {MAX_PROCESSES} processes and was stopped. No file was changed.")
+        if sum(one.memory_info().rss for one in inside) > limits.memory_bytes + limits.disk_bytes:
+            raise limits.passed("memory")
+
+
+def _outcome(written: bytes, output: str, given: Files, limits: Limits) -> Outcome:
+    try:
+        report = _Report.model_validate_json(written)
+        files = {name: given[name] if data is None else base64.b64decode(data) for name, data in report.files.items()}
+    except (ValidationError, LookupError, ValueError):
+        raise ToolError(f"The sandbox ended before the code did. No file was changed.\n{output}".strip()) from None
+    if passed := {"memory", "disk"}.intersection(report.notes):
+        raise limits.passed(min(passed))
+    meanings = {"network": NO_NETWORK, "outside": NO_OTHER_FILES, "link": "Only plain files and folders are kept."}
+    return Outcome(output, report.failed, files, [meanings[note] for note in meanings if note in report.notes])

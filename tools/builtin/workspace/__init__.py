@@ -1,0 +1,1 @@
+"""The workspace agent's tools: files, Python, pictures and skills."""

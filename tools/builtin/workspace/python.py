@@ -1,0 +1,78 @@
+"""`run_python`: a model's code, run in the sandbox on a copy of the workspace."""
+
+import re
+from types import ModuleType
+
+from llm.llm_client import LLMClient
+from runtime.context import RunContext
+from runtime.decoding import encoding_of
+from runtime.errors import Refusal, ToolError
+from runtime.events import FilesChanged
+from runtime.settings import Settings
+from runtime.threads import in_thread
+from runtime.workspace import SKILLS, Files, writable_path
+from tools.builtin.sandbox.common import Limits
+from tools.builtin.workspace.desk import Desk
+from tools.tool import FunctionTool
+
+_TEXT_FILES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".log")
+
+
+def sandbox_of(settings: Settings) -> ModuleType:
+    from tools.builtin.sandbox import bubblewrap, monty
+
+    if settings.sandbox == "monty":
+        return monty
+    bubblewrap.check_usable()
+    return bubblewrap
+
+
+class PythonTool(FunctionTool):
+    def __init__(self, llm: LLMClient, limits: Limits | None = None) -> None:
+        super().__init__(self.run_python, example={"code": "print(6 * 7)"})
+        self._llm, self._limits = llm, limits or Limits()
+
+    def describe(self, ctx: RunContext) -> str:
+        return f"{self.description} {sandbox_of(self._llm.settings).ABOUT}"
+
+    async def run_python(self, ctx: RunContext, code: str) -> str:
+        """Run a Python script in the workspace, and get what it prints."""
+        desk = Desk.of(ctx, self._llm.settings)
+        if fenced := re.fullmatch(r"\s*```\w*\n(.*?)```\s*", code, re.DOTALL):
+            code = fenced[1]
+        async with desk.turn:
+            given = await in_thread(lambda: _in_utf8(desk.workspace.snapshot() | desk.skill_files))
+            outcome = await sandbox_of(self._llm.settings).run(code, given, self._limits)
+            changes, refusals = _allowed_changes(given, outcome.files)
+            if changes:
+                await in_thread(lambda: desk.workspace.apply(changes))
+
+        report = [outcome.output.rstrip()]
+        if files := {name: data for name, data in changes.items() if not name.endswith("/")}:
+            written = [name for name, data in files.items() if data is not None]
+            ctx.emit(FilesChanged(written=written, removed=[name for name in files if name not in written]))
+            report.append(f"[Files changed: {', '.join(files)}]")
+        text = "\n".join(filter(None, report))
+        if refusals := list(dict.fromkeys(outcome.refusals + refusals))[:3]:
+            raise Refusal(f"{' '.join(refusals)}\n{text}".strip())
+        if outcome.failed:
+            raise ToolError(text or "The code failed, and printed nothing.")
+        return text or "The code ran, and printed nothing."
+
+
+def _in_utf8(files: Files) -> Files:
+    """Code would fail on a table that Excel saved in GBK or UTF-16, so its copy is plain UTF-8."""
+    texts = {name: data for name, data in files.items() if name.lower().endswith(_TEXT_FILES)}
+    return files | {name: data.decode(encoding_of(data), "replace").encode() for name, data in texts.items()}
+
+
+def _allowed_changes(before: Files, after: Files) -> tuple[dict[str, bytes | None], list[str]]:
+    changes: dict[str, bytes | None] = {}
+    refusals = []
+    for name in sorted(before.keys() | after.keys()):
+        if before.get(name) != after.get(name) and not (name.startswith(f"{SKILLS}/") and name.endswith("/")):
+            try:
+                changes[writable_path(name) + "/" * name.endswith("/")] = after.get(name)
+            except ToolError as refusal:
+                refusals.append(str(refusal))
+    return changes, refusals
