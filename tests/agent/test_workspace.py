@@ -63,7 +63,20 @@ def test_it_makes_data_analyses_it_and_lists_the_files(model, cli, workspace, ho
 
 @pytest.mark.parametrize(
     "path",
-    ["../a", "a/../../b", "..\\a", "/a", "C:\\a", "C:a", "\\\\server\\share", "~/a", "a:stream", "NUL.txt", "a\0", "a."],
+    [
+        "../a",
+        "a/../../b",
+        "..\\a",
+        "/a",
+        "C:\\a",
+        "C:a",
+        "\\\\server\\share",
+        "~/a",
+        "a:stream",
+        "NUL.txt",
+        "a\0",
+        "a.",
+    ],
 )
 def test_a_path_that_leaves_or_is_not_portable_is_refused(workspace, path):
     with pytest.raises(Refusal):
@@ -112,7 +125,13 @@ def test_documents_go_through_the_parser_and_long_ones_come_in_parts(workspace, 
 
 def test_uploads_land_in_their_folder_and_overwrite_nothing(workspace):
     names = ["../../a.txt", "C:\\Users\\me\\a.txt", "con.txt", "..", "长" * 200 + ".txt"]
-    assert [workspace.upload(name, b"")[8:] for name in names] == ["a.txt", "a-2.txt", "_con.txt", "file", "长" * 45 + ".txt"]
+    assert [workspace.upload(name, b"")[8:] for name in names] == [
+        "a.txt",
+        "a-2.txt",
+        "_con.txt",
+        "file",
+        "长" * 45 + ".txt",
+    ]
 
 
 def test_chat_commands_upload_list_and_set_a_persona_that_survives_and_that_the_agent_cannot_change(
@@ -137,7 +156,9 @@ def test_chat_commands_upload_list_and_set_a_persona_that_survives_and_that_the_
     assert workspace.persona() == ""
 
 
-@pytest.mark.parametrize("refusal", [refuse(400, "unknown variant `image_url`"), refuse(500, "image input is not supported")])
+@pytest.mark.parametrize(
+    "refusal", [refuse(400, "unknown variant `image_url`"), refuse(500, "image input is not supported")]
+)
 def test_a_model_that_takes_no_pictures_is_told_plainly(model, workspace, refusal):
     workspace.upload("a.jpg", picture(kind="JPEG"))
     model.script(act(call("read_file", {"path": "uploads/a.jpg"})), refusal, "I cannot see it.")
@@ -159,13 +180,18 @@ def test_a_picture_is_made_only_with_an_image_model_and_keys_stay_where_they_bel
     with Loopback(respond) as server:
         configure(IMAGE_MODEL="painter", IMAGE_BASE_URL=f"{server.url}/v1")
         assert [tool("generate_image", prompt="a cat") for _ in "12"] == ["Saved picture.jpg.", "Saved picture-2.jpg."]
-    assert (server.seen[0].path, server.seen[0].body) == ("/v1/images/generations", {"model": "painter", "prompt": "a cat"})
+    assert (server.seen[0].path, server.seen[0].body) == (
+        "/v1/images/generations",
+        {"model": "painter", "prompt": "a cat"},
+    )
     assert "sk-test" not in str([seen.headers for seen in server.seen])
     assert workspace.read("picture.jpg") == picture(kind="JPEG")
 
 
 def test_only_the_names_and_descriptions_of_skills_are_in_the_prompt(model, configure, docs):
-    docs.write("tea/SKILL.md", "---\r\nname: tea\r\ndescription: Use when: 泡茶\r\n---\r\nThe body.".encode("utf-8-sig"))
+    docs.write(
+        "tea/SKILL.md", "---\r\nname: tea\r\ndescription: Use when: 泡茶\r\n---\r\nThe body.".encode("utf-8-sig")
+    )
     docs.write("tea/.env", "KEY=1")
     docs.write("wrong-name/SKILL.md", "---\nname: other\ndescription: x\n---\n")
     docs.write("no-header/SKILL.md", "Just text.")
@@ -215,7 +241,10 @@ def test_sessions_are_listed_kept_apart_and_reset(model, encoders, cli, home):
         cli("memory", "add", "a note", "--session", session)
     listed = json.loads(cli("sessions", "list", "--json").stdout)
     assert sorted((one["id"], one["turns"], one["memories"]) for one in listed) == [("Work", 1, 1), ("work", 1, 1)]
-    assert {file["path"] for file in json.loads(cli("sessions", "files", "Work", "--json").stdout)} == {"MEMORY.md", "Work.txt"}
+    assert {file["path"] for file in json.loads(cli("sessions", "files", "Work", "--json").stdout)} == {
+        "MEMORY.md",
+        "Work.txt",
+    }
     assert "--yes" in cli("sessions", "reset", "Work").stderr
     cli("sessions", "reset", "Work", "--yes", "--runs")
     assert [one["id"] for one in json.loads(cli("sessions", "list", "--json").stdout)] == ["work"]

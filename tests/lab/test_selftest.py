@@ -48,7 +48,11 @@ def test_a_capable_model_passes_every_case_and_nothing_is_left(selftest, model, 
     configure(TAVILY_API_KEY="tvly-good-key")
     model.otherwise, model.proposes = capable, proposes
     assert selftest() == (0, dict.fromkeys(CASES, "pass"))
-    assert (cli("sessions", "list", "--json").stdout, list(home.glob("runs/*")), list(home.glob("workspaces/*"))) == ("[]\n", [], [])
+    assert (cli("sessions", "list", "--json").stdout, list(home.glob("runs/*")), list(home.glob("workspaces/*"))) == (
+        "[]\n",
+        [],
+        [],
+    )
 
 
 def test_every_case_fails_when_its_effect_is_missing(selftest, model, configure, monkeypatch):

@@ -33,7 +33,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def _serve(self):
-        data = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        data = self.rfile.read(size := int(self.headers.get("Content-Length") or 0))
+        if len(data) < size:  # the client was killed
+            return
         url = urlsplit(self.path)
         is_json = data and "json" in self.headers.get("Content-Type", "")
         headers = {name.lower(): value for name, value in self.headers.items()}

@@ -65,7 +65,12 @@ left_open.write(rows[0]["城市"])
 print("done")
 int(rows[0]["数量"]) * 2"""
     assert python(code) == ("done\n6\n[Files changed: old.txt, out/report.txt]", "")
-    assert workspace.snapshot() == {"out/": b"", "out/empty/": b"", "out/report.txt": "北京的商店".encode(), "表.csv": table}
+    assert workspace.snapshot() == {
+        "out/": b"",
+        "out/empty/": b"",
+        "out/report.txt": "北京的商店".encode(),
+        "表.csv": table,
+    }
 
 
 def test_an_error_comes_back_with_its_line_and_what_was_printed(python, workspace):

@@ -164,7 +164,9 @@ def agrees(stated: str, results: list[str]) -> str:
 
 def _formula_in(text: str) -> Expr | None:
     try:
-        return read.expression(re.split(r"; at | \((?:checked|not confirmed)", text)[0].strip(" .。`")).subs(Symbol("C"), 0)
+        return read.expression(re.split(r"; at | \((?:checked|not confirmed)", text)[0].strip(" .。`")).subs(
+            Symbol("C"), 0
+        )
     except ToolError:
         return None
 

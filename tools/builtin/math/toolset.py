@@ -2,12 +2,12 @@
 
 import asyncio
 from contextlib import suppress
-from runtime.errors import ToolError
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from llm.llm_client import LLMClient
+from runtime.errors import ToolError
 from tools.builtin.child_process import run_job
 from tools.builtin.math.formulas import formula_lookup
 from tools.builtin.model_tools import step_decomposer

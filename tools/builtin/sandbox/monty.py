@@ -4,8 +4,8 @@ import asyncio
 import os
 import re
 import signal
-from contextlib import suppress
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
