@@ -17,13 +17,13 @@ PREFERRED_MODEL = "Qwen/Qwen3-1.7B"
 FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 # As multiples of the size of the 16-bit weights; see docs/measurements.md.
-_QUANTISED_SIZE = 0.55
+_QUANTISED_SIZE = 0.45
 _PEAK_MEMORY = 2.0
 _LEAST_MEMORY = 1.25  # the rest of the peak is mapped files, which the system can page out
 
 
 def quantised_folder(settings: Settings, name: str) -> Path:
-    return hub.prepared_folder(settings, name, "uqff-q8-1")
+    return hub.prepared_folder(settings, name, "uqff-q6k-1")
 
 
 def require_runtime() -> None:

@@ -31,7 +31,8 @@ def quantise(source: str, target: str) -> None:
 
     # The default type widens every weight first, which needs half as much memory again.
     which = Which.Plain(model_id=source, write_uqff=str(Path(target, "model.uqff")), dtype=ModelDType.BF16)
-    Runner(which, in_situ_quant="Q8_0", token_source="none")
+    # 6 bits, not 8: on a processor without VNNI, the runtime reads a prompt six times more slowly at 8.
+    Runner(which, in_situ_quant="Q6K", token_source="none")
 
 
 class Server:

@@ -151,7 +151,8 @@ def test_the_shipped_skills_work_as_their_instructions_say(python, workspace):
 
 @pytest.mark.parametrize("python", ["bubblewrap"], indirect=True)
 def test_bubblewrap_is_the_full_python_and_brings_back_no_link(python, workspace):
-    code = "import os, numpy, fractions\nos.symlink('/given', 'link')\nprint(numpy.arange(4).sum(), fractions.Fraction(2, 4))"
+    code = "import os, numpy, fractions\nos.symlink('/given', 'link')\n"
+    code += "print(numpy.arange(4).sum(), fractions.Fraction(2, 4))"
     text, blocked = python(code, memory_bytes=500_000_000)
     assert ("6 1/2" in text, "plain files" in blocked, list(workspace.root.iterdir())) == (True, True, [])
     many = "import os, time\nfor _ in range(20):\n if os.fork() == 0: break\ntime.sleep(30)"
