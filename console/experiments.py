@@ -52,7 +52,8 @@ def run_comparison(
                 move_to(len(done))
                 terminal.say(f"{entry.response.agent}: {entry.response.stop_reason}, {entry.response.run_id}", "dim")
 
-            return await compare(agents, task, expected, on_entry=count, listeners=[_Warnings()])
+            warnings = _Warnings()
+            return await compare(agents, task, expected, on_entry=count, listeners=lambda _: [warnings])
 
     entries = asyncio.run(run())
     ids = [entry.response.run_id for entry in entries]

@@ -24,6 +24,7 @@ def main_menu() -> None:
         (t("Lab: compare, evaluate, step, inspect, replay and fork"), _lab),
         (t("Lessons: no key or download needed"), _lessons),
         (t("Settings: choose a model, or check the set-up"), _settings),
+        (t("Web page: all of this in a browser"), _serve),
     ]
     run_menu(lambda: "Agent Playground", entries, t("Exit"))
 
@@ -76,3 +77,9 @@ def _settings() -> None:
         (t("Self-test the model"), selftest),
     ]
     run_menu(lambda: t("Settings"), entries, t("Back"))
+
+
+def _serve() -> None:
+    from console.commands.serve import serve
+
+    serve()

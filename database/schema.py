@@ -128,4 +128,8 @@ MIGRATIONS: list[list[str]] = [
             attempts INTEGER NOT NULL DEFAULT 0
         )""",
     ],
+    [
+        "CREATE TABLE line_events (id TEXT PRIMARY KEY, received_at TEXT NOT NULL)",
+        "CREATE INDEX line_events_by_time ON line_events (received_at)",
+    ],
 ]

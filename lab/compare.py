@@ -26,10 +26,13 @@ class Entry:
         return self.response.to_json() | ({} if self.correct is None else {"correct": self.correct})
 
 
+def usual_agents() -> list[str]:
+    return [name for name in AGENTS if name not in _ON_REQUEST]
+
+
 async def line_up(names: Sequence[str] | None, options: Json, listeners: Sequence[Listener] = ()) -> list[Agent]:
     """The agents, with one model and one set of tools. Both are loaded here, so that no agent's time includes that."""
-    usual = [name for name in AGENTS if name not in _ON_REQUEST]
-    kinds = dict.fromkeys(map(agent_class, [BASELINE, *(AGENTS if names == ["all"] else names or usual)]))
+    kinds = dict.fromkeys(map(agent_class, [BASELINE, *(AGENTS if names == ["all"] else names or usual_agents())]))
     check_options(kinds, options)
     llm, ctx = get_llm_client(), RunContext(listeners=tuple(listeners))
     tools = await get_tool_manager().select(ctx, options.get("tool_names"))
@@ -52,12 +55,12 @@ async def compare(
     expected: str | None = None,
     scorer: Scorer | None = None,
     on_entry: Callable[[Entry], None] = lambda entry: None,
-    listeners: Sequence[Listener] = (),
+    listeners: Callable[[Agent], Sequence[Listener]] = lambda agent: (),
 ) -> list[Entry]:
     """A failed run is an entry like any other. No run reads or changes the user's memories or conversations."""
 
     async def enter(agent: Agent) -> Entry:
-        response = await agent.execute(task, listeners=listeners, isolated=True, expected=expected)
+        response = await agent.execute(task, listeners=listeners(agent), isolated=True, expected=expected)
         on_entry(entry := Entry(response, judge(response, task, expected, scorer)))
         return entry
 

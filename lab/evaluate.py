@@ -156,7 +156,7 @@ class Evaluation:
                 on_result(result)
 
             remaining = [agent for agent in self._agents if key not in self._progress[agent.name].results]
-            await compare(remaining, task.question, task.answer, task.scorer, save, listeners)
+            await compare(remaining, task.question, task.answer, task.scorer, save, lambda _: listeners)
         for progress in self._progress.values():
             progress.finish()
         by_agent = {name: [saved.results[key] for key in self._tasks] for name, saved in self._progress.items()}

@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from agent.core.response import Tally
 from lab.calls import Call, calls_by_place, models_of, tally_of, whats_new
 from lab.compare import Entry, judge
+from lab.html import templates
 from lab.narration import Line, Narrator, message_line, source_lines, totals
 from lab.tables import comparison_table
-from runtime import clock
 from runtime.errors import UsageError
 from runtime.events import Failure, ModelRequest, ToolRequest, WireReply, WireRequest
-from runtime.i18n import language, t
+from runtime.i18n import t
 from runtime.run_file import Recording
-from runtime.secrets import redact
-from runtime.text import printable
 
 # Each request repeats all the earlier ones. Past this, a page holds only what is new in each.
 MAX_WHOLE_REQUESTS_CHARACTERS = 5_000_000
@@ -52,39 +48,15 @@ def write_page(recordings: Sequence[Recording], path: Path) -> None:
     path.write_text(render(recordings), encoding="utf-8")
 
 
-def render(recordings: Sequence[Recording]) -> str:
+def render(recordings: Sequence[Recording], template: str = "runs.html") -> str:
+    """`report.html` is the same without the page around it."""
     runs, entries = [], []
     for recording in recordings:
         tally, start = tally_of(recording), recording.start
         runs.append(_run_view(recording, tally))
         entries.append(Entry(tally.response, judge(tally.response, start.task, start.expected)))
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: printable(redact(value)) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     table = comparison_table(entries) if len(runs) > 1 else None
-    return templates.get_template("runs.html").render(runs=runs, table=table, words=_words(), language=language())
-
-
-def _words() -> dict[str, str]:
-    return {
-        "task": t("Task"),
-        "answer": t("Answer"),
-        "trace": t("What happened"),
-        "timeline": t("Timeline and tokens"),
-        "hint": t("Open a model call to read its request and reply."),
-        "cached": t("cached input"),
-        "input": t("other input"),
-        "output": t("output"),
-        "kept": t("Messages that the call before also sent"),
-        "reply": t("Reply"),
-        "exact": t("The exact request"),
-        "parent": t("Comes from run"),
-    }
+    return templates().get_template(template).render(runs=runs, table=table)
 
 
 def _run_view(recording: Recording, tally: Tally) -> dict[str, object]:
@@ -92,7 +64,6 @@ def _run_view(recording: Recording, tally: Tally) -> dict[str, object]:
     rows = _rows(recording, tally.response.seconds or 1)
     return {
         "start": recording.start,
-        "date": clock.local_time(recording.start.started_at),
         "models": models_of(recording),
         "response": tally.response,
         "sources": source_lines(tally),

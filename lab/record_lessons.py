@@ -19,9 +19,12 @@ from agent.chat_agent import ChatAgent
 from agent.core.agent import Agent
 from agent.core.conversation import Conversation
 from agent.core.response import AgentResponse
+from agent.math_agent import MathAgent
+from agent.orchestrator_agent import OrchestratorAgent
 from agent.plan_and_solve_agent import PlanAndSolveAgent
 from agent.react_agent import ReActAgent
 from agent.reflection_agent import ReflectionAgent
+from agent.team_agent import TeamAgent
 from database.db_connection import DbConnection
 from lab.calls import tally_of
 from lab.lesson_catalog import find_lesson, lessons, recording_path
@@ -47,7 +50,7 @@ from tools.tool_manager import ToolManager
 @dataclass(frozen=True)
 class Scene:
     kind: type[Agent]
-    tools: list[str]
+    tools: list[str] | None  # None: the agent's own
     task: str
     as_explained: Callable[[AgentResponse], bool]
     coached: bool = True
@@ -112,6 +115,27 @@ SCENES = {
         "Use the tool to find the day of the week of 14 March 2031.",
         lambda response: "Friday" in response.answer and len(response.tool_calls) == 1,
     ),
+    "orchestrator": Scene(
+        OrchestratorAgent,
+        ["calculator"],
+        "What are 347 * 29, 812 * 46 and 593 * 77?",
+        lambda response: (
+            (response.model_calls, len(response.tool_calls)) == (3, 3)
+            and all(product in response.answer.replace(",", "") for product in ("10063", "37352", "45661"))
+        ),
+    ),
+    "math": Scene(
+        MathAgent,
+        None,
+        "Solve x^2 - 7x + 12 = 0.",
+        lambda response: [use.name for use in response.tool_calls if "checked" in use.result] == ["solve"],
+    ),
+    "team": Scene(
+        TeamAgent,
+        None,
+        "Translate 'good evening' into French.",
+        lambda response: [use.name for use in response.tool_calls] == ["transfer_to_agent", "translate"],
+    ),
 }
 
 
@@ -129,8 +153,10 @@ def record(names: list[str], home: Path) -> int:
         for name in names:
             scene = SCENES[name]
             agent = scene.kind(llm=llm, tools=tools, tool_names=scene.tools)
+            if hasattr(agent, "conversation"):
+                agent.conversation = Conversation(db=db)
             if isinstance(agent, ChatAgent):
-                agent.conversation, agent.memory = Conversation(db=db), keeper
+                agent.memory = keeper
             agent.model = asyncio.run(llm.backend.prepare(RunContext(), llm.model_for("llm")))
             llm.quirks_of(agent.model).coached = scene.coached
             agent.run_sync(scene.task)

@@ -5,15 +5,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from memory.evidence import holds_a_secret
 from memory.memory_store import MemoryStore, Stored
 from memory.records import Memory, SourceType, Statement
+from runtime.context import RunContext
+from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.json_lines import read_json_lines
-from runtime.text import as_keyword
+from runtime.json_lines import first_problem, read_json_lines
+from runtime.text import as_keyword, well_formed
 
 VERSION = 1
 MAX_CHARACTERS = 10_000
@@ -75,6 +77,18 @@ class Line(BaseModel):
             value=self.value or "",
             created_at=self.created_at.isoformat(timespec="microseconds") if self.created_at else "",
         )
+
+
+def add(
+    store: MemoryStore, ctx: RunContext, text: str, kind: SourceType = "note", subject: str = "", attribute: str = ""
+) -> Stored:
+    try:
+        line = Line(text=well_formed(text), source_type=kind, subject=subject, attribute=attribute)
+    except ValidationError as error:
+        raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
+    stored = store.put(ctx.session, line.statement())
+    store.index(ctx, ctx.session)
+    return stored
 
 
 def import_file(store: MemoryStore, session: str, path: Path) -> list[Stored]:

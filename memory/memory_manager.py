@@ -13,7 +13,6 @@ from typer import Argument, Context, Option, Typer
 
 from runtime import environment, terminal
 from runtime.command_line import AsJson, HowMany, Queries, Query, Session, Yes, confirm_loss, queries_of, run_app
-from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.line_input import Entry, confirm, read_line, run_menu
 from runtime.names import checked_name
@@ -99,19 +98,9 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a memory yourself."""
-    from pydantic import ValidationError
-
     from memory import extraction, manual, views
-    from runtime.json_lines import first_problem
-    from runtime.text import well_formed
 
-    try:
-        line = manual.Line(text=well_formed(text), source_type=kind, subject=subject, attribute=attribute)
-    except ValidationError as error:
-        raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
-    store, ctx = shown_keeper().store, _context(session)
-    stored = store.put(ctx.session, line.statement())
-    store.index(ctx, ctx.session)
+    stored = manual.add(shown_keeper().store, _context(session), text, kind, subject, attribute)
     terminal.say(views.decision_text(extraction.decision_of(stored)), "dim")
     terminal.show_json(asdict(stored.memory)) if as_json else terminal.show_result(stored.memory.id)
 

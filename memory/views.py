@@ -33,20 +33,20 @@ class DecisionPrinter:
             terminal.say(f"{t('Memory')}: {decision_text(event)}", "yellow" if event.outcome == "failed" else "dim")
 
 
-def _row(statement: Statement) -> list[str]:
+def row_of(statement: Statement) -> list[str]:
     origins = {"user": t("the user"), "tool": t("a tool"), "manual": t("manual")}
     quote = "" if statement.evidence == statement.text else statement.evidence
     source = f"{origins[statement.origin]} {statement.run_id}".strip()
     return [statement.text, statement.source_type, quote, source, clock.local_time(statement.created_at)]
 
 
-def _headings() -> list[str]:
+def headings() -> list[str]:
     return [t("Memory"), t("Kind"), t("Evidence"), t("From"), t("Date")]
 
 
 def show_memories(memories: Sequence[Memory]) -> None:
     if memories:
-        terminal.show_table(["ID", *_headings()], [[memory.id, *_row(memory)] for memory in memories])
+        terminal.show_table(["ID", *headings()], [[memory.id, *row_of(memory)] for memory in memories])
     else:
         terminal.say(t("No memories. Chat saves them, and so does `playground memory add`."))
 
@@ -60,5 +60,5 @@ def as_markdown(memories: Sequence[Memory]) -> str:
 
 
 def show_history(memory: Memory, earlier: Sequence[Statement]) -> None:
-    rows = [*([t("replaced"), *_row(old)] for old in earlier), [t("current"), *_row(memory)]]
-    terminal.show_table(["", *_headings()], rows)
+    rows = [*([t("replaced"), *row_of(old)] for old in earlier), [t("current"), *row_of(memory)]]
+    terminal.show_table(["", *headings()], rows)

@@ -62,6 +62,18 @@ def index(store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, 
     return report
 
 
+def remove(store: RagStore, kb: str, reference: str) -> str:
+    """Take out the document, or the folder of documents, that a path or name refers to. Returns its path."""
+    folder = Path(reference).resolve()
+    inside = [found.source for found in store.documents(kb) if reference and folder in Path(found.source).parents]
+    source = str(folder) if inside or folder in store.roots(kb) else store.source_of(kb, reference)
+    for one in inside or [source]:
+        store.remove(kb, one)
+    store.remember_roots(kb, drop=[root for root in store.roots(kb) if root.is_relative_to(source)])
+    store.db.vectors.update(store.kind, kb)
+    return source
+
+
 def _move_within(move_to: Callable[[float], None], files_done: int, share_of_this_one: float) -> None:
     move_to(files_done + share_of_this_one)
 

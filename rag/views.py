@@ -13,18 +13,22 @@ from runtime.text import one_line
 
 
 def show_report(report: IndexReport, *, as_json: bool) -> None:
-    for path, reason in report.problems.items():
-        terminal.warn(t("{path} was skipped: {reason}.", path=path, reason=reason))
+    for warning in warnings_of(report):
+        terminal.warn(warning)
+    terminal.show_json(asdict(report)) if as_json else terminal.show_result(counts_of(report))
+
+
+def warnings_of(report: IndexReport) -> list[str]:
+    said = [t("{path} was skipped: {reason}.", path=path, reason=reason) for path, reason in report.problems.items()]
     if report.unsupported:
         listed = ", ".join(report.unsupported[:5]) + (", ..." if len(report.unsupported) > 5 else "")
-        terminal.warn(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))
-    if as_json:
-        terminal.show_json(asdict(report))
-        return
+        said.append(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))
+    return said
+
+
+def counts_of(report: IndexReport) -> str:
     counts = asdict(report) | {"skipped": len(report.problems) + len(report.unsupported)}
-    terminal.show_result(
-        t("{added} new, {changed} changed, {removed} removed, {unchanged} unchanged, {skipped} skipped.", **counts)
-    )
+    return t("{added} new, {changed} changed, {removed} removed, {unchanged} unchanged, {skipped} skipped.", **counts)
 
 
 def show_passages(query: str, passages: list[Passage], *, explain: bool, as_json: bool) -> None:

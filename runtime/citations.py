@@ -7,7 +7,7 @@ from runtime.events import Json, Retrieved
 from runtime.i18n import t
 
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
-_CITATION = re.compile(
+CITATION = re.compile(
     r"(\w?)[\[【［](?:\^|source |passage |来源 ?|來源 ?)?([1-9]\d{0,2}(?:\s*[,，、;–-]\s*\d{1,3})*)[\]】］](?!\(http)"
 )
 
@@ -38,7 +38,7 @@ def check(answer: str, retrievals: Iterable[Retrieved]) -> tuple[list[Json], lis
 def _cited_numbers(answer: str, *, searched: bool) -> list[int]:
     """When nothing was searched, [1, 2] is more likely a list and a[1] an index, so those do not count."""
     numbers: list[int] = []
-    for before, inside in _CITATION.findall(_CODE.sub("", answer)):
+    for before, inside in CITATION.findall(_CODE.sub("", answer)):
         if searched or (inside.isdigit() and not re.fullmatch(r"\w", before, re.ASCII)):
             for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", inside):
                 numbers += range(int(first), min(int(last or first), int(first) + 50) + 1)

@@ -15,6 +15,10 @@ class UsageError(PlaygroundError):
     exit_code = 2
 
 
+class NotFound(UsageError):
+    """What was named does not exist."""
+
+
 class ModelError(PlaygroundError):
     """The model or its server gave no usable reply."""
 

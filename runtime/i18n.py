@@ -4,6 +4,7 @@ import locale
 import os
 import sys
 import tomllib
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from runtime.environment import lookup
 from runtime.text import fill
 
 LANGUAGES = ("en", "zh-Hans", "zh-Hant")
+readers_language = ContextVar[str | None]("readers_language", default=None)  # a server has one for each request
 
 
 def t(english: str, /, **values: object) -> str:
@@ -24,7 +26,7 @@ def later(english: str) -> str:
 
 
 def language() -> str:
-    return language_of(lookup("PLAYGROUND_LANG") or _system_locale()) or "en"
+    return readers_language.get() or language_of(lookup("PLAYGROUND_LANG") or _system_locale()) or "en"
 
 
 def language_of(tag: str) -> str | None:

@@ -1,5 +1,6 @@
 """The names that users give to sessions and other stored things."""
 
+import hashlib
 import re
 import unicodedata
 
@@ -18,3 +19,13 @@ def checked_name(name: str) -> str:
             )
         )
     return name
+
+
+def folder_name(name: str) -> str:
+    """The digest keeps Work and work apart where file names ignore case."""
+    return re.sub(r"\W", "_", name[:32]) + "-" + hashlib.sha256(name.encode()).hexdigest()[:10]
+
+
+def listed_names(typed: str) -> list[str]:
+    """Names as people list them: with commas of either width, or spaces."""
+    return list(dict.fromkeys(re.findall(r"[^,，\s]+", typed)))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from runtime.errors import UsageError
+from runtime.errors import NotFound, UsageError
 from runtime.events import Json, RunStart
 from runtime.i18n import t
 from runtime.run_file import Recording, RunWriter, read_events, read_run
@@ -66,7 +66,7 @@ class RunStore:
         with suppress(OSError, RuntimeError):  # too long, or otherwise no file name at all
             if (path := Path(reference).expanduser()).is_file():
                 return path
-        raise UsageError(t("No run matches {id}. `playground runs list` shows the stored runs.", id=reference))
+        raise NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=reference))
 
     def open(self, reference: str) -> Recording:
         return read_run(self.find(reference))

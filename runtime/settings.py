@@ -29,6 +29,7 @@ _KEY_ENDPOINTS = {
     "RAG_RERANK_API_KEY": ("RAG_RERANK_BASE_URL",),
     "IMAGE_API_KEY": ("IMAGE_BASE_URL",),
     "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
+    "LINE_CHANNEL_ACCESS_TOKEN": ("LINE_BASE_URL",),
 }
 
 
@@ -68,6 +69,7 @@ Url = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Price = Annotated[float, Field(ge=0, le=1e9)]
 _AnyCase = BeforeValidator(as_keyword)
 ProviderName = Literal["local", "deepseek", "openai", "ollama", "vllm", "siliconflow", "dashscope", "custom"]
 
@@ -90,6 +92,9 @@ class Settings(BaseModel):
     llm_context_tokens: Annotated[int, Field(ge=256)] | None = None
     llm_extra_body: Annotated[dict[str, Any], BeforeValidator(_json_object)] = {}
     llm_tool_mode: Annotated[Literal["auto", "native", "prompted"], _AnyCase] = "auto"
+    llm_price_input: Price | None = None
+    llm_price_output: Price | None = None
+    llm_price_cached: Price | None = None
 
     react_agent_model: str | None = None
     planner_model: str | None = None
@@ -136,6 +141,11 @@ class Settings(BaseModel):
     wikipedia_base_url: Url = "https://{lang}.wikipedia.org"
     weather_base_url: Url = "https://api.open-meteo.com"
     geocoding_base_url: Url = "https://geocoding-api.open-meteo.com"
+
+    playground_api_token: Key | None = None
+    line_channel_secret: Key | None = None
+    line_channel_access_token: Key | None = None
+    line_base_url: Url | None = None
 
     def model_post_init(self, _context: object) -> None:
         secrets.guard_named(self.llm_extra_body)

@@ -1,6 +1,5 @@
 """A session's folder. Every read and write goes through here, so that no path leads outside it."""
 
-import hashlib
 import json
 import os
 import re
@@ -17,6 +16,7 @@ from runtime.decoding import decode
 from runtime.errors import PlaygroundError, Refusal, ToolError, UsageError
 from runtime.formats import too_new
 from runtime.i18n import t
+from runtime.names import folder_name
 from runtime.secrets import redact
 from runtime.text import well_formed
 
@@ -69,9 +69,8 @@ class Workspace:
 
     @classmethod
     def of(cls, home: Path, session: str) -> "Workspace":
-        """The digest keeps Work and work apart where file names ignore case. Nothing is made until it is written."""
-        digest = hashlib.sha256(session.encode()).hexdigest()[:10]
-        workspace = cls(home / "workspaces" / (re.sub(r"\W", "_", session[:32]) + f"-{digest}"))
+        """Nothing is made until it is written."""
+        workspace = cls(home / "workspaces" / folder_name(session))
         workspace.session = session
         return workspace
 
@@ -143,9 +142,7 @@ class Workspace:
         """Returns the path. Whatever the file is called, it lands in `uploads/`."""
         if len(data) > MAX_UPLOAD_BYTES:
             raise too_large_to_upload()
-        given = PureWindowsPath(PureWindowsPath(_BAD_CHARACTERS.sub("_", filename)).name.strip(" .") or "file")
-        name = (given.stem[:45] + given.suffix[:10]).rstrip(" .")
-        return self.add(f"{UPLOADS}/{'_' * bool(_BAD_NAME.fullmatch(name))}{name}", data)
+        return self.add(f"{UPLOADS}/{upload_name(filename)}", data)
 
     def latest_uploads(self, count: int) -> list[str]:
         uploads = [entry for entry in self.listing() if entry.path.startswith(f"{UPLOADS}/")]
@@ -220,6 +217,13 @@ def writable_path(path: str) -> str:
     if name.partition("/")[0].casefold() in (PERSONA.casefold(), MEMORY.casefold(), SKILLS):
         raise Refusal(t("{path} is read-only. Only the user can change it.", path=name))
     return name
+
+
+def upload_name(filename: str) -> str:
+    """The closest name that is valid on every system, without any folder."""
+    given = PureWindowsPath(PureWindowsPath(_BAD_CHARACTERS.sub("_", filename)).name.strip(" .") or "file")
+    name = (given.stem[:45] + given.suffix[:10]).rstrip(" .")
+    return "_" * bool(_BAD_NAME.fullmatch(name)) + name
 
 
 def entries_in(folder: Path, prefix: str = "") -> Iterator[FileInfo]:

@@ -39,7 +39,7 @@ class Conversation:
             return
         passages = [passage for found in ctx.happened(Retrieved) if found.query for passage in found.items]
         with self._db.write() as db:
-            conversation = self._current(ctx.session)
+            conversation = self.current(ctx.session)
             if not db.execute("SELECT 1 FROM conversations WHERE id = ?", (conversation,)).fetchone():
                 conversation = self.restart(ctx.session)  # there was none yet, or the session has been reset
             db.execute(
@@ -55,12 +55,18 @@ class Conversation:
         self._ids[session] = started
         return started
 
+    def reopen(self, session: str, conversation: int) -> None:
+        """Continue an earlier conversation. If the session has no such one, a new one begins."""
+        with self._db.read() as db:
+            own = "SELECT max(id) FROM conversations WHERE session = ? AND id = ?"
+            self._ids[session] = db.execute(own, (session, conversation)).fetchone()[0]
+
     def length(self, session: str) -> int:
         with self._db.read() as db:
             count = "SELECT count(*) FROM exchanges WHERE conversation = ?"
-            return int(db.execute(count, (self._current(session),)).fetchone()[0])
+            return int(db.execute(count, (self.current(session),)).fetchone()[0])
 
-    def _current(self, session: str) -> int | None:
+    def current(self, session: str) -> int | None:
         if session not in self._ids and self._resume:
             with self._db.read() as db:
                 latest = "SELECT max(id) FROM conversations WHERE session = ?"
@@ -71,7 +77,7 @@ class Conversation:
         kept: list[Message] = []
         passages: list[Json] = []
         query = "SELECT messages, passages FROM exchanges WHERE conversation = ? ORDER BY id DESC"
-        with self._db.read() as db, closing(db.execute(query, (self._current(ctx.session),))) as rows:
+        with self._db.read() as db, closing(db.execute(query, (self.current(ctx.session),))) as rows:
             for row in rows:
                 exchange = json.loads(row["messages"])
                 if not kept and count(exchange) > budget:

@@ -9,7 +9,7 @@ from typing import Any
 
 from llm.messages import text_of
 from memory.keeper import MemoryKeeper, get_memory_keeper
-from runtime.errors import UsageError
+from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.names import checked_name
@@ -27,10 +27,6 @@ class SessionSummary:
     last_used: str  # empty if that is not known
 
 
-class NoSuchSession(UsageError):
-    pass
-
-
 class Session:
     """It comes to exist when something is first stored in it."""
 
@@ -43,7 +39,7 @@ class Session:
     def require(self) -> "Session":
         summary = self.summary()
         if not (summary.last_used or summary.memories or self.workspace.root.exists() or any(self.runs(1))):
-            raise NoSuchSession(
+            raise NotFound(
                 t("There is no session called {name}. `playground sessions list` shows them.", name=self.name)
             )
         return self
@@ -65,8 +61,11 @@ class Session:
         )
 
     def files(self) -> list[FileInfo]:
-        self._keeper.store.publish(self.name)
+        self.refresh_memory_view()
         return self.workspace.listing()
+
+    def refresh_memory_view(self) -> None:
+        self._keeper.store.publish(self.name)
 
     def upload_from(self, path: Path) -> str:
         if not path.is_file():

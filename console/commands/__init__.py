@@ -2,7 +2,7 @@
 
 from typer import Context, Typer
 
-from console.commands import agents, lab, runs, sessions, settings, tools
+from console.commands import agents, lab, runs, serve, sessions, settings, tools
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
@@ -11,7 +11,7 @@ from rag.document_preprocess import rag_manager
 def build() -> Typer:
     app = Typer(help="Run, compare and replay LLM agents. With no command, it shows a menu.")
     app.callback(invoke_without_command=True)(_start)
-    for group in (agents, lab, settings):
+    for group in (agents, lab, settings, serve):
         app.add_typer(group.app)
     app.add_typer(runs.app, name="runs")
     app.add_typer(rag_manager.app, name="rag")

@@ -1,11 +1,11 @@
 """Options that several commands share."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from runtime.names import listed_names
 from runtime.terminal import NoticesOnce
 
 
@@ -34,7 +34,7 @@ RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it,
 
 
 def names(listed: str | None) -> list[str] | None:
-    return None if listed is None else list(dict.fromkeys(re.findall(r"[^,，\s]+", listed)))
+    return None if listed is None else listed_names(listed)
 
 
 def given(**options: object) -> dict[str, object]:

@@ -47,9 +47,13 @@ def is_supported(path: PurePath) -> bool:
     return path.suffix.lower() in _READERS
 
 
-def read_file(path: Path) -> bytes:
+def require_supported(path: PurePath) -> None:
     if not is_supported(path):
         raise Unreadable(t("this kind of file is not supported; save it as PDF, DOCX, PPTX, XLSX or text"))
+
+
+def read_file(path: Path) -> bytes:
+    require_supported(path)
     try:
         if not path.is_file():
             raise Unreadable(t("it is not a regular file"))

@@ -120,13 +120,9 @@ def show(document: Doc, kb: Kb = "default", as_json: AsJson = False) -> None:
 @app.command()
 def remove(document: Doc, kb: Kb = "default") -> None:
     """Take a document, or a folder of them, out of the knowledge base. The files stay."""
-    store, kb, folder = _store(), checked_name(kb), Path(document).resolve()
-    inside = [found.source for found in store.documents(kb) if folder in Path(found.source).parents] if document else []
-    source = str(folder) if inside or folder in store.roots(kb) else store.source_of(kb, document)
-    for one in inside or [source]:
-        store.remove(kb, one)
-    store.remember_roots(kb, drop=[root for root in store.roots(kb) if root.is_relative_to(source)])
-    store.db.vectors.update(store.kind, kb)
+    from rag import indexing
+
+    source = indexing.remove(_store(), checked_name(kb), document)
     terminal.say(t("Removed {path}. If its folder is indexed again, it comes back.", path=source))
 
 

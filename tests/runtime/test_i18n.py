@@ -21,6 +21,8 @@ def interface_texts():
             name = isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", ""))
             if name in ("t", "later", "notice", "repair") and isinstance(node.args[0], ast.Constant):
                 texts.append(node.args[0].value)
+    for path in sorted(path for package in packages for path in (ROOT / package).rglob("*.html")):
+        texts += re.findall(r'\bt\("([^"]+)"', path.read_text(encoding="utf-8"))
     return list(dict.fromkeys(texts))
 
 

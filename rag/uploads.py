@@ -1,0 +1,46 @@
+"""Documents that came through the web page. A copy is kept in the home folder, so that they index like any file."""
+
+import hashlib
+from pathlib import Path
+
+from llm.encoders import TextRefused
+from rag import indexing
+from rag.document_preprocess.document_parser import Unreadable, parse, require_supported
+from rag.rag_store import RagStore, Version
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.names import folder_name
+from runtime.workspace import upload_name
+
+
+def add(store: RagStore, kb: str, filename: str, data: bytes) -> None:
+    """A document of the same name is replaced, but only by one that can be read."""
+    file = _folder(store, kb) / upload_name(filename)
+    try:
+        require_supported(file)
+        version = Version(len(data), digest=hashlib.sha256(data).hexdigest())
+        store.put(kb, str(file), parse(data, file.suffix), version)
+    except (Unreadable, TextRefused) as error:
+        raise UsageError(
+            t("{name} was not added: {reason}.", name=file.name, reason=str(error).rstrip(".。"))
+        ) from None
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
+    store.remember_roots(kb, add=[file])
+    store.db.vectors.update(store.kind, kb)
+
+
+def remove(store: RagStore, kb: str, source: str) -> None:
+    """The copy of an upload is deleted too. Any other file stays."""
+    if (file := Path(indexing.remove(store, kb, source))).parent == _folder(store, kb):
+        file.unlink(missing_ok=True)
+
+
+def clear(store: RagStore, kb: str) -> None:
+    store.clear(kb)
+    for file in _folder(store, kb).glob("*"):
+        file.unlink()
+
+
+def _folder(store: RagStore, kb: str) -> Path:
+    return (store.db.settings.playground_home / "uploaded-documents" / folder_name(kb)).resolve()

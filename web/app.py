@@ -1,0 +1,40 @@
+"""The application, put together."""
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from runtime.settings import get_settings
+from web import api, health, page
+from web.gate import Gate
+from web.line import routes as line
+from web.replies import ERRORS, SafeJson, handle_errors
+from web.turns import Turns
+
+
+def create_app() -> FastAPI:
+    settings = get_settings()
+    app = FastAPIOffline(
+        title="Agent Playground",
+        version=health.version(),
+        redoc_url=None,
+        static_url="/swagger",
+        swagger_ui_parameters={"validatorUrl": None},
+        default_response_class=SafeJson,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.turns = Turns()
+    app.state.line = line.bot_for(settings, app.state.turns)
+
+    # This only describes the token in the OpenAPI document. The gate is what demands it.
+    guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=ERRORS)
+    for router in (health.router, api.router, line.broadcasting):
+        guarded.include_router(router)
+    app.include_router(guarded)
+    app.include_router(line.webhook, responses=ERRORS)
+    page.add_to(app)
+
+    handle_errors(app)
+    token = settings.playground_api_token
+    app.add_middleware(Gate, token=token.get_secret_value() if token else None)
+    return app

@@ -1,0 +1,60 @@
+"""One question and its answer, as the API, the page and LINE all run it."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from agent.core.agent import Agent
+from agent.core.conversation import Conversation
+from agent.core.response import AgentResponse, Usage
+from llm.messages import assistant, user
+from runtime.context import RunContext
+from runtime.events import Json, Listener
+from runtime.i18n import t
+from runtime.names import checked_name
+from runtime.settings import Settings, get_settings
+
+MAX_PROMPT_CHARACTERS = 100_000
+
+
+def _not_blank(prompt: str) -> str:
+    if not prompt.strip():
+        raise ValueError(t("The task is empty. Say what the agent should do."))
+    return prompt
+
+
+Prompt = Annotated[str, Field(min_length=1, max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_not_blank)]
+Name = Annotated[str, AfterValidator(checked_name)]  # of a session or a knowledge base
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt session_id must not quietly start another session
+
+
+async def exchange(
+    agent: Agent, prompt: str, conversation: Conversation, listeners: Sequence[Listener] = ()
+) -> AgentResponse:
+    """An agent that keeps no history does not see the conversation, but its answer is added to it all the same."""
+    if hasattr(agent, "conversation"):
+        agent.conversation = conversation
+        return await agent.run(prompt, listeners=listeners)
+    if (response := await agent.run(prompt, listeners=listeners)).ok:
+        place = RunContext(run_id=response.run_id, session=agent.session)
+        conversation.save(place, [user(prompt), assistant(response.answer)])
+    return response
+
+
+def priced(response: AgentResponse) -> Json:
+    """The JSON of `run --json`, with `cost` when the prices are set."""
+    cost = _cost_of(response.usage, get_settings())
+    return response.to_json() | ({} if cost is None else {"cost": cost})
+
+
+def _cost_of(usage: Usage, settings: Settings) -> float | None:
+    read, written, cached = settings.llm_price_input, settings.llm_price_output, settings.llm_price_cached
+    if read is None or written is None:
+        return None
+    fresh = max(0, usage.input_tokens - usage.cached_tokens)
+    total = fresh * read + usage.cached_tokens * (read if cached is None else cached) + usage.output_tokens * written
+    return round(total / 1_000_000, 10)

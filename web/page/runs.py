@@ -1,0 +1,51 @@
+"""The runs view: the stored runs of a session, each shown as the HTML export shows it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import HTMLResponse
+
+from agent.core.session import Session
+from lab.export import render
+from runtime import environment
+from runtime.errors import NotFound
+from runtime.i18n import t
+from runtime.run_file import Recording, read_run
+from runtime.run_store import RunStore, id_of
+from web.page.rendering import fragment
+from web.replies import inert_file
+
+router = APIRouter()
+
+RUNS_SHOWN = 50
+
+Ids = Annotated[str, Query(pattern=r"^[0-9a-f]{10}(,[0-9a-f]{10}){0,19}$")]  # never a path, which commands accept
+
+
+@router.get("/runs")
+def list_runs(session: str, most: Annotated[int, Query(ge=1)] = RUNS_SHOWN) -> Response:
+    runs = list(Session(session).runs(most + 1).values())
+    return fragment("run_list", runs=runs[:most], more=most + 4 * RUNS_SHOWN if len(runs) > most else 0)
+
+
+@router.post("/runs/delete")
+def delete_runs(session: str, ids: Ids) -> Response:
+    RunStore(environment.home()).delete([id_of(recording.path) for recording in _recordings(ids)])
+    return list_runs(session)
+
+
+@router.get("/report")
+def report(ids: Ids) -> Response:
+    return HTMLResponse(render(_recordings(ids), "run_report.html"))
+
+
+@router.get("/export")
+def export(ids: Ids) -> Response:
+    return inert_file("runs.html", render(_recordings(ids)).encode())
+
+
+def _recordings(ids: str) -> list[Recording]:
+    stored = {id_of(path): path for path in RunStore(environment.home()).paths()}
+    if missing := [one for one in ids.split(",") if one not in stored]:
+        raise NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=missing[0]))
+    return [read_run(stored[one]) for one in ids.split(",")]

@@ -1,0 +1,35 @@
+"""The page itself, and its styles and scripts. These need no token, so they hold nothing of the user's."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import FileResponse, HTMLResponse
+
+from agent.registry import AGENTS
+from lab import html as export
+from lab.compare import BASELINE, usual_agents
+from web.exchange import MAX_PROMPT_CHARACTERS
+from web.page.rendering import html
+
+router = APIRouter()
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_ASSETS = {path.name: path for path in (export.FOLDER / "runs.css", *Path(__file__).with_name("static").iterdir())}
+# Not left to the system: Windows often calls .js plain text, which a browser will not run.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+
+@router.get("/")
+async def index() -> Response:
+    page = html("index", agents=list(AGENTS), baseline=BASELINE, usual=usual_agents(), longest=MAX_PROMPT_CHARACTERS)
+    return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
+
+
+@router.get("/static/{name}")
+async def asset(name: str) -> Response:
+    if name not in _ASSETS:
+        raise HTTPException(404)
+    return FileResponse(_ASSETS[name], media_type=_TYPES.get(_ASSETS[name].suffix))

@@ -1,0 +1,89 @@
+"""Replies that are safe to send: JSON without keys, errors that name their cause, and files that cannot run."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from runtime import terminal
+from runtime.errors import NotFound, PlaygroundError, Refusal, ToolError, UsageError
+from runtime.i18n import t
+from runtime.secrets import redact
+from runtime.text import one_line, well_formed
+from runtime.workspace import NoSuchFile, TooLarge
+from web.turns import Busy, Stopping
+
+_STATUSES: dict[type[Exception], int] = {
+    NotFound: 404,
+    NoSuchFile: 404,
+    TooLarge: 413,
+    Refusal: 403,
+    Busy: 429,
+    Stopping: 503,
+    UsageError: 400,
+    ToolError: 400,
+    PlaygroundError: 424,  # a model, an encoder or the disk
+    OSError: 424,
+}
+_PICTURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+ERRORS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "The cause, and the fix."}}
+
+
+def as_json(value: object) -> str:
+    return well_formed(redact(json.dumps(value, ensure_ascii=False, default=str)))
+
+
+class SafeJson(JSONResponse):
+    def render(self, content: object) -> bytes:
+        return as_json(content).encode()
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    return SafeJson({"detail": detail}, status, headers)
+
+
+def handle_errors(app: FastAPI) -> None:
+    async def ours(_: Request, error: Exception) -> Response:
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        detail = terminal.file_problem(error) if isinstance(error, OSError) else str(error)
+        return problem(status, detail, {"Retry-After": "5"} if status == 429 else None)
+
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        if isinstance(error.body, bytes) or first["type"] == "json_invalid":
+            return problem(422, t("Send a JSON object in UTF-8, with the header Content-Type: application/json."))
+        field = ".".join(map(str, first["loc"][1:] or first["loc"]))
+        return problem(422, f"{one_line(field, 80)}: {first['msg'].removeprefix('Value error, ')}")
+
+    async def plain(_: Request, error: HTTPException) -> Response:
+        return problem(error.status_code, error.detail, error.headers)
+
+    for kind in _STATUSES:
+        app.exception_handler(kind)(ours)
+    app.exception_handler(RequestValidationError)(invalid)
+    app.exception_handler(HTTPException)(plain)
+
+
+def inert_file(name: str, data: bytes) -> Response:
+    """The name never decides the type, so HTML and SVG arrive as plain text, and as a download."""
+    kind = next((kind for start, kind in _PICTURES.items() if data.startswith(start)), "application/octet-stream")
+    with suppress(UnicodeError):
+        kind = "text/plain" if "\0" not in data.decode() else kind
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+    }
+    return Response(data, media_type=kind, headers=headers)
