@@ -67,7 +67,7 @@ class LiveRunView(RunView):
         shown, text = self._text.shown, str(fields.get("text", ""))
         due = time.monotonic() - self._drafted > _DRAFT_SECONDS and len(shown) < _LONGEST_DRAFT
         if kind == "discard" or (kind == "text" and "\n" in text and due):
-            self._drafted = time.monotonic()
+            self._drafted = time.monotonic() if shown else 0
             lines, _, rest = shown.rpartition("\n")
             self._send("draft", agent=self._agent, html=to_html(lines), text=rest)
         else:

@@ -77,6 +77,8 @@ byId("language").onchange = ({ target }) => {
   location.reload();
 };
 byId("problem").onclick = () => showProblem("");
-byId("sheet").onclick = ({ target }) => target === byId("sheet") && target.close();
+byId("sheet").onclick = ({ target }) => {
+  if (target === byId("sheet")) target.close(); // a click on the backdrop
+};
 onhashchange = () => attempt(showView);
 attempt(openSession);
