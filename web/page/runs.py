@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import HTMLResponse
+from markupsafe import Markup
 
 from agent.core.session import Session
 from lab.export import render
@@ -36,7 +36,7 @@ def delete_runs(session: str, ids: Ids) -> Response:
 
 @router.get("/report")
 def report(ids: Ids) -> Response:
-    return HTMLResponse(render(_recordings(ids), "run_report.html"))
+    return fragment("run_report", ids=ids, report=Markup(render(_recordings(ids), "report.html")))
 
 
 @router.get("/export")
