@@ -48,6 +48,6 @@ class ChatAgent(Agent):
         answer = await think_act_observe(self, ctx, "chat_agent", messages)
 
         if answer.text:
-            self.conversation.save(ctx, [user(task), *messages[new_from:]])
-            self.memory.read_later(ctx, Turn.so_far(ctx, answer.text), self.llm, self.model)
+            await self.conversation.save(ctx, [user(task), *messages[new_from:]])
+            await self.memory.read_later(ctx, Turn.so_far(ctx, answer.text), self.llm, self.model)
         return answer

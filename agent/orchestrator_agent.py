@@ -50,7 +50,7 @@ class OrchestratorAgent(Agent):
                 reports = await run_calls(phase, calls, self.tools, tools)
         answer = await self._synthesise(ctx, task, question, history, reports)
 
-        self.conversation.save(ctx, [user(task), assistant(answer.text)])
+        await self.conversation.save(ctx, [user(task), assistant(answer.text)])
         return answer
 
     async def _rewrite(self, ctx: RunContext, task: str, history: list[Message]) -> str:
@@ -58,7 +58,7 @@ class OrchestratorAgent(Agent):
         with ctx.phase("rewrite") as phase:
             earlier = "\n".join(f"{message['role']}: {text_of(message)}" for message in history)
             messages = [
-                system(prompt(phase, "rewriter") + script_rule(phase)),
+                system(prompt(phase, "rewriter") + script_rule(phase, history)),
                 *dialogue(prompt(phase, "rewriter_examples")),
                 user(prompt(phase, "rewriter_task", conversation=earlier or "-", task=task)),
             ]
@@ -89,5 +89,5 @@ class OrchestratorAgent(Agent):
                 request = prompt(phase, "call_results", task=task, question=question, results="\n".join(reports))
                 if ctx.happened(Retrieved):
                     request += " " + prompt(phase, "keep_citations")
-            messages = [system(prompt(phase, "answerer") + script_rule(phase)), *history, user(request)]
-            return in_users_script(phase, Answer.of(await self.ask(phase, "llm", messages)))
+            messages = [system(prompt(phase, "answerer") + script_rule(phase, history)), *history, user(request)]
+            return in_users_script(phase, Answer.of(await self.ask(phase, "llm", messages)), history)

@@ -75,7 +75,7 @@ class TeamAgent(Agent):
                 answer = await think_act_observe(worker, phase, "llm", messages, ends_with=Transfer.name)
 
             if messages[-1]["role"] != "tool":  # it ended in words, not in a transfer
-                self.conversation.save(ctx, [user(task), assistant(answer.text)])
+                await self.conversation.save(ctx, [user(task), assistant(answer.text)])
                 return (
                     replace(answer, stop_reason="step_limit")
                     if at_limit and answer.stop_reason == "answered"
@@ -83,6 +83,8 @@ class TeamAgent(Agent):
                 )
             if answer.text not in reachable:  # the result was edited
                 raise ModelError(t("{giver} cannot hand over to {taker}.", giver=member.name, taker=answer.text))
+            if sum(message["role"] == "tool" for message in messages[-2:]) > 1:
+                ctx.notice("Several calls were made at once, and only the first hand-off is followed.")
             ctx.emit(HandedOff(giver=member.name, taker=answer.text))
             member, hand_offs = reachable[answer.text], hand_offs + 1
 

@@ -23,6 +23,7 @@ from memory.views import DecisionPrinter
 from runtime.context import RunContext
 from runtime.events import Json
 from runtime.settings import get_settings
+from runtime.threads import run_blocking
 
 CONVERSATIONS = Path(__file__).parent / "data" / "memory_conversations.jsonl"
 ANSWER = "All right."  # the conversations are scripted, so that only extraction is measured
@@ -44,7 +45,9 @@ def extraction(store: MemoryStore) -> None:
     for number, conversation in enumerate(read(CONVERSATIONS)):
         for turn in conversation["turns"]:
             print(f"{number} {turn['question']}", file=sys.stderr)
-            keeper.read_later(RunContext(session=str(number)), Turn(answer=ANSWER, **turn), get_llm_client(), None)
+            run_blocking(
+                keeper.read_later(RunContext(session=str(number)), Turn(answer=ANSWER, **turn), get_llm_client(), None)
+            )
             keeper.finish()
         stored, labels = store.memories(str(number)), conversation["current"]
         counts = {

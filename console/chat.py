@@ -11,7 +11,7 @@ from agent.core.conversation import Conversation
 from agent.core.session import Session
 from agent.workspace_agent import WorkspaceAgent
 from console.commands.sessions import show_files
-from console.running import finish_memories, run_task
+from console.running import finish_memories, run_task, while_the_user_types
 from memory.memory_manager import list_memories
 from runtime import terminal
 from runtime.errors import PlaygroundError, UsageError
@@ -45,6 +45,7 @@ class Chat:
                 terminal.say(t("Continuing the conversation. Earlier turns: {count}.", count=turns), "dim")
         else:
             terminal.say(t("{agent} keeps no history: each message is a task of its own.", agent=self._agent.name))
+        while_the_user_types(self._agent)
         while (message := self._next_message()) is not None:
             if message and not self._obeyed(message):
                 code = run_task(self._agent, message, verbose=self._verbose)

@@ -29,11 +29,12 @@ def main_menu() -> None:
     run_menu(lambda: "Agent Playground", entries, t("Exit"))
 
 
-def _one_task(agent: str) -> None:
-    if task := ask_task(agent):
-        from console.running import make_agent, run_task
+def _one_task(name: str) -> None:
+    from console.running import make_agent, run_task, while_the_user_types
 
-        run_task(make_agent(agent, {}), task)
+    while_the_user_types(agent := make_agent(name, {}))
+    if task := ask_task(name):
+        run_task(agent, task)
 
 
 def _chat(agent: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from agent.core.agent import Agent
+from agent.core.read_ahead import read_ahead
 from agent.core.response import AgentResponse
 from agent.registry import agent_class, check_options
 from console.first_start import offer_setup
@@ -15,7 +16,8 @@ from memory.memory_manager import shown_keeper
 from runtime import terminal
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.line_input import ask
+from runtime.line_input import ask, at_terminal
+from runtime.threads import in_background
 
 
 def make_agent(name: str, options: Json) -> Agent:
@@ -26,6 +28,17 @@ def make_agent(name: str, options: Json) -> Agent:
     agent = kind(**options)
     agent.llm.provider  # noqa: B018  (wrong settings should fail now, before the user has typed a task)
     return agent
+
+
+def while_the_user_types(agent: Agent) -> None:
+    """Any failure is left for the real run to report."""
+
+    async def quietly() -> None:
+        terminal.in_background.set(True)
+        await read_ahead(agent, [terminal.NoticesOnce()])
+
+    if at_terminal() and agent.llm.provider.name == "local":
+        in_background(quietly())
 
 
 def finish_memories() -> None:

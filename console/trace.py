@@ -35,7 +35,10 @@ class Trace:
             case events.ModelReply() | events.Failure() | events.RunEnd():
                 self.close()
         for line in self._narrator.lines(event):
-            self._console.print(as_text(line), soft_wrap=not self._console.is_terminal)
+            if self._console.is_terminal:
+                self._console.print(as_text(line))
+            else:  # there is nothing to wrap or colour, and that is most of the cost
+                print(as_text(line).plain, file=self._console.file, flush=True)
 
     def close(self) -> None:
         if self._live:

@@ -19,6 +19,7 @@ import numpy as np
 from filelock import FileLock
 
 from database.collection import Collection, find_collection
+from database.hnsw_files import blank_unused_space
 from runtime.errors import PlaygroundError, describe
 from runtime.i18n import t
 from runtime.network import bypass_proxy, public_form
@@ -176,6 +177,8 @@ class VectorIndex:
         return held.vectors
 
     def _record(self, collection: Collection) -> Collection:
+        for header in [] if self._url else (self._folder / str(collection.index_name)).glob("*/header.bin"):
+            blank_unused_space(header)
         collection = replace(collection, index_checksum=self._checksum(collection))
         with self._db.write() as db:
             db.execute(

@@ -10,10 +10,12 @@ from lab.step import StepSeam
 from llm.messages import system
 from runtime.context import Ask, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
-from runtime.events import Edited, Event, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
+from runtime.events import Edited, Event, FilesChanged, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.run_file import Recording
 from runtime.text import well_formed
+
+_FILE_TOOLS = ("write_file", "edit_file", "run_python")  # in a fork these reach only a copy of the workspace
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class ForkSeam(ReplaySeam):
                 "The recording was followed up to here. From model call {number} on, it is live.", number=self._at
             )
         if not (self._is_live or self._must_run_again(ctx, request)):
+            await self._redo_file_changes(ctx, request, live)
             return await super().perform(ctx, request, live)
 
         async def with_new_system_prompt(ctx: RunContext, request: Request) -> Outcome:
@@ -62,6 +65,12 @@ class ForkSeam(ReplaySeam):
                 if outcome.provider and was.provider and outcome.model != was.model:
                     ctx.notice("The live model is {now}; the recording had {was}.", now=outcome.model, was=was.model)
         return outcome
+
+    async def _redo_file_changes(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> None:
+        """The live calls need the files that the replayed ones made. The model still sees the recorded result."""
+        recorded = self._calls.get(ctx.place)
+        if isinstance(request, ToolRequest) and request.name in _FILE_TOOLS and recorded and recorded.all(FilesChanged):
+            await live(replace(ctx, listeners=(), seam=Seam()), request)
 
     def _must_run_again(self, ctx: RunContext, request: Event) -> bool:
         """A tool that makes the first live call itself, or one whose arguments come from the result that was edited."""

@@ -17,7 +17,7 @@ from memory.keeper import get_memory_keeper
 from runtime.context import RunContext
 from runtime.decoding import decode
 from runtime.errors import UsageError
-from runtime.events import Json, Listener
+from runtime.events import Event, Json, Listener, ModelRequest
 from runtime.i18n import t
 from runtime.text import one_line
 from runtime.workspace import NoSuchFile
@@ -101,7 +101,12 @@ class _Trial:
         """The second agent has nothing but what the first one stored."""
         word = self._words.pop()
         await self._ask(f"We will call this project {word}. Just say OK.")
-        return _require_word(await self._ask("What did we decide to call this project?", resume=True), word)
+        events: list[Event] = []
+        response = await self._ask("What did we decide to call this project?", events.append, resume=True)
+        # Long-term memory may know the word too, so the answer alone would not prove a resume.
+        if not any(isinstance(event, ModelRequest) and word in str(event.messages[:-1]) for event in events):
+            raise _Failed(t("the earlier turn was not sent to the model"))
+        return _require_word(response, word)
 
     async def long_memory(self) -> str:
         city, keeper = random.choice(_CITIES), get_memory_keeper()
@@ -118,8 +123,8 @@ class _Trial:
     def _agent(self, *, resume: bool = False) -> WorkspaceAgent:
         return WorkspaceAgent(session=self._session.name, model=self._model, conversation=Conversation(resume=resume))
 
-    async def _ask(self, task: str, *, resume: bool = False) -> AgentResponse:
-        response = await self._agent(resume=resume).run(task, listeners=self._listeners)
+    async def _ask(self, task: str, *listeners: Listener, resume: bool = False) -> AgentResponse:
+        response = await self._agent(resume=resume).run(task, listeners=[*self._listeners, *listeners])
         if not response.ok:
             raise _Failed(response.error or response.stop_reason)
         return response

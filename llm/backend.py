@@ -16,6 +16,10 @@ class Backend(ABC):
     def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         """Send one chat request, and yield the reply as OpenAI-style chunks."""
 
+    def gains_by_reading_ahead(self, model: str | None) -> bool:
+        """Whether a request whose reply nobody wants is free, and makes the next one with the same start faster."""
+        return False
+
     def close(self) -> None:  # noqa: B027  (most have nothing to free)
         """Free what it holds."""
 

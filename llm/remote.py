@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 import openai
+from pydantic_core import to_json
 
 from llm.backend import Backend, Refused, Transient
 from runtime.context import RunContext
@@ -20,7 +21,7 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.network import client_options, is_loopback, public_form
 from runtime.secrets import redact
-from runtime.text import one_line
+from runtime.text import one_line, well_formed
 from runtime.threads import is_background
 
 _CONNECT_SECONDS = 10
@@ -172,7 +173,11 @@ class RemoteBackend(Backend):
         endpoint = self._endpoint
         with endpoint.failures():
             chunks = await endpoint.sdk.post(
-                "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+                "/chat/completions",
+                content=_encoded(body),
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
             )
             async with chunks:
                 content_type = chunks.response.headers.get("content-type", "")
@@ -182,6 +187,14 @@ class RemoteBackend(Backend):
                 async for chunk in chunks:
                     if isinstance(chunk, dict):
                         yield chunk
+
+
+def _encoded(body: Json) -> bytes:
+    """Every step sends the whole conversation again, so the faster encoder is worth having."""
+    try:
+        return to_json(body)
+    except ValueError:  # half of a surrogate pair
+        return well_formed(json.dumps(body, ensure_ascii=False)).encode()
 
 
 def _as_chunk(reply: object) -> Json:

@@ -49,15 +49,18 @@ class MemoryKeeper:
         if ctx.isolated or not self._db.path.exists():
             return []
         if ctx.session not in self._caught_up:
-            if self.waiting(ctx.session):
+            if await in_thread(lambda: self.waiting(ctx.session)):
                 await asyncio.shield(asyncio.wrap_future(self._start(ctx.session, llm or get_llm_client())))
             self._caught_up.add(ctx.session)
         return await in_thread(lambda: self.store.search(query, ctx.session, limit, ctx))
 
-    def read_later(self, ctx: RunContext, turn: Turn, llm: LLMClient, model: str | None) -> None:
-        if not ctx.isolated:
+    async def read_later(self, ctx: RunContext, turn: Turn, llm: LLMClient, model: str | None) -> None:
+        def note() -> None:
             with self._db.write() as db:
                 waiting.add(db, ctx.session, ctx.run_id, model, turn)
+
+        if not ctx.isolated:
+            await in_thread(note)
             self._start(ctx.session, llm)
 
     def waiting(self, session: str) -> list[waiting.WaitingTurn]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from database.terms import terms
 from runtime.chinese import simplified
@@ -104,14 +105,14 @@ _MANY_VALUED = (
     "like|love|enjoy|dislike|hate|interest|hobby|allergy|allergic|pet|skill|speak|medication|medicine|child|children|fact|note|info|information|prefer|"
     "喜欢|喜好|不喜欢|讨厌|爱好|兴趣|过敏|过敏原|宠物|技能|偏好"
 )
-_FILLER = frozenset(
-    terms("the a an of in at on to for is are s my user current new now favourite favorite preferred preference most")
-)
+_FILLER = "the a an of in at on to for is are s my user current new now favourite favorite preferred preference most"
 
 
 def content_terms(text: str) -> set[str]:
     """Without filler words, and with Chinese as single characters, which survive rewording."""
-    return {term for term in terms(text) if term not in _FILLER and (term.isascii() or not _is_pair(term))} - {"的"}
+    return {
+        term for term in terms(text) if term not in _english(_FILLER) and (term.isascii() or not _is_pair(term))
+    } - {"的"}
 
 
 def _is_pair(term: str) -> bool:
@@ -146,6 +147,7 @@ def attribute_key(attribute: str, lead_in: str = "") -> str:
     return " ".join(sorted(re.sub("our$", "or", word) for word in words))
 
 
+@cache
 def _english(names: str) -> list[str]:
     return [term for term in terms(names) if term.isascii()]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from llm.encoders import TextRefused
 from rag.document_folder import seeded_document_folder
-from rag.document_preprocess.document_parser import Empty, Unreadable, is_supported, parse, read_file
+from rag.document_preprocess.document_parser import Empty, Page, Unreadable, is_supported, parse, read_file
 from rag.rag_store import DEFAULT_KB, RagStore, Version
 from runtime import terminal
 from runtime.errors import UsageError
@@ -158,10 +158,15 @@ def _index_file(
         elif old:
             report.problems[source] += t("; its earlier version stays indexed")
         return
-    if blank := [str(page.number) for page in pages if not page.text]:
-        terminal.warn(t("{path} has pages with no text, perhaps scanned: {pages}.", path=file, pages=", ".join(blank)))
+    for warning in blank_page_warnings(source, pages):
+        terminal.warn(warning)
     report.changed += bool(old)
     report.added += not old
+
+
+def blank_page_warnings(source: str, pages: Sequence[Page]) -> list[str]:
+    blank = ", ".join(str(page.number) for page in pages if not page.text)
+    return [t("{path} has pages with no text, perhaps scanned: {pages}.", path=source, pages=blank)] if blank else []
 
 
 def _was_deleted(file: Path, roots: list[Path]) -> bool:

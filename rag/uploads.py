@@ -13,13 +13,15 @@ from runtime.names import folder_name
 from runtime.workspace import upload_name
 
 
-def add(store: RagStore, kb: str, filename: str, data: bytes) -> None:
-    """A document of the same name is replaced, but only by one that can be read."""
+def add(store: RagStore, kb: str, filename: str, data: bytes) -> list[str]:
+    """A document of the same name is replaced, but only by one that can be read. Returns any warnings."""
     file = _folder(store, kb) / upload_name(filename)
+    if file.name != filename:  # two long names may have been cut to the same
+        file = file.with_stem(f"{file.stem}-{hashlib.sha256(filename.encode(errors='replace')).hexdigest()[:6]}")
     try:
         require_supported(file)
         version = Version(len(data), digest=hashlib.sha256(data).hexdigest())
-        store.put(kb, str(file), parse(data, file.suffix), version)
+        store.put(kb, str(file), pages := parse(data, file.suffix), version)
     except (Unreadable, TextRefused) as error:
         raise UsageError(
             t("{name} was not added: {reason}.", name=file.name, reason=str(error).rstrip(".。"))
@@ -28,6 +30,7 @@ def add(store: RagStore, kb: str, filename: str, data: bytes) -> None:
     file.write_bytes(data)
     store.remember_roots(kb, add=[file])
     store.db.vectors.update(store.kind, kb)
+    return indexing.blank_page_warnings(file.name, pages)
 
 
 def remove(store: RagStore, kb: str, source: str) -> None:

@@ -14,13 +14,18 @@ def simplified(text: str) -> str:
     return text if text.isascii() else str(_converter("t2s").convert(text))
 
 
-def script_of(text: str) -> str | None:
-    """zh-Hans or zh-Hant, or None if `text` is not Chinese. Characters that both share count as Simplified."""
-    characters = _HAN.findall(text)
-    if not characters or _JAPANESE_OR_KOREAN.search(text) or len(re.findall("[A-Za-z]{4,}", text)) > len(characters):
+def script_of(text: str, *hints: str) -> str | None:
+    """zh-Hans or zh-Hant, or None if `text` is not Chinese. `hints` decide for a text that fits both."""
+    count = len(_HAN.findall(text))
+    if not count or _JAPANESE_OR_KOREAN.search(text) or len(re.findall("[A-Za-z]{4,}", text)) > count:
         return None
+    return "zh-Hant" if next(filter(None, map(_lean_to_traditional, (text, *hints))), 0) > 0 else "zh-Hans"
+
+
+def _lean_to_traditional(text: str) -> int:
+    characters = _HAN.findall(text)
     traditional = sum(not _can_encode(one, "gb2312") and _can_encode(one, "cp950") for one in characters)
-    return "zh-Hant" if traditional > sum(map(_is_only_simplified, characters)) else "zh-Hans"
+    return traditional - sum(map(_is_only_simplified, characters))
 
 
 def in_traditional(text: str) -> str:

@@ -22,6 +22,16 @@ def decode(data: bytes) -> str:
     return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def encode_like(original: bytes, text: str) -> bytes:
+    """`text`, in the encoding and with the line ends of `original`."""
+    if "\r\n" in original.decode(encoding := encoding_of(original), "replace"):
+        text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError:
+        return text.encode("utf-8-sig", "replace")  # with the mark, Excel still opens it
+
+
 def encoding_of(data: bytes) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):

@@ -21,7 +21,7 @@ from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.settings import Settings, get_settings
 from runtime.text import head_and_tail, well_formed
-from runtime.threads import all_of
+from runtime.threads import all_of, in_thread
 from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
@@ -92,7 +92,8 @@ class ToolManager:
         """The tools' schemas, as the model is sent them."""
 
         async def read(ctx: RunContext) -> list[Json]:
-            return [_schema(ctx, name, tool) for name, tool in (await self.select(ctx, names)).items()]
+            tools = await self.select(ctx, names)  # describing one may wait for a database
+            return await in_thread(lambda: [_schema(ctx, name, tool) for name, tool in tools.items()])
 
         return await ctx.lookup("tools", read)
 

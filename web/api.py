@@ -15,7 +15,9 @@ from agent.core.response import AgentResponse
 from agent.core.session import Session, SessionSummary, all_sessions
 from agent.registry import AGENTS, agent_class
 from lab.selftest import CASES, selftest, summary_of
+from runtime.errors import UsageError
 from runtime.events import Json, Listener
+from runtime.i18n import t
 from runtime.threads import in_thread
 from runtime.workspace import FileInfo, checked_path
 from web.exchange import Body, Prompt, exchange, priced
@@ -39,7 +41,7 @@ class RunRequest(Body):
     async def run(self, agent: Agent, listeners: Sequence[Listener] = ()) -> AgentResponse:
         conversation = Conversation(resume=True)
         if not self.resume:
-            conversation.restart(agent.session)
+            await in_thread(lambda: conversation.restart(agent.session))
         return await exchange(agent, self.prompt, conversation, listeners)
 
 
@@ -102,8 +104,10 @@ def read_file(id: str, path: str) -> Response:
 
 
 @router.post("/sessions/{id}/files")
-async def upload(id: str, file: UploadFile) -> Json:
+async def upload(id: str, file: UploadFile, request: Request) -> Json:
     """Add a file to `uploads/`. A name that is taken gets a number."""
+    if len((await request.form()).getlist("file")) > 1:
+        raise UsageError(t("Send one file in each request."))
     session, data = Session(id), await file.read()
     return {"path": await in_thread(lambda: session.workspace.upload(file.filename or "", data)), "size": len(data)}
 

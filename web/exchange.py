@@ -41,7 +41,7 @@ async def exchange(
         return await agent.run(prompt, listeners=listeners)
     if (response := await agent.run(prompt, listeners=listeners)).ok:
         place = RunContext(run_id=response.run_id, session=agent.session)
-        conversation.save(place, [user(prompt), assistant(response.answer)])
+        await conversation.save(place, [user(prompt), assistant(response.answer)])
     return response
 
 

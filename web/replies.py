@@ -69,7 +69,9 @@ def handle_errors(app: FastAPI) -> None:
         return problem(422, f"{one_line(field, 80)}: {first['msg'].removeprefix('Value error, ')}")
 
     async def plain(_: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, error.detail, error.headers)
+        unknown = error.detail in ("Not Found", "Method Not Allowed")
+        advice = t("There is no such route, or it takes another method. /docs lists the routes.")
+        return problem(error.status_code, advice if unknown else error.detail, error.headers)
 
     for kind in _STATUSES:
         app.exception_handler(kind)(ours)

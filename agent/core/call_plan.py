@@ -136,7 +136,10 @@ def _text_at(reference: re.Match[str], results: dict[str, ToolResult]) -> str:
     name, path = reference.groups()
     if results[name].is_error:
         raise ToolError(f"it needs #{name}, which failed.")
-    part = strict(text := results[name].result)
+    text = results[name].result
+    part = strict(body := re.sub(r"^HTTP 2\d\d\n", "", text))
+    if path and part is None and body.startswith(("{", "[{")):
+        raise ToolError(f"the result of #{name} is not whole JSON, so it has no part {path}.")
     if not (path and isinstance(part, dict | list)):
         return text + path
     try:

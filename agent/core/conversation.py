@@ -13,6 +13,7 @@ from runtime.context import RunContext
 from runtime.events import Json, Retrieved
 from runtime.secrets import redact
 from runtime.text import head_and_tail
+from runtime.threads import in_thread
 
 DEFAULT_HISTORY_TOKENS = 16_000  # when the model's context window is not known
 
@@ -30,13 +31,16 @@ class Conversation:
         async def read(ctx: RunContext) -> list[Message]:
             window = llm.provider.context_tokens
             budget = window // 2 if window else DEFAULT_HISTORY_TOKENS
-            return [] if ctx.isolated else self._latest(ctx, budget, TokenCounter(llm.settings).messages)
+            count = TokenCounter(llm.settings).messages
+            return [] if ctx.isolated else await in_thread(lambda: self._latest(ctx, budget, count))
 
         return await ctx.lookup("history", read)
 
-    def save(self, ctx: RunContext, exchange: list[Message]) -> None:
-        if ctx.isolated:
-            return
+    async def save(self, ctx: RunContext, exchange: list[Message]) -> None:
+        if not ctx.isolated:
+            await in_thread(lambda: self._store(ctx, exchange))
+
+    def _store(self, ctx: RunContext, exchange: list[Message]) -> None:
         passages = [passage for found in ctx.happened(Retrieved) if found.query for passage in found.items]
         with self._db.write() as db:
             conversation = self.current(ctx.session)

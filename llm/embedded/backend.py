@@ -47,6 +47,9 @@ class EmbeddedBackend(Backend):
         await self._load(FALLBACK_MODEL)
         return FALLBACK_MODEL
 
+    def gains_by_reading_ahead(self, model: str | None) -> bool:
+        return any(map(self._is_prepared, [model] if model else [PREFERRED_MODEL, FALLBACK_MODEL]))
+
     def close(self) -> None:
         while self._serving:
             self._serving.popitem()[1].stop()

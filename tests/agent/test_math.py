@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from agent.core import final_answer
 from agent.math_agent import MathAgent
 from lab.fork import Changes, fork
 from lab.replay import replay
@@ -96,3 +97,41 @@ def test_a_model_call_inside_a_tool_can_be_replayed_read_forked_and_stepped(mode
     model.script(DECOMPOSE, "Final answer: 4")
     stepped = cli("run", "math", "1?", "--step", "--json", typed='\n\na\n{"steps": ["typed"]}\nc\n')
     assert json.loads(stepped.stdout)["tool_calls"][0]["result"] == "1. typed"
+
+
+@pytest.mark.parametrize(
+    ("final", "result", "agrees"),
+    [
+        ("x = 3", "x = -3 (checked by substitution)", False),
+        ("x = −3", "x = -3 (checked by substitution)", True),
+        ("3/2", "2/3", False),
+        (r"\frac{2}{3}", "0.666666666666667 (exactly 2/3)", True),
+        ("1200", "12", False),
+        ("x = 2, y = 8", "x = 8, y = 2 (checked by substitution)", False),
+        ("x = 3 or x = 4.", "x = 3 (checked by substitution)\nx = 4 (checked by substitution)", True),
+        ("no solution", "x = 3 (checked by substitution)", False),
+        ("no solution", "There is no solution.", True),
+        ("√3/2", "sqrt(3)/2 ≈ 0.8660254038", True),
+    ],
+)
+def test_a_miscopied_result_does_not_count_as_computed(final, result, agrees):
+    assert final_answer._numbers_agree(final, [result], "") == agrees
+
+
+@pytest.mark.parametrize(
+    ("text", "final"),
+    [
+        ("Final answer:\n\n1. x = 2\n\n2. y = 3\n\nGood luck!", "1. x = 2\n\n2. y = 3"),
+        ("Let me find the final answer:\n1. Subtract 1\n\nSo x = 3.", ""),
+        ("So the final answer is:\n3", "3"),
+        ("Final answer: **x = 2**.", "x = 2."),
+        ("Final answer: x**2", "x**2"),
+    ],
+)
+def test_the_final_answer_is_found_whole(text, final):
+    assert final_answer.split_ending(text)[1] == final
+
+
+def test_a_task_that_fits_both_scripts_keeps_the_models(model):
+    model.script(calculate("6/2"), "兩邊同減一。\n最終答案：3")
+    assert tutor("解方程式 2x+1=7").answer.endswith("最終答案：3")

@@ -145,3 +145,10 @@ def test_conversion_leaves_alone_what_is_right_already():
     assert in_traditional(kept + "头发和后来。") == kept + "頭髮和後來。"
     texts = ["這個", "这个", "你好", "東京の天気", "What does the character 愛 mean?", "解 x^2 = 4，謝謝"]
     assert list(map(script_of, texts)) == ["zh-Hant", "zh-Hans", "zh-Hans", None, None, "zh-Hant"]
+
+
+def test_a_follow_up_that_fits_both_scripts_keeps_the_conversations(model):
+    agent = OrchestratorAgent(tool_names=[])
+    model.script({"question": "?"}, "晴天。", {"question": "?"}, "明天会下雨。")
+    agent.run_sync("台北今天天氣如何？")
+    assert agent.run_sync("那明天呢？").answer == "明天會下雨。"

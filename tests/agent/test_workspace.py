@@ -257,3 +257,17 @@ def test_a_newer_workspace_is_refused(workspace, home):
     (workspace.folder / "workspace.json").write_text('{"version": 2}')
     with pytest.raises(PlaygroundError, match="newer"):
         Workspace.of(home, "default")
+
+
+def test_a_fork_finds_the_files_as_the_replayed_calls_left_them(model, home, workspace):
+    edit = act(call("edit_file", {"path": "a.txt", "old_text": "one", "new_text": "two"}))
+    model.script(act(call("write_file", {"path": "a.txt", "content": "one"})), edit, "ok", edit, "ok")
+    forked = asyncio.run(fork(RunStore(home).open(work().run_id), 2))
+    assert ([use.is_error for use in forked.tool_calls], workspace.read("a.txt")) == ([False, False], b"two")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_code_leaves_a_table_in_the_form_that_excel_saved(tool, workspace, encoding):
+    workspace.write("t.csv", "名称,数量\r\n苹果,3\r\n".encode(encoding))
+    tool("run_python", code="with open('t.csv', 'a') as f:\n    f.write('香蕉,4\\n')")
+    assert workspace.read("t.csv") == "名称,数量\r\n苹果,3\r\n香蕉,4\r\n".encode(encoding)

@@ -29,7 +29,8 @@ def test_a_lesson_fits_its_recording_its_code_and_its_fork(lesson, cli, model):
     assert record_lessons.SCENES[lesson.name].as_explained(tally_of(recording).response)
     assert models_of(recording) not in ("", "scripted")
     assert all((ROOT / file).is_file() for file in lesson.code)
-    model.otherwise = lambda body: {"critique": "", "approved": True} if "response_format" in body else "forked"
+    structured = {"critique": "", "approved": True, "final_answer": "forked"}
+    model.otherwise = lambda body: structured if "response_format" in body else "forked"
     assert cli(*shlex.split(lesson.fork_command)[1:], typed="c\n").returncode == 0
     assert model.seen[-1].body["model"] == "scripted"
 

@@ -3,14 +3,16 @@ from collections import namedtuple
 
 import pytest
 
+from agent.core.read_ahead import read_ahead
 from agent.direct_agent import DirectAgent
 from agent.plan_and_solve_agent import Plan
+from agent.react_agent import ReActAgent
 from llm.embedded import backend, preparation
 from llm.llm_client import get_llm_client
 from llm.messages import user
 from runtime.context import RunContext
 from runtime.errors import UsageError
-from runtime.events import Delta
+from runtime.events import Delta, WireReply
 from tests.support.runs import notices, of_type, run
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -77,3 +79,19 @@ def test_a_real_model_is_held_to_the_schema(tiny):
     response = run("Use the calculator: 12 * 12", max_steps=1)
     assert response.ok
     assert all(set(use.arguments) == {"expression"} for use in response.tool_calls)
+
+
+@pytest.mark.models
+def test_reading_ahead_stores_nothing_and_leaves_the_prompt_cached(tiny, home):
+    asyncio.run(get_llm_client().backend.prepare(RunContext(), None))
+    asyncio.run(read_ahead(ReActAgent(tool_names=["calculator"])))
+    assert not (home / "runs").exists()
+    first = of_type(run("What is 12 * 12?", max_steps=1), WireReply)[0]
+    assert first.input_tokens - first.cached_tokens < 40 < first.cached_tokens
+
+
+def test_reading_ahead_costs_a_provider_nothing_and_starts_no_download(services, request):
+    asyncio.run(read_ahead(DirectAgent()))
+    model = request.getfixturevalue("model")
+    asyncio.run(read_ahead(DirectAgent()))
+    assert (services.seen, model.seen) == ([], [])

@@ -227,3 +227,11 @@ def test_ctrl_c_tells_the_clients_and_prints_no_traceback(model, spawn):
         assert [event["type"] for event in streamed.result()] == ["init", "error", "done"]
         assert plain.result().status_code == 503
     assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)
+
+
+def test_no_upload_is_dropped_in_silence(api):
+    assert api.post("/agent/sessions/s/files", files=[("file", ("a", b"1")), ("file", ("b", b"2"))]).status_code == 400
+    for year in (2023, 2024):
+        name = f"Quarterly financial report of the Acme Corporation {year}.md"
+        listed = api.post("/page/knowledge/upload?kb=k", files={"file": (name, f"Year {year}".encode())}).text
+    assert listed.count('class="entry"') == 2

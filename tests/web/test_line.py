@@ -92,6 +92,7 @@ def test_in_a_group_it_answers_only_when_called(line, model):
         event("@forget", group="Cg"),
         event("@All hi", group="Cg", mentions=[{"index": 0, "length": 4, "type": "all"}]),
         event("@小助手 hi", group="Cg", mentions=[mention(0, 4, userId="Unamesake", isSelf=False)]),
+        event("@Chat Lee lunch?", group="Cg", mentions=[mention(0, 9, userId="Ulee")]),
         event(group="Cg", type="sticker"),
     ]
     send(line, *chatter, event("😀 @Bot 你好", group="Cg", mentions=[mention(3, 4, isSelf=True)]))
@@ -187,3 +188,16 @@ def test_splitting_loses_no_character_and_keeps_the_limit(runs):
     pieces = text.split(whole := "".join(part * count for part, count in runs))
     assert "".join("".join(pieces).split()) == "".join(whole.split())
     assert all(piece.strip() and len(piece.encode("utf-16-le")) <= 2 * text.MAX_UNITS for piece in pieces)
+
+
+def test_an_album_is_saved_whole_before_the_question_about_it(line):
+    album = [event(type="image", group="Cg") for _ in range(30)]
+    assert send(line, *album, event("@chat Describe them.", group="Cg")) == "An answer."
+    assert len(Session("line-Cg").workspace.latest_uploads(99)) == 30
+
+
+def test_the_webhook_and_other_routes_answer_while_the_database_is_held(line):
+    with get_memory_store().db.write():
+        for _ in range(3):
+            assert line.api.post("/callback", **signed(event("Hi"))).status_code == 200
+    assert eventually(lambda: len(line.sent) == 3)

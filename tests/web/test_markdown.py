@@ -17,6 +17,8 @@ PIECES += ["[1]", "**", "*", "：", "`", "```", "\n", "|a|\n|-|\n", "&lt;", "<ht
         ("**Bold** and *slanted*", "<strong>Bold</strong> and <em>slanted</em>"),
         ("**注意：**小心", "<strong>注意：</strong>小心"),
         ("**甲**，和**乙**", "<strong>甲</strong>，和<strong>乙</strong>"),
+        ("**RAG**(检索) and x**2", "<strong>RAG</strong>(检索) and x**2"),
+        ("**`k`：**数量", "<strong><code>k</code>：</strong>数量"),
         ("It's [2] `[1]`", "It&#x27;s [2] <code>[1]</code>"),
         ("1[1, 2]", '1[<button type="button" class="citation" data-cites="1">1</button>, 2]'),
     ],

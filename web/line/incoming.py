@@ -29,10 +29,6 @@ class Message(BaseModel):
     file_size: int = Field(0, alias="fileSize")
     kept_by: str = Field("line", validation_alias=AliasPath("contentProvider", "type"))
 
-    @property
-    def is_upload(self) -> bool:
-        return self.type in ("image", "file") and self.kept_by == "line"
-
 
 class Incoming(BaseModel):
     """The SDK's own models drop a whole event for one missing field that is of no use here."""
@@ -51,6 +47,11 @@ class Incoming(BaseModel):
     @property
     def session(self) -> str:
         return f"line-{self.chat_id}"
+
+    @property
+    def upload(self) -> Message | None:
+        message = self.message
+        return message if message and message.type in ("image", "file") and message.kept_by == "line" else None
 
     @property
     def in_group(self) -> bool:

@@ -26,7 +26,8 @@ def words_for_bot(message: Message, bot_id: str, display_name: str) -> tuple[str
         before, after = text[:start], text[end:]
         text = before + (after.removeprefix(" ") if before.endswith(" ") else after)
     text = text.lstrip(_AFTER_A_NAME) if own else text
-    chat = _CHAT.match(text)
+    someone_called_chat = not own and any(start == len(text) - len(text.lstrip()) for start, _ in others)
+    chat = None if someone_called_chat else _CHAT.match(text)
     return (text[chat.end() :].lstrip(_AFTER_A_NAME) if chat else text).strip(), bool(own or chat)
 
 

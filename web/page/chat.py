@@ -16,6 +16,7 @@ from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.run_file import read_run
 from runtime.run_store import RunStore, id_of
+from runtime.threads import in_thread
 from web.exchange import Body, Prompt, exchange
 from web.feed import Feed
 from web.page.markdown import to_html
@@ -47,7 +48,7 @@ async def chat(session: str, message: Message, turns: SharedTurns) -> Response:
 
     async def work() -> None:
         conversation, view = Conversation(), LiveRunView(feed.send, agent.name)
-        conversation.reopen(agent.session, message.conversation)
+        await in_thread(lambda: conversation.reopen(agent.session, message.conversation))
         await exchange(agent, message.prompt, conversation, [view])
         view.finish()
         feed.send("conversation", id=conversation.current(agent.session) or 0)

@@ -31,7 +31,7 @@ async def run_comparison(session: Name, asked: Comparison, turns: SharedTurns) -
 
     async def work() -> None:
         agents = await line_up(asked.agents, options)
-        views = {agent.name: LiveRunView(feed.send, agent.name) for agent in agents}
+        views = {agent.name: LiveRunView(feed.send, agent.name, isolated=True) for agent in agents}
         feed.send("agents", names=list(views))
         entries = await compare(
             agents,

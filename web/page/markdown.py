@@ -15,6 +15,7 @@ from runtime.terminal import safe
 
 _OPERATOR = re.compile(r"(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])")
 _BOLD = re.compile(r"\*\*([^*\s][^*\n]{0,200})\*\*")
+_WHOLE_BOLD = re.compile(rf"(?<![0-9A-Za-z)]){_BOLD.pattern}")
 _CHINESE_PUNCTUATION = "，。：；！？、（）《》「」【】“”"
 
 
@@ -25,7 +26,8 @@ def to_html(text: str, citations: Collection[int] = ()) -> Markup:
 
 def _operator(state: StateInline, silent: bool) -> bool:
     """To CommonMark, 2*3*4 is 234 with an italic 3."""
-    if not (found := _OPERATOR.match(state.src, state.pos, state.posMax)):
+    found = _OPERATOR.match(state.src, state.pos, state.posMax)
+    if not found or (found[0] == "**" and _closes_bold(state)):
         return False
     if not silent:
         state.pending += found[0]
@@ -36,15 +38,21 @@ def _operator(state: StateInline, silent: bool) -> bool:
 def _bold_beside_punctuation(state: StateInline, silent: bool) -> bool:
     """CommonMark wants a space after **注意：**, which Chinese does not write."""
     found = _BOLD.match(state.src, state.pos, state.posMax)
-    closes_another = state.src.count("**", 0, state.pos) % 2 if found else False
-    if not found or closes_another or found[1] == found[1].strip(_CHINESE_PUNCTUATION):
+    if not found or _closes_bold(state) or found[1] == found[1].strip(_CHINESE_PUNCTUATION):
         return False
     if not silent:
         state.push("strong_open", "strong", 1)
-        state.push("text", "", 0).content = found[1]
+        outer_end, state.pos, state.posMax = state.posMax, found.start(1), found.end(1)
+        state.md.inline.tokenize(state)
+        state.posMax = outer_end
         state.push("strong_close", "strong", -1)
     state.pos = found.end()
     return True
+
+
+def _closes_bold(state: StateInline) -> bool:
+    before = state.src[max(0, state.pos - 1000) : state.pos]
+    return bool(_OPERATOR.sub("", _WHOLE_BOLD.sub("", before)).count("**") % 2)
 
 
 def _text(_: object, tokens: Sequence[Token], index: int, __: object, env: Any) -> str:

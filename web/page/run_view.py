@@ -17,10 +17,10 @@ _LONGEST_DRAFT = 20_000  # past this, the rest stays plain text until the end
 
 
 class RunView:
-    """A listener, for a live run or a stored one."""
+    """A listener, for a live run or a stored one. The files of an `isolated` run are gone, so they get no links."""
 
-    def __init__(self) -> None:
-        self.tally, self.lines = Tally(), list[Line]()
+    def __init__(self, *, isolated: bool = False) -> None:
+        self.tally, self.lines, self._isolated = Tally(), list[Line](), isolated
         self._narrator = Narrator(verbose=False)
 
     def __call__(self, event: Event) -> None:
@@ -38,6 +38,7 @@ class RunView:
             lines=self.lines,
             totals=totals(self.tally),
             cost=cost,
+            isolated=self._isolated,
         )
 
 
@@ -48,8 +49,8 @@ def _labelled(passage: Json) -> Json:
 class LiveRunView(RunView):
     """Sends `trace` lines and the answer so far: `text` to add, and at the end of a line all of it as a `draft`."""
 
-    def __init__(self, send: Send, agent: str) -> None:
-        super().__init__()
+    def __init__(self, send: Send, agent: str, *, isolated: bool = False) -> None:
+        super().__init__(isolated=isolated)
         self._send, self._agent = send, agent
         self._text, self._drafted = AnswerText(self._on_text), 0.0
 

@@ -11,6 +11,7 @@ import sympy
 from sympy import Expr
 
 from runtime.errors import ToolError
+from tools.builtin.math.values import is_odd_root
 from tools.builtin.notation import plain_characters
 
 MAX_CHARACTERS = 1000
@@ -24,7 +25,7 @@ FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "lg": lambda value: sympy.log(value, 10),
     "log10": lambda value: sympy.log(value, 10),
     "log2": lambda value: sympy.log(value, 2),
-    "cbrt": lambda value: sympy.real_root(value, 3),
+    "cbrt": lambda value: _raised(value, sympy.Rational(1, 3)),
     "abs": sympy.Abs,
     "ceil": sympy.ceiling,
 }
@@ -32,7 +33,6 @@ CONSTANTS = {
     "pi": sympy.pi,
     "e": sympy.E,
     "i": sympy.I,
-    "I": sympy.I,
     **dict.fromkeys(("oo", "inf", "infinity"), sympy.oo),
 }
 RELATIONS = {"=": sympy.Eq, "<": sympy.Lt, ">": sympy.Gt, "<=": sympy.Le, ">=": sympy.Ge}
@@ -53,18 +53,24 @@ def expression(text: str) -> Expr:
     return parser.finish(parser.sum())
 
 
-def relation(text: str) -> sympy.Rel:
-    """An equation or inequality. An expression alone is taken to equal zero."""
+def relations(text: str) -> list[sympy.Rel]:
+    """An equation or inequality, or a chain such as 1 < x < 5. An expression alone is taken to equal zero."""
     parser = _Parser(text)
-    left, sign = parser.sum(), parser.take(*RELATIONS)
-    right = parser.finish(parser.sum() if sign else sympy.S.Zero)
-    return RELATIONS[sign or "="](left, right, evaluate=False)
+    left, chain = parser.sum(), []
+    while sign := parser.take(*RELATIONS):
+        chain.append(RELATIONS[sign](left, left := parser.sum(), evaluate=False))
+    parser.finish(left)
+    return chain or [sympy.Eq(left, 0, evaluate=False)]
 
 
 def variable(text: str) -> sympy.Symbol:
     if not isinstance(symbol := expression(text), sympy.Symbol):
         raise ToolError(f"{text!r} is not a variable. Use one letter, such as x. e and i are constants.")
     return symbol
+
+
+def _raised(base: Expr, exponent: Expr) -> Expr:
+    return (-1) ** exponent.p * (-base) ** exponent if base.is_negative and is_odd_root(exponent) else base**exponent
 
 
 def _tokens(text: str) -> list[str]:
@@ -78,6 +84,9 @@ def _tokens(text: str) -> list[str]:
         raise ToolError("Write a root as a power, such as x^(1/3), and write out a double factorial.")
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
+    if re.search(r"e\^-?\d+[a-z](?![a-z])", text):
+        raise ToolError("That could mean two things. Write e^(2x), or e^2 * x.")
+    text = re.sub(r"log(?=\d+(?!\d| *[a-z(]| +\d))", "log ", text)  # log100 is not log10 of 0
     # Letters side by side are a product, as in 4ac. But a word is more likely a mistake than a*p*p*l*e.
     for word in re.findall(r"[A-Za-z]+\(?", re.sub(_NAMES, " ", text, flags=re.IGNORECASE)):
         if len(word) > 3 or word in ("f(", "g("):
@@ -121,7 +130,7 @@ class _Parser:
             value = (
                 sympy.factorial(value) if suffix == "!" else value * sympy.pi / 180 if suffix == "°" else value / 100
             )
-        return value ** self._signed() if self.take("^") else value
+        return _raised(value, self._signed()) if self.take("^") else value
 
     def _atom(self) -> Expr:
         if self.take("("):
@@ -146,6 +155,7 @@ class _Parser:
         raise self._unexpected("a number or a variable")
 
     def _call(self, name: str) -> Expr:
+        base = [self._signed()] if name == "log" and self.take("_") else []  # log_2 8
         power = self._signed() if self.take("^") else sympy.S.One  # sin^2 x
         if power.is_negative:
             raise ToolError(f"{name}^-1 could mean two things. Write a{name}(x) or 1/{name}(x).")
@@ -158,6 +168,7 @@ class _Parser:
             arguments = [self._signed()]
             while name != "sqrt" and re.fullmatch(f"{_VARIABLE}|pi", self._next):  # sin 2x
                 arguments[0] *= self._power()
+        arguments += base
         if len(arguments) not in {"log": (1, 2), "binomial": (2,), "gcd": (2,), "lcm": (2,)}.get(name, (1,)):
             raise ToolError(f"{name} does not take {len(arguments)} arguments.")
         return FUNCTIONS[name](*arguments) ** power

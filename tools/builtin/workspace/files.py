@@ -8,7 +8,7 @@ from pydantic import Field
 from llm.llm_client import LLMClient
 from rag.document_preprocess.document_parser import Empty, Unreadable, is_supported, parse
 from runtime.context import RunContext
-from runtime.decoding import decode, encoding_of
+from runtime.decoding import decode, encode_like, encoding_of
 from runtime.errors import ToolError
 from runtime.events import FilesChanged
 from runtime.threads import in_thread
@@ -81,7 +81,7 @@ def _text_of(file: PurePosixPath, data: bytes) -> str:
 def _edited(data: bytes, old: str, new: str) -> bytes:
     """The file keeps its encoding and its line ends."""
     try:
-        text = data.decode(encoding := encoding_of(data))
+        text = data.decode(encoding_of(data))
     except UnicodeError:
         raise ToolError("That is not a text file, so it cannot be edited.") from None
     if "\r\n" in text:
@@ -90,7 +90,4 @@ def _edited(data: bytes, old: str, new: str) -> bytes:
         raise ToolError("old_text is not in the file. Read the file, and copy the passage exactly.")
     if count > 1:
         raise ToolError(f"old_text is in the file {count} times. Give more of the text around it.")
-    try:
-        return text.replace(old, new).encode(encoding)
-    except UnicodeEncodeError:
-        return text.replace(old, new).encode("utf-8-sig", "replace")  # with the mark, Excel still opens it
+    return encode_like(data, text.replace(old, new))

@@ -5,7 +5,7 @@ from types import ModuleType
 
 from llm.llm_client import LLMClient
 from runtime.context import RunContext
-from runtime.decoding import encoding_of
+from runtime.decoding import encode_like, encoding_of
 from runtime.errors import Refusal, ToolError
 from runtime.events import FilesChanged
 from runtime.settings import Settings
@@ -15,7 +15,7 @@ from tools.builtin.sandbox.common import Limits
 from tools.builtin.workspace.desk import Desk
 from tools.tool import FunctionTool
 
-_TEXT_FILES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".log")
+_TEXT_FILE = re.compile(r"\.(csv|tsv|txt|md|jsonl?|log|py|sql|srt|vtt|ya?ml|toml|ini)$", re.IGNORECASE)
 
 
 def sandbox_of(settings: Settings) -> ModuleType:
@@ -41,11 +41,12 @@ class PythonTool(FunctionTool):
         if fenced := re.fullmatch(r"\s*```\w*\n(.*?)```\s*", code, re.DOTALL):
             code = fenced[1]
         async with desk.turn:
-            given = await in_thread(lambda: _in_utf8(desk.workspace.snapshot() | desk.skill_files))
+            stored = await in_thread(lambda: desk.workspace.snapshot() | desk.skill_files)
+            given = await in_thread(lambda: _in_utf8(stored))
             outcome = await sandbox_of(self._llm.settings).run(code, given, self._limits)
             changes, refusals = _allowed_changes(given, outcome.files)
             if changes:
-                await in_thread(lambda: desk.workspace.apply(changes))
+                await in_thread(lambda: desk.workspace.apply(_as_they_were_saved(changes, stored)))
 
         report = [outcome.output.rstrip()]
         if files := {name: data for name, data in changes.items() if not name.endswith("/")}:
@@ -62,8 +63,16 @@ class PythonTool(FunctionTool):
 
 def _in_utf8(files: Files) -> Files:
     """Code would fail on a table that Excel saved in GBK or UTF-16, so its copy is plain UTF-8."""
-    texts = {name: data for name, data in files.items() if name.lower().endswith(_TEXT_FILES)}
+    texts = {name: data for name, data in files.items() if _TEXT_FILE.search(name)}
     return files | {name: data.decode(encoding_of(data), "replace").encode() for name, data in texts.items()}
+
+
+def _as_they_were_saved(changes: dict[str, bytes | None], stored: Files) -> dict[str, bytes | None]:
+    saved = dict(changes)
+    for name, data in changes.items():
+        if data and name in stored and _TEXT_FILE.search(name) and encoding_of(data) == "utf-8":
+            saved[name] = encode_like(stored[name], data.decode(errors="replace"))
+    return saved
 
 
 def _allowed_changes(before: Files, after: Files) -> tuple[dict[str, bytes | None], list[str]]:

@@ -36,6 +36,8 @@ export async function refreshSidebar() {
   byId("sidebar").querySelector(`li [data-open="${open}"]`)?.setAttribute("aria-current", "true");
 }
 
+export const mayLeave = () => !turns.querySelector(".working") || confirm(turns.dataset.leave);
+
 // With no id, the latest. 0 is a new one.
 export async function openConversation(id) {
   stop();

@@ -1,6 +1,6 @@
 // The views, the choices in the header, and the controls that the server's fragments describe.
 
-import { openConversation } from "./chat.js";
+import { mayLeave, openConversation } from "./chat.js";
 import "./compare.js";
 import { attempt, download, eachFile, element, fill, follow, showFile, showProblem } from "./fragments.js";
 import { byId, request, sessionPath, upload } from "./server.js";
@@ -15,6 +15,7 @@ async function showView() {
     document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === view ? "page" : null;
   }
   const list = byId(`${view}-view`).querySelector("[data-from]");
+  list?.replaceChildren();
   if (list) await fill(list.id, request("GET", list.dataset.from));
 }
 
@@ -24,7 +25,10 @@ async function suggestNames() {
   }
 }
 
-const openSession = () => Promise.all([showView(), openConversation()]);
+function openSession() {
+  byId("sidebar").replaceChildren(); // its controls belong to the session before
+  return Promise.all([showView(), openConversation()]);
+}
 
 function openPassage(citation) {
   const passage = citation.closest(".reply").querySelector(`.passage[data-number="${citation.dataset.cites}"]`);
@@ -33,13 +37,13 @@ function openPassage(citation) {
 }
 
 function actionOf(button) {
-  const { get, post, file, open, cites, download: path } = button.dataset;
+  const { get, post, file, open, cites, session, download: path } = button.dataset;
   if (get || post) return () => follow(button);
   if (path) return () => download(path);
   if (file) return () => showFile(file);
-  if (open) return () => openConversation(open);
+  if (open) return () => mayLeave() && openConversation(open);
   if (cites) return () => openPassage(button);
-  if (button.id === "delete-session") return () => request("DELETE", sessionPath()).then(openSession);
+  if (session) return () => request("DELETE", sessionPath(session)).then(openSession);
 }
 
 document.addEventListener("click", ({ target }) => {

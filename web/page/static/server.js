@@ -2,7 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 export const chosen = (id) => byId(id).value.trim() || "default";
-export const sessionPath = () => `/agent/sessions/${encodeURIComponent(chosen("session"))}`;
+export const sessionPath = (name = chosen("session")) => `/agent/sessions/${encodeURIComponent(name)}`;
 
 let signingIn = null;
 
