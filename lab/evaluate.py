@@ -62,22 +62,10 @@ class Progress:
         self._path = settings.playground_home / "evaluations" / f"{agent.name}-{_digest(_set_up(agent))}.jsonl"
         self.results: dict[str, Result] = {}
         if self._path.exists():
-            self._load()
+            self.results = read_progress(self._path)
         else:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.write_text(json.dumps({"version": VERSION}))
-
-    def _load(self) -> None:
-        for text in read_text(self._path).split("\n"):
-            with suppress(ValueError, LookupError, TypeError, AttributeError):  # a line that a kill cut short
-                line = json.loads(text)
-                if "version" in line and line["version"] > VERSION:
-                    raise too_new(self._path, line["version"], VERSION)
-                if "finished" in line:  # an outage should not count against every later evaluation too
-                    self.results = {key: result for key, result in self.results.items() if not result.failed}
-                for key in line.get("forget", ()):
-                    self.results.pop(key, None)
-                self.results[line["key"]] = Result(**line["result"])
 
     def add(self, key: str, result: Result) -> None:
         self.results[key] = result
@@ -95,10 +83,25 @@ class Progress:
             file.write("\n" + json.dumps(line))  # the newline comes first, to close a line that was cut
 
 
+def read_progress(path: Path) -> dict[str, Result]:
+    results: dict[str, Result] = {}
+    for text in read_text(path).split("\n"):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):  # a line that a kill cut short
+            line = json.loads(text)
+            if "version" in line and line["version"] > VERSION:
+                raise too_new(path, line["version"], VERSION)
+            if "finished" in line:  # an outage should not count against every later evaluation too
+                results = {key: result for key, result in results.items() if not result.failed}
+            for key in line.get("forget", ()):
+                results.pop(key, None)
+            results[line["key"]] = Result(**line["result"])
+    return results
+
+
 def _set_up(agent: Agent) -> object:
     from rag.rag_store import get_rag_store
 
-    requests = {name: value for name, value in agent.llm.settings if name.startswith("llm_")}
+    requests = {name: value for name, value in agent.llm.settings if name.startswith("llm_") and "price" not in name}
     files = sorted(path for ending in ("py", "md") for path in Path(prompts.__file__).parents[1].rglob(f"*.{ending}"))
     files += [Path(inspect.getfile(type(agent))), *LOADED]
     documents = get_rag_store().documents(agent.knowledge_base) if "rag_query" in (agent.tool_names or ()) else []

@@ -164,8 +164,8 @@ def _decode(name: str, line: Json, values: dict[int, Json], last: dict[tuple[str
     shared: dict[str, Any] = {}
     for key in _LIST_FIELDS:
         if key in line:
-            kept = last.get((name, key), [])[: line[key]["keep"]]
-            shared[key] = last[name, key] = kept + [values[number] for number in line[key]["add"]]
+            shared[key] = last[name, key] = last.get((name, key), [])[: line[key]["keep"]]
+            shared[key] += [values[number] for number in line[key]["add"]]
             line[key] = []  # validation would copy every message of every request
     if _VALUE_FIELD in line:
         line[_VALUE_FIELD] = values[line[_VALUE_FIELD]]

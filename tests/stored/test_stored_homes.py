@@ -1,0 +1,57 @@
+"""Every home folder here was written by a release, and must open whole in this one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agent.core.session import Session
+from lab.evaluate import read_progress
+from runtime.run_store import RunStore, id_of
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("home-*")), ids=lambda path: path.name, autouse=True)
+def stored(request, home, encoders):
+    shutil.copytree(request.param, home)
+
+
+def result(cli, *arguments):
+    done = cli(*arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_every_run_replays_and_exports(cli, home, tmp_path):
+    ids = list(map(id_of, RunStore(home).paths()))
+    replayed = [result(cli, "runs", "replay", run_id) for run_id in ids]
+    assert [run["answer"] for run in replayed] == [RunStore(home).open(run_id).end.answer for run_id in ids]
+    assert len({run["agent"] for run in replayed}) == 10  # the nine agents, and memory extraction
+    assert cli("runs", "export", *ids, "-o", tmp_path / "page.html").returncode == 0
+
+
+def test_documents_are_found_without_being_embedded_again(cli, encoders):
+    assert result(cli, "rag", "search", "telescope")["results"][0]["source"] == "/documents/library.md"
+    assert encoders.embedded == ["telescope"]
+
+
+def test_memories_keep_their_history_also_through_an_export(cli, home):
+    cli("memory", "import", home / "exported-memories.jsonl", "--session", "copy")
+    for session in ("工作", "copy"):
+        found = result(cli, "memory", "search", "home", "--session", session)["results"][0]
+        assert [one["value"] for one in result(cli, "memory", "history", found["id"], "--session", session)] == [
+            "Oslo",
+            "Ghent",
+        ]
+
+
+def test_the_conversation_goes_on_with_its_persona_and_files(cli, model):
+    model.script("Still here.")
+    cli("chat", "--agent", "workspace", "--session", "工作", "--resume", "--tools", "read_file", typed="Hello\n")
+    assert all(kept in model.text(0) for kept in ("I live in Oslo", "Be brief.", "uploads/table.csv"))
+    assert Session("工作").workspace.read("报告.txt").decode() == "四十二"
+
+
+def test_finished_evaluation_results_are_read(home):
+    (file,) = (home / "evaluations").iterdir()
+    assert [one.answer for one in read_progress(file).values()] == ["42"]

@@ -1,0 +1,85 @@
+"""Writes a small home folder with one of everything, on scripted stand-ins.
+
+python -m tests.stored.write_home tests/stored/home-N
+
+Add a new folder when a format changes. Never write an old one again: it stands for what users already have.
+"""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from agent.core.session import Session
+from agent.registry import AGENTS
+from database.db_connection import get_db_connection
+from lab.compare import line_up
+from lab.evaluate import Evaluation
+from lab.task_file import read_tasks
+from memory.keeper import get_memory_keeper
+from memory.manual import exported
+from rag.document_preprocess.document_parser import Page
+from rag.rag_store import get_rag_store
+from runtime.settings import Settings, reload_settings
+from tests.support.encoders import Encoders
+from tests.support.model import Model, act, calculate, call
+
+REBUILT = ("vectors", "cache", "locks", "*.lock")
+SCRIPTS = {
+    "direct": ["42"],
+    "react": [act(call("rag_query", {"query": "deposit"})), "It is 60 [1]."],
+    "plan": [{"steps": ["Multiply."]}, calculate("6*7"), "42", "42"],
+    "reflection": ["41", {"critique": "Wrong.", "approved": False}, "42", {"critique": "", "approved": True}],
+    "orchestrator": [
+        {"question": "6*7?"},
+        {"calls": [{"id": "E1", "tool": "calculator", "arguments": {"expression": "6*7"}}]},
+        "42",
+    ],
+    "math": [calculate("6*7"), "Final answer: 42"],
+    "team": [act(call("transfer_to_agent", {"agent_name": "translation_assistant"})), "Bonsoir."],
+    "workspace": [act(call("write_file", {"path": "报告.txt", "content": "四十二"})), "Saved."],
+}
+
+
+def fill(model, home):
+    get_rag_store().put("default", "/documents/library.md", [Page("The deposit for the telescope is 60.")])
+    options = {"tool_names": ["calculator", "rag_query", "write_file"], "session": "工作"}
+    for name, script in SCRIPTS.items():
+        model.script(*script)
+        assert AGENTS[name](**options).run_sync("What is it?").ok
+    keeper, chat = get_memory_keeper(), AGENTS["chat"](**options)
+    for said, city in (("I live in Oslo", "Oslo"), ("I moved to Ghent", "Ghent")):
+        keeper.finish()
+        proposal = {"evidence": said, "subject": "user", "attribute": "home", "value": city, "source_type": "fact"}
+        model.proposes = lambda body, proposal=proposal: [proposal]
+        model.script("Noted.")
+        assert chat.run_sync(said).ok
+    keeper.finish()
+    Session("工作").workspace.set_persona("Be brief.")
+    Session("工作").workspace.upload("table.csv", b"a,b\n1,2\n")
+    lines = [json.dumps(exported(keeper.store, memory)) + "\n" for memory in keeper.store.memories("工作")]
+    (home / "exported-memories.jsonl").write_text("".join(lines))
+    model.otherwise = "42"
+    evaluation = Evaluation(asyncio.run(line_up(["direct"], {"tool_names": []})), read_tasks("starter-en")[:1])
+    asyncio.run(evaluation.run(lambda result: None))
+    get_db_connection().close()
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]).absolute()
+    with tempfile.TemporaryDirectory() as scratch, Model() as chat_server, Encoders() as encoders:
+        os.chdir(scratch)
+        for setting in Settings.model_fields:
+            os.environ.pop(setting.upper(), None)
+        Path("mcp.json").write_text('{"mcpServers": {}}')
+        os.environ.update(
+            PLAYGROUND_HOME=str(written := Path(scratch, "home")), PLAYGROUND_LANG="en", MCP_CONFIG="mcp.json"
+        )
+        os.environ.update(LLM_BASE_URL=f"{chat_server.url}/v1", LLM_MODEL="scripted", RAG_RERANK_MODEL="none")
+        os.environ.update(EMBEDDING_BASE_URL=f"{encoders.url}/v1", EMBEDDING_MODEL="stand-in")
+        reload_settings()
+        fill(chat_server, written)
+        shutil.copytree(written, target, ignore=shutil.ignore_patterns(*REBUILT))
