@@ -1,12 +1,13 @@
 """A run as the page shows it: the answer, and beside it the trace."""
 
 import time
+from dataclasses import replace
 from pathlib import PurePath
 
 from agent.core.response import Tally
 from lab.narration import Line, Narrator, totals
 from runtime.citations import by_number, place_of
-from runtime.events import Event, Json
+from runtime.events import Event, Json, Retrieved
 from web.exchange import priced
 from web.page.markdown import to_html
 from web.page.rendering import html
@@ -25,6 +26,8 @@ class RunView:
 
     def __call__(self, event: Event) -> None:
         self.tally(event)
+        if isinstance(event, Retrieved):
+            event = replace(event, items=list(map(_by_name, event.items)))
         self.lines += self._narrator.lines(event)
 
     def html(self) -> str:
@@ -34,7 +37,7 @@ class RunView:
             "run",
             response=response,
             answer=to_html(response.answer, [cited["number"] for cited in response.citations]),
-            passages=list(map(_labelled, response.citations or found.values())),
+            passages=[one | {"place": place_of(_by_name(one))} for one in response.citations or found.values()],
             lines=self.lines,
             totals=totals(self.tally),
             cost=cost,
@@ -42,8 +45,9 @@ class RunView:
         )
 
 
-def _labelled(passage: Json) -> Json:
-    return passage | {"place": place_of(passage | {"source": PurePath(passage["source"]).name})}
+def _by_name(passage: Json) -> Json:
+    """The folder is the server's, and means little in a browser."""
+    return passage | {"source": PurePath(passage["source"]).name}
 
 
 class LiveRunView(RunView):
