@@ -58,6 +58,8 @@ function attach(files) {
   attempt(() => eachFile(files, send).finally(refreshSidebar), byId("attach").parentElement);
 }
 
+if ([...form.agent].some((option) => option.value === localStorage.agent)) form.agent.value = localStorage.agent;
+form.agent.onchange = () => (localStorage.agent = form.agent.value);
 byId("attach").onchange = ({ target }) => {
   attach([...target.files]);
   target.value = "";
