@@ -35,6 +35,7 @@ def while_the_user_types(agent: Agent) -> None:
 
     async def quietly() -> None:
         terminal.in_background.set(True)
+        await asyncio.sleep(0.5)  # a notice can be put above the prompt only once that is on the screen
         await read_ahead(agent, [terminal.NoticesOnce()])
 
     if at_terminal() and agent.llm.provider.name == "local":

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
 from llm.backend import Backend
 from llm.embedded.preparation import FALLBACK_MODEL, PREFERRED_MODEL, prepare, quantised_folder, require_runtime
@@ -57,14 +58,19 @@ class EmbeddedBackend(Backend):
     def _is_prepared(self, name: str) -> bool:
         return quantised_folder(self._settings, name).is_dir()
 
+    def _is_fit(self, name: str) -> bool:
+        return (worker := self._serving.get(name)) is not None and not (worker.ended or worker.is_bloated)
+
     async def _load(self, name: str) -> None:
-        if name not in self._serving or self._serving[name].ended:
+        if not self._is_fit(name):
             await in_thread(lambda: self._load_blocking(name))
 
     def _load_blocking(self, name: str) -> None:
         with self._loading:
-            if name in self._serving and not self._serving[name].ended:
+            if self._is_fit(name):
                 return
+            if name in self._serving:
+                self._serving[name].retire()
             folder = prepare(self._settings, name)
             worker = Worker("serve", folder)
             try:
@@ -74,5 +80,8 @@ class EmbeddedBackend(Backend):
                 raise ModelError(f"{error} {hint}") from None
             self._serving[name] = worker
 
-    def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
-        return self._serving[body["model"]].stream(body, background=background)
+    async def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
+        await self._load(body["model"])  # a second attempt may find its worker retired
+        async with aclosing(self._serving[body["model"]].stream(body, background=background)) as chunks:
+            async for chunk in chunks:
+                yield chunk

@@ -9,9 +9,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from llm.backend import Refused
 from runtime.errors import ModelError
@@ -21,6 +24,9 @@ from runtime.text import one_line
 from runtime.threads import stop_if_abandoned
 
 _READY = 0  # the id under which the worker says that it has loaded
+_SHARE_FOR_THE_CACHE = 0.25  # of the computer's memory
+_LEAST_FREE_BYTES = 1_000_000_000
+_LEAST_JOBS = 4  # on a computer that is always short of memory, a reload at every call would not help
 
 
 class Worker:
@@ -41,11 +47,20 @@ class Worker:
         self._inboxes: dict[int, Callable[[Json], object]] = {}
         self._settled = threading.Event()  # it has loaded, or ended
         self._writing = threading.Lock()
-        self.ended = False
+        self._first_size = 0
+        self.ended = self.is_bloated = False
         threading.Thread(target=self._read, daemon=True).start()
 
     def stop(self) -> None:
         self._process.kill()
+
+    def retire(self) -> None:
+        """Block until its jobs are done and its memory is free."""
+        while self._inboxes and not self.ended:
+            stop_if_abandoned()
+            time.sleep(0.1)
+        self.stop()
+        self._process.wait()
 
     def wait(self) -> None:
         """Block until the worker is ready to serve, or has finished its one job."""
@@ -74,6 +89,17 @@ class Worker:
         finally:
             del self._inboxes[job]
             self._write({"id": job, "cancel": True})
+            self._weigh(jobs=job)
+
+    def _weigh(self, jobs: int) -> None:
+        """On a CPU the runtime never empties its prompt cache, which grows by some 200 MB a call until it is killed."""
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)  # in a virtual environment on Windows, Python is its child
+            size = sum(one.memory_info().rss for one in (process, *process.children()))
+            memory = psutil.virtual_memory()
+            self._first_size = self._first_size or size
+            too_big = size - self._first_size > memory.total * _SHARE_FOR_THE_CACHE
+            self.is_bloated |= jobs >= _LEAST_JOBS and (too_big or memory.available < _LEAST_FREE_BYTES)
 
     def _write(self, line: Json) -> None:
         assert self._process.stdin

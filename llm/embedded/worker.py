@@ -19,7 +19,7 @@ from typing import Any
 Json = dict[str, Any]
 
 DEFAULT_MAX_TOKENS = 640
-CACHED_PROMPTS = 6
+CACHED_PROMPTS = 6  # on a CPU this turns the cache on, but sets no limit; process.py does that
 IDLE_SECONDS = 1.0  # before a background job starts; the calls of one run follow each other sooner than that
 _SAMPLING = ("top_p", "top_k", "min_p", "presence_penalty", "frequency_penalty", "repetition_penalty")
 # Spaced as json.dumps spaces it, so a reply that is sent back matches the cache. Free spacing can also loop for ever.

@@ -7,7 +7,7 @@ from agent.core.read_ahead import read_ahead
 from agent.direct_agent import DirectAgent
 from agent.plan_and_solve_agent import Plan
 from agent.react_agent import ReActAgent
-from llm.embedded import backend, preparation
+from llm.embedded import backend, preparation, process
 from llm.llm_client import get_llm_client
 from llm.messages import user
 from runtime.context import RunContext
@@ -95,3 +95,17 @@ def test_reading_ahead_costs_a_provider_nothing_and_starts_no_download(services,
     model = request.getfixturevalue("model")
     asyncio.run(read_ahead(DirectAgent()))
     assert (services.seen, model.seen) == ([], [])
+
+
+@pytest.mark.models
+def test_a_worker_that_has_grown_is_replaced_without_losing_a_call(tiny, configure, monkeypatch):
+    async def four_at_once():
+        return await asyncio.gather(*(DirectAgent().run(f"Say {number}.") for number in range(4)))
+
+    configure(LLM_MAX_TOKENS=4)
+    monkeypatch.setattr(process, "_SHARE_FOR_THE_CACHE", -1)
+    responses = asyncio.run(four_at_once())  # each is cut short, and so asks twice
+    assert {response.stop_reason for response in responses} <= {"answered", "truncated"}
+    (worker,) = get_llm_client().backend._serving.values()
+    asyncio.run(four_at_once())
+    assert worker.ended
