@@ -72,7 +72,7 @@ async def attempt(case: Json) -> Counter[str]:
     right = are_right(calls, case["expected"])
     print(case["id"], "right" if right else "wrong", [(call.name, call.arguments) for call in calls], file=sys.stderr)
     fitting = sum(fits_schema(call, case["tools"]) for call in calls)
-    return Counter(cases=1, right=right, no_call=not calls, calls=len(calls), calls_that_fit=fitting)
+    return Counter(cases=1, right=int(right), no_call=int(not calls), calls=len(calls), calls_that_fit=fitting)
 
 
 async def main() -> None:
