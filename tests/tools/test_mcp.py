@@ -1,3 +1,4 @@
+import asyncio
 import json
 import socket
 import sys
@@ -7,8 +8,10 @@ import pytest
 
 from runtime.errors import UsageError
 from runtime.events import Notice
+from runtime.settings import Settings
 from tests.support.model import act, calculate, call
 from tests.support.runs import notices, of_type, run, wait_until
+from tools.builtin import bundled_listing
 from tools.builtin.mcp_config import read_config
 
 PEER = Path(__file__).parents[1] / "support" / "mcp_peer.py"
@@ -126,3 +129,23 @@ def test_a_wrong_config_file_is_explained(text, message):
     (path := Path("mcp.json")).write_text(text, encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         read_config(path)
+
+
+@pytest.mark.slow
+def test_the_shipped_list_of_bundled_tools_is_current():
+    shipped = json.loads(bundled_listing.SHIPPED.read_bytes())
+    assert shipped == asyncio.run(bundled_listing.asked_afresh()), "run: python -m tools.builtin.bundled_listing"
+
+
+def test_an_edited_bundled_server_is_asked_once(home, monkeypatch):
+    class Server:
+        asked = 0
+
+        async def tools(self):
+            self.asked += 1
+            return [{"name": "mine"}]
+
+    server = Server()
+    monkeypatch.setattr(bundled_listing, "_digest", lambda settings: "edited")
+    lists = [asyncio.run(bundled_listing.bundled_tools(server, Settings())) for _ in range(2)]
+    assert (lists, server.asked) == ([[{"name": "mine"}]] * 2, 1)

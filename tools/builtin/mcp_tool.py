@@ -1,17 +1,14 @@
 """Finds the tools of MCP servers, and wraps each as a `Tool`."""
 
 import asyncio
-import hashlib
-import json
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.events import Json
 from runtime.settings import Settings, get_settings
-from tools.builtin.mcp_config import BUNDLED_SCRIPT, configured_servers
+from tools.builtin.bundled_listing import bundled_tools
+from tools.builtin.mcp_config import configured_servers
 from tools.builtin.mcp_connection import Connection, Unavailable
 from tools.tool import Tool
 
@@ -90,24 +87,8 @@ class McpDiscovery:
     async def _ask(self, ctx: RunContext, server: McpServer, settings: Settings) -> None:
         connection = server.connection
         try:
-            listed = await (
-                _bundled_tools(connection, settings) if connection.server.is_bundled else connection.tools()
-            )
+            listed = await (bundled_tools(connection, settings) if connection.server.is_bundled else connection.tools())
         except Unavailable as error:
             server.warn(ctx, error)
             listed = []
         self._found.setdefault(server, [McpTool(server, entry) for entry in listed])
-
-
-async def _bundled_tools(connection: Connection, settings: Settings) -> list[Json]:
-    """The list is remembered until the server's code changes, so a run that calls none of them never starts it."""
-    code = b"".join(path.read_bytes() for path in sorted(BUNDLED_SCRIPT.parent.glob("*.py")))
-    digest = hashlib.sha256(code + bytes([bool(settings.tavily_api_key)])).hexdigest()[:16]
-    remembered: Path = settings.playground_home / "cache" / f"bundled-tools-{digest}.json"
-    with suppress(OSError, ValueError):
-        return list(json.loads(remembered.read_bytes()))
-    listed = await connection.tools()
-    with suppress(OSError):
-        remembered.parent.mkdir(parents=True, exist_ok=True)
-        remembered.write_text(json.dumps(listed))
-    return listed
