@@ -105,7 +105,7 @@ def test_the_self_check_runs_as_a_script_and_stores_nothing(spawn, home):
     assert process.returncode == 0
     assert "-> 84" in output
     assert "born in London" in output
-    assert [path.name for path in home.iterdir()] == ["cache"]
+    assert not home.exists()
 
 
 def test_a_config_file_may_be_saved_as_editors_save_it():
