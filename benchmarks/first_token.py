@@ -1,13 +1,14 @@
 """On the embedded model: each agent's first prompt, the wait for its first token, and what a later step pays.
 
-python -m benchmarks.first_token [--read-ahead] [AGENT...]
+python -m benchmarks.first_token [AGENT...]
 
-Each agent starts with the model loaded and its cache empty. --read-ahead first does what the menu and the chat do while
-the user types. Use an empty PLAYGROUND_HOME, since documents and memories lengthen a prompt.
+Each agent starts with the model loaded and its cache empty, and reads ahead, as it does while the user types. That is a
+first call with a one-character task, so its wait is what a start without reading ahead costs. Use an empty
+PLAYGROUND_HOME, since documents and memories lengthen a prompt.
 """
 
-import argparse
 import asyncio
+import sys
 import time
 from collections.abc import AsyncGenerator
 
@@ -36,15 +37,14 @@ class TimedBackend(EmbeddedBackend):
             yield chunk
 
 
-async def measure(name: str, *, ahead: bool) -> str:
+async def measure(name: str) -> str:
     llm = LLMClient(get_settings().model_copy(update={"llm_provider": "local"}))
     llm.backend = backend = TimedBackend(llm.settings)
     backend.waits, replies, results = [], list[WireReply](), list[ToolResult]()
     await llm.complete(RunContext(), [user("Say OK.")])  # the runtime arranges its weights at the first request
     agent = agent_class(name)(llm=llm)
-    if ahead:
-        await read_ahead(agent)
-    backend.waits = []
+    await read_ahead(agent)
+    cold, backend.waits = backend.waits[-1], []
 
     def listen(event: Event) -> None:
         """The run is followed for its first call, and for a second if that is the next step of the same loop."""
@@ -60,17 +60,9 @@ async def measure(name: str, *, ahead: bool) -> str:
         f"{reply.input_tokens} tokens, {reply.input_tokens - reply.cached_tokens} new, {wait:.1f} s"
         for reply, wait in zip(replies, backend.waits, strict=False)
     ]
-    return " | ".join([name, *calls])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("agents", nargs="*", default=list(AGENTS))
-    parser.add_argument("--read-ahead", action="store_true")
-    options = parser.parse_args()
-    for name in options.agents:
-        print(asyncio.run(measure(name, ahead=options.read_ahead)), flush=True)
+    return " | ".join([name, f"cold {cold:.1f} s", *calls])
 
 
 if __name__ == "__main__":
-    main()
+    for agent_name in sys.argv[1:] or AGENTS:
+        print(asyncio.run(measure(agent_name)), flush=True)
