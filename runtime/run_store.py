@@ -52,6 +52,10 @@ class RunStore:
         names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208  (names sort faster than paths)
         return [self.folder / name for name in sorted(names, reverse=True) if name.endswith(".jsonl")]
 
+    def by_id(self) -> dict[str, Path]:
+        """For looking up many whole ids, with one listing of the folder."""
+        return {id_of(path): path for path in self.paths()}
+
     def find(self, reference: str) -> Path:
         """`reference` is an id, the start of one, `last`, or the path of a run file."""
         paths = self.paths()

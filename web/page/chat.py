@@ -15,7 +15,7 @@ from runtime import environment
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.run_file import read_run
-from runtime.run_store import RunStore, id_of
+from runtime.run_store import RunStore
 from runtime.threads import in_thread
 from web.exchange import Body, Prompt, exchange
 from web.feed import Feed
@@ -63,7 +63,7 @@ def conversation(session: str, id: RowId | None = None, everything: bool = False
     number = next((one["id"] for one in found.conversations()), 0) if id is None else id
     turns = found.turns(number)
     shown = turns if everything else turns[-TURNS_SHOWN:]
-    files = {id_of(path): path for path in RunStore(environment.home()).paths()}
+    files = RunStore(environment.home()).by_id()
     for turn in shown:
         turn["html"] = None
         with suppress(KeyError, UsageError, OSError):  # its run has been deleted, so there is only the answer

@@ -1,5 +1,6 @@
 """The runs view: the stored runs of a session, each shown as the HTML export shows it."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -30,7 +31,7 @@ def list_runs(session: str, most: Annotated[int, Query(ge=1)] = RUNS_SHOWN) -> R
 
 @router.post("/runs/delete")
 def delete_runs(session: str, ids: Ids) -> Response:
-    RunStore(environment.home()).delete([id_of(recording.path) for recording in _recordings(ids)])
+    RunStore(environment.home()).delete(list(map(id_of, _files(ids))))
     return list_runs(session)
 
 
@@ -45,7 +46,11 @@ def export(ids: Ids) -> Response:
 
 
 def _recordings(ids: str) -> list[Recording]:
-    stored = {id_of(path): path for path in RunStore(environment.home()).paths()}
+    return list(map(read_run, _files(ids)))
+
+
+def _files(ids: str) -> list[Path]:
+    stored = RunStore(environment.home()).by_id()
     if missing := [one for one in ids.split(",") if one not in stored]:
         raise NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=missing[0]))
-    return [read_run(stored[one]) for one in ids.split(",")]
+    return [stored[one] for one in ids.split(",")]
