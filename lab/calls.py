@@ -18,8 +18,9 @@ from runtime.events import (
     ToolResult,
     WireRequest,
 )
+from runtime.growing_lists import shared_prefix
 from runtime.i18n import t
-from runtime.run_file import Recording, shared_prefix
+from runtime.run_file import Recording
 
 E = TypeVar("E", bound=Event)
 _OUTCOMES: dict[type[Event], type[Event]] = {ModelRequest: ModelReply, ToolRequest: ToolResult, Lookup: LookupResult}
@@ -46,7 +47,7 @@ class Call:
         return _tally(self.inside).response.usage
 
     @property
-    def sent(self) -> list[Json]:
+    def sent(self) -> Sequence[Json]:
         """The messages of a model call's last attempt, or those that the agent gave if none was made."""
         if attempts := self.all(WireRequest):
             return attempts[-1].messages
@@ -79,7 +80,7 @@ def model_call(recording: Recording, number: int) -> Call:
     return calls[number - 1]
 
 
-def whats_new(before: Call | None, call: Call) -> tuple[int, list[Json]]:
+def whats_new(before: Call | None, call: Call) -> tuple[int, Sequence[Json]]:
     """How many messages `call` starts with that the call before it sent too, and the rest."""
     kept = shared_prefix(before.sent, call.sent) if before else 0
     return kept, call.sent[kept:]

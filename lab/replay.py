@@ -20,8 +20,10 @@ from runtime.events import (
     Listener,
     Lookup,
     LookupResult,
+    ModelRequest,
     PromptUsed,
 )
+from runtime.growing_lists import shared_prefix
 from runtime.i18n import t
 from runtime.run_file import Recording
 from runtime.run_store import EXTRACTION
@@ -39,6 +41,7 @@ class ReplaySeam(Seam):
         used = (event for event in recording.events if isinstance(event, PromptUsed))
         self._prompts = {} if check else {event.name: event.text for event in used}
         self._calls = calls_by_place(recording.events)
+        self._matched: tuple[Sequence[Json], Sequence[Json]] = [], []  # the last messages: as recorded, and now
 
     def prompt(self, path: Path) -> str:
         return self._prompts[path.stem] if path.stem in self._prompts else super().prompt(path)
@@ -47,7 +50,7 @@ class ReplaySeam(Seam):
         call = self._calls.get(ctx.place)
         if call is None and isinstance(request, Lookup):  # a kind of lookup that is newer than the recording
             return cast(Outcome, LookupResult(items=[]))
-        if call and _content(call.request) != _content(request):
+        if call and not self._is_as_recorded(call.request, request):
             raise ReplayStopped(
                 t("The request at {place} differs from the recorded one:", place=ctx.place)
                 + f"\n{difference(call.request, request)}"
@@ -61,6 +64,14 @@ class ReplaySeam(Seam):
             raise ModelError(call.outcome.error)
         return cast(Outcome, call.outcome)
 
+    def _is_as_recorded(self, recorded: Event, now: Event) -> bool:
+        """Messages that matched in the last request are not compared again."""
+        if isinstance(recorded, ModelRequest) and isinstance(now, ModelRequest):
+            both = recorded.messages, now.messages
+            known, self._matched = min(map(shared_prefix, self._matched, both)), both
+            recorded, now = (replace(one, messages=one.messages[known:]) for one in (recorded, now))
+        return _content(recorded) == _content(now)
+
 
 def _content(request: Event) -> dict[str, object]:
     """A schema is left out: its wording comes from code, and the reply is validated against today's anyway."""
@@ -69,7 +80,8 @@ def _content(request: Event) -> dict[str, object]:
 
 def difference(recorded: Event, now: Event) -> str:
     def lines(request: Event) -> list[str]:
-        return json.dumps(_content(request), indent=1, ensure_ascii=False).replace("\\n", "\n").splitlines()
+        text = json.dumps(_content(request), indent=1, ensure_ascii=False, default=list)
+        return text.replace("\\n", "\n").splitlines()
 
     changes = difflib.unified_diff(lines(recorded), lines(now), t("recorded"), t("now"), lineterm="", n=2)
     return head_and_tail("\n".join(changes), 4000)

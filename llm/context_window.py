@@ -1,5 +1,6 @@
 """Making a conversation fit a model's context window, without ever parting a tool call from its result."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -14,10 +15,16 @@ def shrink(messages: list[Message], budget: int, count: Callable[[list[Message]]
 
     The system message, the current question and the latest step always stay, so the result may still be too long.
     """
-    for smaller in (_without_oldest_exchange, _with_shorter_results, _without_oldest_step):
-        while count(messages) > budget and (candidate := smaller(messages)) is not None:
-            messages = candidate
-    return messages
+
+    def fits(candidate: list[Message]) -> bool:
+        return count(candidate) <= budget
+
+    if fits(messages):
+        return messages
+    messages = _without_oldest(messages, _questions(messages), fits)
+    while not fits(messages) and (shorter := _with_shorter_results(messages)):
+        messages = shorter
+    return _without_oldest(messages, [index for index, one in enumerate(messages) if one.get("tool_calls")], fits)
 
 
 def _questions(messages: list[Message]) -> list[int]:
@@ -26,9 +33,14 @@ def _questions(messages: list[Message]) -> list[int]:
     return [index for index, (before, role) in enumerate(pairwise(roles)) if role == "user" and before != "tool"]
 
 
-def _without_oldest_exchange(messages: list[Message]) -> list[Message] | None:
-    starts = _questions(messages)
-    return messages[: starts[0]] + messages[starts[1] :] if len(starts) > 1 else None
+def _without_oldest(messages: list[Message], starts: list[int], fits: Callable[[list[Message]], bool]) -> list[Message]:
+    """Leave out as few as will do of the parts that begin at `starts`, and never the last."""
+
+    def going_on_from(start: int) -> list[Message]:
+        return messages[: starts[0]] + messages[start:]
+
+    dropped = bisect_left(starts[:-1], True, key=lambda start: fits(going_on_from(start)))
+    return going_on_from(starts[dropped]) if dropped else messages
 
 
 def _with_shorter_results(messages: list[Message]) -> list[Message] | None:
@@ -39,8 +51,3 @@ def _with_shorter_results(messages: list[Message]) -> list[Message] | None:
         {**message, "content": head_and_tail(text_of(message), longest // 2)} if message["role"] == "tool" else message
         for message in messages
     ]
-
-
-def _without_oldest_step(messages: list[Message]) -> list[Message] | None:
-    steps = [index for index, message in enumerate(messages) if message.get("tool_calls")]
-    return messages[: steps[0]] + messages[steps[1] :] if len(steps) > 1 else None

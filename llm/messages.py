@@ -25,6 +25,10 @@ def tool_result(call_id: str, text: str) -> Message:
     return {"role": "tool", "tool_call_id": call_id, "content": text}
 
 
+def answered_call(message: Message) -> str | None:
+    return message.get("tool_call_id")
+
+
 def dialogue(text: str) -> list[Message]:
     """Worked examples from a prompt file: the user's and the assistant's turns, with a line of --- between them."""
     return [(assistant if index % 2 else user)(turn) for index, turn in enumerate(text.split("\n---\n"))]

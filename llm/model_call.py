@@ -4,16 +4,17 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from llm import prompted_tools, repair
 from llm.assembly import Assembly
 from llm.backend import Backend, Refused, Transient, Unusable
 from llm.context_window import shrink
 from llm.live_text import LiveText
-from llm.messages import Message, assistant, text_of, user, with_instruction, with_user_text
+from llm.messages import Message, answered_call, assistant, text_of, user, with_instruction, with_user_text
 from llm.providers import Provider
 from llm.quirks import REPEATED_CALLS, TOO_LONG, Quirks
 from llm.schema_text import inline_references, sketch
@@ -21,6 +22,7 @@ from llm.tokens import TokenCounter, lowest_possible
 from runtime.context import RunContext, read_prompt
 from runtime.errors import ModelError
 from runtime.events import Json, ModelReply, ModelRequest, WireReply, WireRequest
+from runtime.growing_lists import ForEach
 from runtime.i18n import t
 from runtime.settings import Settings
 from runtime.text import fill, head_and_tail
@@ -31,6 +33,8 @@ MAX_CHANGES = 6  # after a refusal
 FIRST_WAIT_SECONDS = 0.5
 MAX_REPLY_CHARACTERS = 1_000_000
 _BE_BRIEF = "Your last reply hit the length limit and was lost. Reply again, much more briefly."
+
+T = TypeVar("T")
 
 
 @dataclass(kw_only=True)
@@ -48,7 +52,7 @@ class ModelCall:
     _flatten_calls: bool = False
 
     def __post_init__(self) -> None:
-        self._messages = self.request.messages
+        self._messages = list(self.request.messages)
         self._counter = TokenCounter(self.settings)
 
     async def run(self) -> ModelReply:
@@ -142,12 +146,12 @@ class ModelCall:
     def _with_usage(self, sent: WireRequest, assembly: Assembly) -> WireReply:
         usage, raw = assembly.usage, WireReply(message=assembly.message(), finish_reason=assembly.finish_reason)
         if not (counted := _number(usage, "prompt_tokens")):
-            read, written = self._counter.messages(sent.messages, sent.tools), self._counter.messages([raw.message])
-            return replace(raw, input_tokens=read, output_tokens=written, estimated=True)
+            read = sum(self._for_each(self._counter.message, sent.messages)) + self._counter.tools(sent.tools)
+            return replace(raw, input_tokens=read, output_tokens=self._counter.message(raw.message), estimated=True)
         cached = _number(usage.get("prompt_tokens_details"), "cached_tokens") or _number(
             usage, "prompt_cache_hit_tokens"
         )
-        if (at_least := lowest_possible(sent.messages)) > max(counted + cached, 1000):
+        if (at_least := sum(self._for_each(lowest_possible, sent.messages))) > max(counted + cached, 1000):
             self.ctx.notice(
                 "The server counted {counted} prompt tokens of at least {sent} sent, so it cut the prompt. "
                 "Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH), and set LLM_CONTEXT_TOKENS to match.",
@@ -174,7 +178,8 @@ class ModelCall:
             raise Unusable(t("it called a tool when none was offered"), "There are no tools now. Answer in words.")
         if not message.get("tool_calls") and not text_of(message).strip():
             raise Unusable(t("the reply was empty"), "Your reply was empty. Please reply.")
-        return ModelReply(message=repair.with_sound_calls(self.ctx, message, self.request.messages))
+        used_ids = self._for_each(answered_call, self.request.messages)
+        return ModelReply(message=repair.with_sound_calls(self.ctx, message, used_ids))
 
     def _cut_short(self, message: Message) -> ModelReply:
         """Half a tool call is never run, and half an answer is returned only as truncated."""
@@ -226,7 +231,11 @@ class ModelCall:
         )
 
     def _count(self, messages: list[Message]) -> int:
-        return self._counter.messages(messages, self.request.tools)
+        return self._counter.messages(messages) + self._counter.tools(self.request.tools)
+
+    def _for_each(self, function: Callable[[Message], T], messages: Sequence[Message]) -> Sequence[T]:
+        """The results are kept for the run's next call, which will send the same messages and a few more."""
+        return self.ctx.keep(function.__qualname__, lambda: ForEach(function))(messages)
 
     def _fit(self, budget: int) -> bool:
         smaller = shrink(self._messages, budget, self._count)

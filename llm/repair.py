@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+from collections.abc import Container
 from typing import Any
 
 from llm.backend import Unusable
@@ -69,20 +70,19 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -
     return {**message, "content": rest, "tool_calls": calls}
 
 
-def with_sound_calls(ctx: RunContext, message: Message, earlier: list[Message]) -> Message:
+def with_sound_calls(ctx: RunContext, message: Message, used_ids: Container[str | None]) -> Message:
     """Give every call an id of its own and arguments that are a JSON object. Servers refuse anything else."""
     if not message.get("tool_calls"):
         return message
-    taken = {other["tool_call_id"] for other in earlier if other["role"] == "tool"}
-    calls = []
+    calls, given = [], set()
     for call in message["tool_calls"]:
         name, call_id = call["function"]["name"], call.get("id")
         if not name:
             raise Unusable(t("a tool call had no name"), "Your tool call had no name. Make the call again.")
-        if not isinstance(call_id, str) or not call_id or call_id in taken:
+        if not isinstance(call_id, str) or not call_id or call_id in used_ids or call_id in given:
             call_id = new_call_id()
             ctx.repair("The call to {tool} had no id of its own, and was given one.", tool=name)
-        taken.add(call_id)
+        given.add(call_id)
         arguments = _sound_arguments(ctx, name, call["function"]["arguments"])
         calls.append({**call, "id": call_id, "function": {"name": name, "arguments": arguments}})
     return {**message, "tool_calls": calls}

@@ -34,13 +34,9 @@ def estimate(text: str) -> int:
     return math.ceil(letters / 3 + (ascii_bytes - letters) + other_bytes * 2 / 3)
 
 
-def lowest_possible(messages: Iterable[Message]) -> int:
-    """Fewer tokens than any real tokenizer would make of `messages`."""
-    return sum(_floor(text_of(message)) for message in messages)
-
-
-@lru_cache(maxsize=4096)
-def _floor(text: str) -> int:
+def lowest_possible(message: Message) -> int:
+    """Fewer tokens than any real tokenizer would make of it."""
+    text = text_of(message)
     return int(len(text.split()) * 0.9 + len(re.findall("[\u3400-\u9fff]", text)) * 0.4)
 
 
@@ -52,14 +48,16 @@ class TokenCounter:
     def text(self) -> Callable[[str], int]:
         return _counter(vocabulary_path(self._settings))
 
-    def messages(self, messages: Iterable[Message], tools: list[Json] | None = None) -> int:
-        count = self.text
-        total = count(json.dumps(tools, ensure_ascii=False)) if tools else 0
-        for message in messages:
-            calls = [call["function"] for call in message.get("tool_calls") or ()]
-            parts = [text_of(message), reasoning_of(message), *(call["name"] + call["arguments"] for call in calls)]
-            total += _MESSAGE_OVERHEAD * (1 + len(calls)) + sum(map(count, parts))
-        return total
+    def message(self, message: Message) -> int:
+        calls = [call["function"] for call in message.get("tool_calls") or ()]
+        parts = [text_of(message), reasoning_of(message), *(call["name"] + call["arguments"] for call in calls)]
+        return _MESSAGE_OVERHEAD * (1 + len(calls)) + sum(map(self.text, parts))
+
+    def messages(self, messages: Iterable[Message]) -> int:
+        return sum(map(self.message, messages))
+
+    def tools(self, tools: list[Json]) -> int:
+        return self.text(json.dumps(tools, ensure_ascii=False)) if tools else 0
 
 
 def vocabulary_path(settings: Settings) -> Path:

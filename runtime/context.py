@@ -92,7 +92,7 @@ class RunContext:
         return [event for event in self._found if isinstance(event, kind)]
 
     def keep(self, name: str, make: Callable[[], Kept]) -> Kept:
-        """State that a tool needs for the length of one run. It is made on first use."""
+        """State that a tool or the client needs for the length of one run. It is made on first use."""
         if name not in self._kept:
             self._kept[name] = make()
         return cast(Kept, self._kept[name])

@@ -4,7 +4,7 @@ An event's `place` is its position in the run's tree, such as `step2/model1`. It
 parallel calls have the same places every time.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -64,7 +64,7 @@ class ModelRequest(Event):
     """What an agent asks of the model, before any provider's quirks are applied."""
 
     role: str
-    messages: list[Json]
+    messages: Sequence[Json]
     tools: list[Json] = field(default_factory=list)
     schema: Json | None = None
 
@@ -116,13 +116,13 @@ class Failure(Event):
 class WireRequest(Event):
     """One attempt, exactly as it was sent."""
 
-    messages: list[Json]
+    messages: Sequence[Json]
     tools: list[Json]
     options: Json
 
     @property
     def body(self) -> Json:
-        return {**self.options, "messages": self.messages, **({"tools": self.tools} if self.tools else {})}
+        return {**self.options, "messages": list(self.messages), **({"tools": self.tools} if self.tools else {})}
 
 
 @dataclass(frozen=True, kw_only=True)

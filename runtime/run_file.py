@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from runtime.decoding import decode
 from runtime.errors import PlaygroundError, UsageError
 from runtime.events import Delta, Event, Json, RunEnd, RunStart
 from runtime.formats import too_new
+from runtime.growing_lists import Prefix, shared_prefix
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.text import well_formed
@@ -43,13 +44,6 @@ def _event_types() -> dict[str, type[Event]]:
 @cache
 def _validator(name: str) -> TypeAdapter[Event]:
     return TypeAdapter(_event_types()[name])
-
-
-def shared_prefix(old: list[Json], new: list[Json]) -> int:
-    """How many items the two lists start with in common."""
-    if new[: len(old)] == old:
-        return len(old)
-    return next((index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
 
 
 class RunWriter:
@@ -94,10 +88,10 @@ class RunWriter:
     def close(self) -> None:
         self._file.raw.close()  # everything is flushed already, and on a full disk another flush would fail
 
-    def _change_since_last(self, key: tuple[str, str], values: list[Json]) -> Json:
-        keep = shared_prefix(self._last.get(key, []), values)
-        self._last[key] = list(values)
-        return {"keep": keep, "add": [self._store(value) for value in values[keep:]]}
+    def _change_since_last(self, key: tuple[str, str], values: Sequence[Json]) -> Json:
+        keep = shared_prefix(last := self._last.setdefault(key, []), values)
+        last[keep:] = added = values[keep:]
+        return {"keep": keep, "add": [self._store(value) for value in added]}
 
     def _store(self, value: Json) -> int:
         text = json.dumps(value, ensure_ascii=False)
@@ -143,7 +137,7 @@ def read_events(path: Path, lines: list[str]) -> Iterator[Event]:
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     _check_header(path, numbered[0][1] if numbered else "")
     values: dict[int, Json] = {}
-    last: dict[tuple[str, str], list[Json]] = {}
+    last: dict[tuple[str, str], Prefix] = {}
     for number, text in numbered[1:]:
         try:
             line = json.loads(text)
@@ -160,12 +154,13 @@ def read_events(path: Path, lines: list[str]) -> Iterator[Event]:
             ) from None
 
 
-def _decode(name: str, line: Json, values: dict[int, Json], last: dict[tuple[str, str], list[Json]]) -> Event:
+def _decode(name: str, line: Json, values: dict[int, Json], last: dict[tuple[str, str], Prefix]) -> Event:
     shared: dict[str, Any] = {}
     for key in _LIST_FIELDS:
         if key in line:
-            shared[key] = last[name, key] = last.get((name, key), [])[: line[key]["keep"]]
-            shared[key] += [values[number] for number in line[key]["add"]]
+            added = [values[number] for number in line[key]["add"]]
+            last[name, key] = now = last.get((name, key), Prefix([], 0)).changed(line[key]["keep"], added)
+            shared[key] = now if key == "messages" else list(now)  # only the messages grow with the run
             line[key] = []  # validation would copy every message of every request
     if _VALUE_FIELD in line:
         line[_VALUE_FIELD] = values[line[_VALUE_FIELD]]

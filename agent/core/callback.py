@@ -35,7 +35,7 @@ class CallbackSeam(Seam):
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
         async def after_callback(ctx: RunContext, request: Request) -> Outcome:
             if isinstance(request, ModelRequest):
-                outgoing = OutgoingRequest(self._member, *copy.deepcopy((request.messages, request.tools)))
+                outgoing = OutgoingRequest(self._member, *copy.deepcopy((list(request.messages), request.tools)))
                 if inspect.isawaitable(pending := self._callback(outgoing)):
                     await pending
                 if (outgoing.messages, outgoing.tools) != (request.messages, request.tools):

@@ -23,7 +23,7 @@ def test_every_request_can_be_rebuilt_exactly(recorded, model):
     response, path = recorded
     events = read_run(path).events
     assert [event.body for event in events if isinstance(event, WireRequest)] == model.requests
-    assert json.dumps([vars(e) for e in events]) == json.dumps(
+    assert json.dumps([vars(e) for e in events], default=list) == json.dumps(
         [vars(e) for e in response.events if type(e) is not Delta]
     )
 
