@@ -72,10 +72,9 @@ class PlanAndSolveAgent(Agent):
         """Later steps build on this one, so if it has no result the run stops here."""
         with ctx.phase("step", step) as phase:
             request = prompt(phase, "executor_task", task=task, results="\n".join(results) or "-", step=step)
+            messages = [system(prompt(phase, "executor")), user(request)]
             try:
-                outcome = await think_act_observe(
-                    self, phase, "executor", [system(prompt(phase, "executor")), user(request)]
-                )
+                outcome = await think_act_observe(self, phase, "executor", messages)
             except ModelError as error:
                 reason = str(error)
             else:

@@ -59,8 +59,7 @@ class ReflectionAgent(Agent):
     async def _revise(self, ctx: RunContext, task: str, draft: str, critique: str) -> Answer:
         """Only the latest draft and critique are sent, so the prompt does not grow from round to round."""
         with ctx.phase("revision") as phase:
-            revised = await self._write(
-                phase, prompt(phase, "revision_task", task=task, draft=draft, critique=critique)
-            )
+            request = prompt(phase, "revision_task", task=task, draft=draft, critique=critique)
+            revised = await self._write(phase, request)
             phase.emit(Revised(before=draft, after=revised.text))
         return revised

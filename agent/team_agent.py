@@ -76,11 +76,8 @@ class TeamAgent(Agent):
 
             if messages[-1]["role"] != "tool":  # it ended in words, not in a transfer
                 await self.conversation.save(ctx, [user(task), assistant(answer.text)])
-                return (
-                    replace(answer, stop_reason="step_limit")
-                    if at_limit and answer.stop_reason == "answered"
-                    else answer
-                )
+                was_forced = at_limit and answer.stop_reason == "answered"
+                return replace(answer, stop_reason="step_limit") if was_forced else answer
             if answer.text not in reachable:  # the result was edited
                 raise ModelError(t("{giver} cannot hand over to {taker}.", giver=member.name, taker=answer.text))
             if sum(message["role"] == "tool" for message in messages[-2:]) > 1:
@@ -95,10 +92,12 @@ class TeamAgent(Agent):
             others = {name for one in self.team.everyone() for name in one.shared_tools} - set(names)
             names = [name for name in self.tool_names if name in names or (member is self.team and name not in others)]
         translate = translator(self.llm, self.model)  # in place of the shared one, which has the default model
-        own += [translate] * (translate.name in names) + [Transfer(list(reachable))] * bool(reachable)
-        return replace(self, tool_names=None).with_tools(
-            lambda: own, [name for name in names if name != translate.name]
-        )
+        if translate.name in names:
+            own.append(translate)
+        if reachable:
+            own.append(Transfer(list(reachable)))
+        shared = [name for name in names if name != translate.name]
+        return replace(self, tool_names=None).with_tools(lambda: own, shared)
 
 
 def _instruction(ctx: RunContext, member: Member, reachable: dict[str, Member]) -> str:

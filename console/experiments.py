@@ -10,8 +10,9 @@ from console.first_start import offer_setup
 from console.trace import Trace
 from lab import tables
 from lab.compare import Entry, compare, line_up
-from lab.evaluate import Evaluation, Result
+from lab.evaluate import Evaluation
 from lab.export import check_target, write_page
+from lab.progress import Result
 from lab.selftest import CaseResult, selftest, summary_of
 from lab.task_file import read_tasks
 from runtime import environment, terminal

@@ -1,18 +1,14 @@
 """`setup`: choose where the model runs, and write the choice to `.env`."""
 
 import asyncio
-import io
-import os
 from pathlib import Path
 
-from dotenv.parser import parse_stream
-
+from console.env_file import update_env_file
 from llm.llm_client import get_llm_client
 from llm.providers import PRESETS, Provider
 from llm.tokens import fetch_vocabulary
 from runtime import environment, terminal
 from runtime.context import RunContext
-from runtime.decoding import decode
 from runtime.environment import Layer
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
@@ -110,26 +106,6 @@ def _save(values: dict[str, str]) -> None:
     for name in (*_ENDPOINT_SETTINGS, "HF_ENDPOINT"):
         if name in outside.values and (name in values or name in _ENDPOINT_SETTINGS):
             terminal.warn(t("{name} is also set in the environment, which wins. Unset it there.", name=name))
-
-
-def update_env_file(path: Path, values: dict[str, str]) -> None:
-    """Set `values`, remove the empty ones, and keep every other line. Only the owner can read the result."""
-    old = decode(path.read_bytes()) if path.is_file() else ""
-    bindings = parse_stream(io.StringIO(old))
-    kept = "".join(binding.original.string for binding in bindings if (binding.key or "").upper() not in values)
-    lines = [*kept.splitlines(), *(f"{name}={_quoted(value)}" for name, value in values.items() if value)]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(".env.new")
-    draft.unlink(missing_ok=True)
-    with open(draft, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write("\n".join(lines) + "\n")
-    draft.replace(path)
-
-
-def _quoted(value: str) -> str:
-    if not set(value) & set(" #'\""):
-        return value
-    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _offer_download() -> None:

@@ -9,9 +9,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 from lab.scoring import Scorer, expected_number
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.json_lines import bad_line, read_json_lines, read_text
+from runtime.json_lines import bad_line, read_json_lines
 from runtime.spreadsheet import read_rows
 from runtime.text import as_keyword
+from runtime.text_file import read_text
 
 SUITES = Path(__file__).parent / "suites"
 MAX_TASKS = 10_000

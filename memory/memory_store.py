@@ -16,7 +16,8 @@ from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.workspace import MEMORY, Workspace
+from runtime.workspace import Workspace
+from runtime.workspace_paths import MEMORY
 
 _FIELDS = [entry.name for entry in fields(Statement)]
 _COLUMNS = ", ".join(_FIELDS)

@@ -14,7 +14,7 @@ from rag.document_folder import document_folder
 from rag.document_preprocess.document_parser import Page
 from rag.document_preprocess.text_splitter import split_document
 from runtime.context import RunContext
-from runtime.errors import UsageError
+from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 
@@ -127,7 +127,7 @@ class RagStore(VectorStore):
         if len(matches) > 1:
             raise UsageError(t("Several documents match. Give one path: {paths}", paths=", ".join(matches[:10])))
         if not matches:
-            raise UsageError(t("No document matches {name}. `playground rag list` shows them.", name=reference))
+            raise no_such_document(reference)
         return matches[0]
 
     def roots(self, kb: str) -> list[Path]:
@@ -152,6 +152,10 @@ class RagStore(VectorStore):
 
     def rebuild_command(self, name: str) -> str:
         return f"playground rag index --rebuild{_option(name)}"
+
+
+def no_such_document(reference: str) -> NotFound:
+    return NotFound(t("No document matches {name}. `playground rag list` shows them.", name=reference))
 
 
 def _option(kb: str) -> str:

@@ -10,7 +10,7 @@ from rag.rag_store import RagStore, Version
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.names import folder_name
-from runtime.workspace import upload_name
+from runtime.workspace_paths import upload_name
 
 
 def add(store: RagStore, kb: str, filename: str, data: bytes) -> list[str]:

@@ -53,7 +53,7 @@ def run_app(app: typer.Typer, name: str) -> int:
 
 
 def queries_of(query: str | None, file: Path | None) -> list[str]:
-    from runtime.json_lines import read_text
+    from runtime.text_file import read_text
 
     if (query is None) == (file is None):
         raise UsageError(t("Give either a query or --queries FILE."))

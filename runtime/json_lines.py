@@ -6,25 +6,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from runtime.decoding import decode
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.text import well_formed
-
-MAX_BYTES = 100_000_000
+from runtime.text_file import read_text
 
 Record = TypeVar("Record", bound=BaseModel)
-
-
-def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
-    try:
-        if path.stat().st_size > most_bytes:
-            raise UsageError(t("{path} is over {limit} MB. Split it.", path=path, limit=most_bytes // 10**6))
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise UsageError(
-            t("Cannot read {path} ({reason}). Check the path.", path=path, reason=error.strerror)
-        ) from None
 
 
 def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:

@@ -37,6 +37,10 @@ def id_of(path: Path) -> str:
     return path.stem.rpartition("-")[2]
 
 
+def no_such_run(reference: str) -> NotFound:
+    return NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=reference))
+
+
 class RunStore:
     """Files are named `<UTC time>-<id>.jsonl`, so that the names alone give the order and the ids."""
 
@@ -70,7 +74,7 @@ class RunStore:
         with suppress(OSError, RuntimeError):  # too long, or otherwise no file name at all
             if (path := Path(reference).expanduser()).is_file():
                 return path
-        raise NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=reference))
+        raise no_such_run(reference)
 
     def open(self, reference: str) -> Recording:
         return read_run(self.find(reference))

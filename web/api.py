@@ -19,7 +19,8 @@ from runtime.errors import UsageError
 from runtime.events import Json, Listener
 from runtime.i18n import t
 from runtime.threads import in_thread
-from runtime.workspace import FileInfo, checked_path
+from runtime.workspace import FileInfo
+from runtime.workspace_paths import checked_path
 from web.exchange import Body, Prompt, exchange, priced
 from web.feed import Feed
 from web.relay import Relay

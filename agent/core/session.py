@@ -15,7 +15,8 @@ from runtime.i18n import t
 from runtime.names import checked_name
 from runtime.run_store import RunStore, RunSummary, summarise
 from runtime.threads import in_thread
-from runtime.workspace import MAX_UPLOAD_BYTES, MEMORY, FileInfo, Workspace, too_large_to_upload
+from runtime.workspace import MAX_UPLOAD_BYTES, FileInfo, Workspace, too_large_to_upload
+from runtime.workspace_paths import MEMORY
 
 
 @dataclass(frozen=True)

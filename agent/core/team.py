@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, 
 
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.json_lines import read_text
+from runtime.text_file import read_text
 from tools.tool import Tool
 from tools.tool_manager import AnyTool
 

@@ -13,10 +13,8 @@ from console.commands.options import (
     Team,
     Tools,
     Verbose,
-    given,
-    names,
+    agent_options,
     task_text,
-    team_in,
 )
 from runtime.command_line import AsJson, Kb, Session
 from runtime.errors import UsageError
@@ -48,7 +46,7 @@ def run(
 
     if step and task == "-":
         raise UsageError(t("--step needs standard input for your choices. Give the task as an argument."))
-    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
+    options = agent_options(tools, model, max_steps, kb, team)
     made = make_agent(agent, options | {"session": session})
     code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json)
     finish_memories()
@@ -71,6 +69,6 @@ def chat(
     from console.chat import Chat
     from console.running import make_agent
 
-    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
+    options = agent_options(tools, model, max_steps, kb, team)
     made = make_agent(agent, options | {"session": session})
     return Chat(made, resume=resume).run()

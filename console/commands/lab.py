@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import MaxSteps, Model, Plugins, Task, Team, Tools, given, names, task_text, team_in
+from console.commands.options import MaxSteps, Model, Plugins, Task, Team, Tools, agent_options, names, task_text
 from runtime.command_line import AsJson, Kb
 
 app = Typer()
@@ -30,7 +30,7 @@ def compare(
     """Run one task through several agents, on equal terms."""
     from console.experiments import run_comparison
 
-    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
+    options = agent_options(tools, model, max_steps, kb, team)
     return run_comparison(task_text(task), names(agents), options, expect, output, as_json=as_json)
 
 
@@ -51,7 +51,7 @@ def evaluate(
     """Score several agents on a file of tasks."""
     from console.experiments import run_evaluation
 
-    options = given(tool_names=names(tools), model=model, max_steps=max_steps, knowledge_base=kb, team=team_in(team))
+    options = agent_options(tools, model, max_steps, kb, team)
     return run_evaluation(file, names(agents), options, limit, fresh=fresh, as_json=as_json)
 
 

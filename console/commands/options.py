@@ -37,8 +37,17 @@ def names(listed: str | None) -> list[str] | None:
     return None if listed is None else listed_names(listed)
 
 
-def given(**options: object) -> dict[str, object]:
-    """Leave out what was not given, so that the agent's own defaults apply."""
+def agent_options(
+    tools: str | None, model: str | None, max_steps: int | None, kb: str, team: Path | None
+) -> dict[str, object]:
+    """What was not given is left out, so that the agent's own defaults apply."""
+    options = {
+        "tool_names": names(tools),
+        "model": model,
+        "max_steps": max_steps,
+        "knowledge_base": kb,
+        "team": _team_in(team),
+    }
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -48,7 +57,7 @@ def task_text(task: str) -> str:
     return read_all() if task == "-" else task
 
 
-def team_in(file: Path | None) -> object:
+def _team_in(file: Path | None) -> object:
     """Its tools are looked for now, since a member with a misspelt one may not be reached for many runs."""
     if file is None:
         return None

@@ -13,7 +13,8 @@ from lab.fork import fork
 from lab.replay import replay
 from runtime.errors import PlaygroundError, Refusal
 from runtime.run_store import RunStore
-from runtime.workspace import Workspace, checked_path
+from runtime.workspace import Workspace
+from runtime.workspace_paths import checked_path
 from tests.support import documents
 from tests.support.loopback import Http, Loopback
 from tests.support.model import act, call, refuse

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agent.core.session import Session
-from lab.evaluate import read_progress
+from lab.progress import read_progress
 from runtime.run_store import RunStore, id_of
 
 

@@ -1,24 +1,18 @@
-"""What the bot does with each event: a command, an upload, or a turn of the workspace agent."""
+"""The bot's intake: each event is taken once and in order, and becomes a turn of its chat's session."""
 
 import asyncio
 import re
-import unicodedata
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
-from agent.core.conversation import Conversation
 from agent.core.session import Session
-from agent.workspace_agent import WorkspaceAgent
 from runtime import terminal
-from runtime.context import read_prompt
-from runtime.errors import PlaygroundError, located
+from runtime.errors import located
 from runtime.i18n import t
-from runtime.settings import get_settings
 from runtime.threads import in_thread
 from runtime.workspace import MAX_UPLOAD_BYTES, TooLarge, too_large_to_upload
-from web.exchange import exchange
+from web.line.answers import greeting, is_command, reply_to
 from web.line.incoming import Delivery, Incoming, Message, is_new
 from web.line.text import words_for_bot
 from web.turns import Busy, Turns
@@ -26,15 +20,7 @@ from web.turns import Busy, Turns
 if TYPE_CHECKING:
     from web.line.client import LineClient
 
-HELP_WORDS = ("@help", "help", "--help", "功能", "?")
-_PROMPT = re.compile(r"[@＠]prompt(?![A-Za-z0-9_])[:：]?(.*)", re.IGNORECASE | re.DOTALL)
-
 Work = Callable[[], Awaitable[str]]  # gives the reply, which may be empty
-
-
-def line_agent(session: str, prompt: str) -> WorkspaceAgent:
-    setting = read_prompt(Path(__file__).parent / "prompts" / f"{prompt}.md")
-    return WorkspaceAgent(session=session, setting=setting, hide_model=get_settings().hide_model is not False)
 
 
 class Bot:
@@ -60,38 +46,40 @@ class Bot:
             async with self._intake:
                 if not await in_thread(lambda: is_new(event)):
                     return
-                work = (
-                    self._work_for_upload(event.session, event.upload)
-                    if event.upload
-                    else await self._work_for(event, bot_id)
-                )
-                if not work:
+                if not (turn := await self._start(event, bot_id)):
                     return
-                album = self._albums.pop(event.session, None)  # what comes after a message must not overtake it
-                turn = self._turns.start(event.session, lambda: self._do(work, event))
-                if album and event.upload:
-                    self._albums[event.session] = album
         except Busy as busy:
             terminal.warn(f"LINE: {busy}")
             await self._say(event, t("I have too much to do just now. Please send that again in a moment."))
         else:
             await turn
 
-    def _work_for_upload(self, session: str, upload: Message) -> Work | None:
-        """None if it joins others that are still waiting, since an album could fill the session's queue."""
-        (album := self._albums.setdefault(session, [])).append(upload)
-        return None if album[1:] else partial(self._save, session, album)
+    async def _start(self, event: Incoming, bot_id: str) -> Awaitable[None] | None:
+        """None if the event needs no turn of its own."""
+        session, upload = event.session, event.upload
+        if upload and session in self._albums:  # one by one, an album could fill the session's queue
+            self._albums[session].append(upload)
+            return None
+        album = [upload] if upload else []
+        work = partial(self._save, session, album) if upload else await self._work_for(event, bot_id)
+        if not work:
+            return None
+        self._albums.pop(session, None)  # an upload that comes after this must not overtake it
+        turn = self._turns.start(session, lambda: self._do(work, event))
+        if album:
+            self._albums[session] = album
+        return turn
 
     async def _work_for(self, event: Incoming, bot_id: str) -> Work | None:
         """None for what a group says among itself."""
         if (message := event.message) is None:
-            return partial(_fixed, _greeting(event))
+            return partial(_fixed, greeting(event))
         if message.type != "text":
             return None if event.in_group else partial(_fixed, t("I can read text, pictures and files, but not that."))
         text, called = words_for_bot(message, bot_id, "")
-        if not called and re.search("[@＠]", text) and (event.in_group or not _is_command(text)):
+        if not called and re.search("[@＠]", text) and (event.in_group or not is_command(text)):
             text, called = words_for_bot(message, bot_id, await self.client.display_name())
-        return partial(_reply_to, event, text) if called or not event.in_group else None
+        return partial(reply_to, event, text) if called or not event.in_group else None
 
     async def _do(self, work: Work, event: Incoming) -> None:
         try:
@@ -128,53 +116,3 @@ class Bot:
 
 async def _fixed(reply: str) -> str:
     return reply
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()
-
-
-def _is_command(text: str) -> bool:
-    return _plain(text) in (*HELP_WORDS, "@init", "@forget") or bool(_PROMPT.match(text))
-
-
-async def _reply_to(event: Incoming, text: str) -> str:
-    session = Session(name := event.session)
-    if not text:
-        return _greeting(event)
-    if _plain(text) in HELP_WORDS:
-        return _help()
-    if _plain(text) == "@init":
-        await in_thread(lambda: Conversation().restart(name))
-        return t("A new conversation has started. I keep my memory and persona.")
-    if _plain(text) == "@forget":
-        await session.reset(runs=True)
-        return t("I have forgotten our conversations, with my memory, persona and files.")
-    if command := _PROMPT.match(text):
-        session.workspace.set_persona(persona := command[1].strip())
-        return t("The persona is set.") if persona else t("The persona is the default again.")
-
-    response = await exchange(line_agent(name, "chat"), text, Conversation(resume=True))
-    if response.stop_reason == "truncated" and response.answer:
-        return t("Incomplete answer: {text}", text=response.answer)
-    if not response.ok:
-        raise PlaygroundError(response.error)
-    sources = [f"[{cited['number']}] {PurePath(cited['source']).name}" for cited in response.citations]
-    return "\n\n".join(filter(None, [response.answer, "\n".join(sources)]))
-
-
-def _greeting(event: Incoming) -> str:
-    command = "@chat help" if event.in_group else "@help"
-    return t("Hello! Ask me anything. Send {command} to see what I can do.", command=command)
-
-
-def _help() -> str:
-    lines = [
-        t("Ask me anything, or send a picture or a file. In a group, mention me or write @chat first, also for these:"),
-        "",
-        "@help - " + t("show these commands"),
-        "@prompt " + t("TEXT: set the persona; alone, restore the default"),
-        "@init - " + t("start a new conversation"),
-        "@forget - " + t("clear the conversation, memory, persona and files"),
-    ]
-    return "\n".join(lines)

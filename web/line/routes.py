@@ -11,7 +11,8 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Settings, get_settings
 from web.exchange import Body, Prompt, priced
-from web.line.bot import Bot, line_agent
+from web.line.answers import line_agent
+from web.line.bot import Bot
 from web.line.incoming import Delivery
 from web.turns import SharedTurns, Turns
 

@@ -6,11 +6,9 @@ from pathlib import PurePath
 from fastapi import APIRouter, Response, UploadFile
 
 from rag import indexing, uploads, views
-from rag.rag_store import get_rag_store
+from rag.rag_store import get_rag_store, no_such_document
 from runtime.citations import place_of
 from runtime.context import RunContext
-from runtime.errors import NotFound
-from runtime.i18n import t
 from runtime.threads import in_thread
 from web.exchange import Name
 from web.page.rendering import Notices, fragment
@@ -76,5 +74,5 @@ def _documents(kb: str, notices: list[str]) -> Response:
 
 def _known(kb: str, source: str) -> str:
     if source not in (one.source for one in get_rag_store().documents(kb)):
-        raise NotFound(t("No document matches {name}. `playground rag list` shows them.", name=source))
+        raise no_such_document(source)
     return source

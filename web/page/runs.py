@@ -9,10 +9,8 @@ from markupsafe import Markup
 from agent.core.session import Session
 from lab.export import render
 from runtime import environment
-from runtime.errors import NotFound
-from runtime.i18n import t
 from runtime.run_file import Recording, read_run
-from runtime.run_store import RunStore, id_of
+from runtime.run_store import RunStore, id_of, no_such_run
 from web.page.rendering import fragment
 from web.replies import inert_file
 
@@ -52,5 +50,5 @@ def _recordings(ids: str) -> list[Recording]:
 def _files(ids: str) -> list[Path]:
     stored = RunStore(environment.home()).by_id()
     if missing := [one for one in ids.split(",") if one not in stored]:
-        raise NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=missing[0]))
+        raise no_such_run(missing[0])
     return [stored[one] for one in ids.split(",")]

@@ -10,7 +10,8 @@ from typing import TypeVar
 from runtime.context import RunContext
 from runtime.settings import Settings
 from runtime.threads import in_thread
-from runtime.workspace import MEMORY, PERSONA, Files, Workspace, checked_path
+from runtime.workspace import Files, Workspace
+from runtime.workspace_paths import MEMORY, PERSONA, checked_path
 from tools.builtin.sandbox.common import lay_out
 from tools.builtin.workspace.skills import Skill, load_skills
 

@@ -12,7 +12,7 @@ from runtime.decoding import decode, encode_like, encoding_of
 from runtime.errors import ToolError
 from runtime.events import FilesChanged
 from runtime.threads import in_thread
-from runtime.workspace import SKILLS, checked_path, writable_path
+from runtime.workspace_paths import SKILLS, checked_path, writable_path
 from tools.builtin.workspace import pictures
 from tools.builtin.workspace.desk import Desk
 

@@ -12,7 +12,8 @@ from runtime.context import RunContext
 from runtime.errors import ModelError, ToolError, describe
 from runtime.events import FilesChanged
 from runtime.threads import in_thread
-from runtime.workspace import MAX_UPLOAD_BYTES, writable_path
+from runtime.workspace import MAX_UPLOAD_BYTES
+from runtime.workspace_paths import writable_path
 from tools.builtin.host_guard import ANY_PUBLIC, HostGuard
 from tools.builtin.workspace.desk import Desk
 

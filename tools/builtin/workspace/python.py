@@ -10,7 +10,8 @@ from runtime.errors import Refusal, ToolError
 from runtime.events import FilesChanged
 from runtime.settings import Settings
 from runtime.threads import in_thread
-from runtime.workspace import SKILLS, Files, writable_path
+from runtime.workspace import Files
+from runtime.workspace_paths import SKILLS, writable_path
 from tools.builtin.sandbox.common import Limits
 from tools.builtin.workspace.desk import Desk
 from tools.tool import FunctionTool

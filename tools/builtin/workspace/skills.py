@@ -9,7 +9,8 @@ from runtime.decoding import decode
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.text import one_line
-from runtime.workspace import SKILLS, Files, entries_in
+from runtime.workspace import Files, entries_in
+from runtime.workspace_paths import SKILLS
 
 SHIPPED = Path(__file__).with_name("shipped_skills")
 MAX_SKILLS = 50
