@@ -1,9 +1,7 @@
 """A conversation at the terminal."""
 
-import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from agent.chat_agent import ChatAgent
 from agent.core.agent import Agent
@@ -16,7 +14,8 @@ from memory.memory_manager import list_memories
 from runtime import terminal
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.line_input import EXIT_WORDS, at_terminal, read_line
+from runtime.line_input import EXIT_WORDS, at_terminal, read_line, typed_path
+from runtime.text import as_keyword
 
 
 class Chat:
@@ -55,12 +54,13 @@ class Chat:
 
     def _obeyed(self, message: str) -> bool:
         """False if the message is no command. A command that fails does not end the conversation."""
-        word, *text = message.split(maxsplit=1)
+        first, *text = message.split(maxsplit=1)
+        word = _as_command(first)
         try:
-            if word.lower() in self._commands_with_text:
-                self._commands_with_text[word.lower()][1]("".join(text))
-            elif re.fullmatch(r"/[a-zA-Z?]+", message):
-                self._commands.get(word.lower(), ("", self._unknown))[1]()
+            if word in self._commands_with_text:
+                self._commands_with_text[word][1]("".join(text))
+            elif not text and re.fullmatch(r"/[a-z?]+", word):
+                self._commands.get(word, ("", self._unknown))[1]()
             else:
                 return False
         except (PlaygroundError, OSError) as error:
@@ -76,7 +76,7 @@ class Chat:
         except KeyboardInterrupt:
             terminal.say(t("Type exit to leave."), "dim")
             return ""
-        return None if message.lower().removeprefix("/") in EXIT_WORDS else message
+        return None if _as_command(message).removeprefix("/") in EXIT_WORDS else message
 
     def _help(self) -> None:
         for command, (meaning, _) in (self._commands | self._commands_with_text).items():
@@ -103,11 +103,7 @@ class Chat:
     def _upload(self, typed: str) -> None:
         if not typed:
             raise UsageError(t("Write the file's path after /upload."))
-        # Dragged into a terminal, a path comes in quotes, or with a backslash before each space.
-        plain = typed.removeprefix("& ").strip("\"'“”")
-        spellings = [Path(os.path.expanduser(text)) for text in (plain, re.sub(r"\\(\W)", r"\1", plain))]  # noqa: PTH111
-        path = next((path for path in spellings if path.is_file()), spellings[0])
-        terminal.say(t("Uploaded as {path}.", path=self._session.upload_from(path)))
+        terminal.say(t("Uploaded as {path}.", path=self._session.upload_from(typed_path(typed))))
         if not isinstance(self._agent, WorkspaceAgent):
             terminal.say(t("Only the workspace agent reads it: playground chat --agent workspace"), "yellow")
 
@@ -119,3 +115,8 @@ class Chat:
             terminal.say(t("It was: {text}", text=before), "dim")
         if not isinstance(self._agent, ChatAgent):
             terminal.say(t("Only the chat and workspace agents have a persona."), "yellow")
+
+
+def _as_command(typed: str) -> str:
+    """A Chinese input method writes 、 for the slash key."""
+    return re.sub("^、", "/", as_keyword(typed))

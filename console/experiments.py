@@ -21,6 +21,8 @@ from runtime.events import Json, Notice
 from runtime.i18n import t
 from runtime.run_store import RunStore
 
+_WIDE_TERMINAL = 110
+
 
 class _Warnings(terminal.NoticesOnce):
     """Only what was noticed inside a model or tool call, such as a cut prompt. The table tells the rest."""
@@ -61,7 +63,7 @@ def run_comparison(
     if as_json:
         terminal.show_json([entry.to_json() for entry in entries])
     else:
-        terminal.show_table(*tables.comparison_table(entries))
+        _show_comparison(*tables.comparison_table(entries))
     if page:
         write_page([RunStore(environment.home()).open(run_id) for run_id in ids], page)
         terminal.say(t("Saved to {path}.", path=page))
@@ -70,6 +72,15 @@ def run_comparison(
             t("For a page to share: playground runs export {ids} -o comparison.html", ids=" ".join(ids)), "dim"
         )
     return int(not any(entry.response.ok for entry in entries))
+
+
+def _show_comparison(headings: list[str], rows: list[list[str]]) -> None:
+    """In a narrow terminal the answers have no room beside the figures, and go above them."""
+    if terminal.console(results=True).width < _WIDE_TERMINAL:
+        terminal.show_table(headings[:2], [row[:2] for row in rows])
+        terminal.show_result("")
+        headings, *rows = ([row[0], *row[2:]] for row in (headings, *rows))
+    terminal.show_table(headings, rows)
 
 
 def run_evaluation(

@@ -1,12 +1,10 @@
 """The lab's commands, as a menu."""
 
-from pathlib import Path
-
 from console.commands import agents, lab, runs
 from console.task_prompt import ask_task
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.line_input import Entry, choose, confirm, read_line, run_menu
+from runtime.line_input import Entry, choose, confirm, read_line, run_menu, typed_path
 
 
 def lab_menu() -> None:
@@ -29,7 +27,7 @@ def _optional(label: str) -> str | None:
 
 
 def _with_default(label: str, default: str) -> str:
-    return read_line(f"{label} [{default}]: ").strip("\"'") or default
+    return read_line(f"{label} [{default}]: ").strip("\"'“”") or default
 
 
 def _run_id() -> str:
@@ -81,4 +79,5 @@ def _fork() -> None:
 
 def _export() -> None:
     chosen = _with_default(t("Runs, with spaces"), "last").split()
-    runs.export(chosen, Path(_with_default(t("File"), "run.html")))
+    page = typed_path(_with_default(t("File"), "run.html"))
+    runs.export(chosen, page if page.suffix or page.is_dir() else page.with_suffix(".html"))

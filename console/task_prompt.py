@@ -3,6 +3,7 @@
 from runtime import terminal
 from runtime.i18n import t
 from runtime.line_input import read_line
+from runtime.text import as_keyword
 
 
 def _examples() -> dict[str, list[str]]:
@@ -30,4 +31,4 @@ def ask_task(agent: str) -> str:
     for letter, example in offered.items():
         terminal.say(f"  {letter}  {example}", "dim")
     typed = read_line(t("Your task, or an example's letter (empty to go back): "), remember=True)
-    return offered.get(typed.lower(), typed)
+    return offered.get(as_keyword(typed), typed)

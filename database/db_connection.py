@@ -16,6 +16,7 @@ from runtime.settings import Settings, get_settings
 
 if TYPE_CHECKING:
     from database.vector_index import VectorIndex
+    from database.vector_scan import VectorScan
 
 BUSY_SECONDS = 60
 
@@ -24,7 +25,7 @@ class DbConnection:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings
         self._connection: sqlite3.Connection | None = None
-        self._vectors: VectorIndex | None = None
+        self._vectors: VectorIndex | VectorScan | None = None
         self._lock = threading.RLock()
 
     @property
@@ -48,12 +49,13 @@ class DbConnection:
             yield connection
 
     @property
-    def vectors(self) -> "VectorIndex":
+    def vectors(self) -> "VectorIndex | VectorScan":
         """The Chroma side. Never use it inside `read` or `write`: its lock is always taken before this one's."""
         from database.vector_index import VectorIndex
+        from database.vector_scan import VectorScan, chroma_can_serve
 
         with self._lock:
-            self._vectors = self._vectors or VectorIndex(self)
+            self._vectors = self._vectors or (VectorIndex if chroma_can_serve(self.settings) else VectorScan)(self)
         return self._vectors
 
     def scrub(self) -> None:

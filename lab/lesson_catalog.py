@@ -7,6 +7,7 @@ from pathlib import Path
 from runtime.errors import UsageError
 from runtime.i18n import language, t
 from runtime.run_file import Recording, read_run
+from runtime.text import as_keyword
 
 FOLDER = Path(__file__).parent / "lessons"
 PREFIX = "lesson-"  # with a lesson's name, this is a run id
@@ -49,7 +50,7 @@ def lessons() -> list[Lesson]:
 def find_lesson(reference: str) -> Lesson:
     known = lessons()
     for number, lesson in enumerate(known, 1):
-        if reference.lower() in (str(number), lesson.name):
+        if as_keyword(reference) in (str(number), lesson.name):
             return lesson
     names = ", ".join(lesson.name for lesson in known)
     raise UsageError(t("There is no lesson called {name}. Choose from: {known}.", name=reference, known=names))

@@ -12,18 +12,22 @@ Scorer = Literal["number", "contains", "exact"]
 
 _NUMBER = re.compile(
     r"(?:(?<![\w)])-)?[$€£¥]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,400})(?:\.\d{1,400})?"
-    r"(?:e[+-]?\d{1,2}\b|/\d{1,9}(?![\d.]\d))?(?:[万亿]| (?:thousand|million|billion)\b)?",
+    r"(?:e[+-]?\d{1,2}\b|/\d{1,9}(?![\d.]\d))?(?: ?[万亿]| (?:thousand|million|billion)\b)?",
     re.ASCII,
 )
 _MARKER = re.compile(r"\banswer\W{0,3}(?:is|:)|####|\\boxed\{|答案\W{0,3}[是为:]|答:")
 _ASIDE = re.compile(r"\([^()]*\)|\[[\d, ]+\]|【\d+】")
 _UNITS = {"万": 10**4, "亿": 10**8, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_NEGATED = "(?<!not )(?<!不)(?<!不是)(?<!并非)"
+_YES = ("yes", "true", "是", "是的", "对", "对的", "正确")
+_NO = ("no", "false", "否", "不是", "不对", "错", "错的", "错误", "不正确")
+_VERDICTS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 
 def scorer_for(expected: str) -> Scorer:
     if expected_number(expected) is not None:
         return "number"
-    return "exact" if _words(expected) in ("yes", "no") else "contains"
+    return "exact" if _words(expected) in _VERDICTS else "contains"
 
 
 def is_correct(answer: str, expected: str, scorer: Scorer | None = None, question: str = "") -> bool:
@@ -34,12 +38,27 @@ def is_correct(answer: str, expected: str, scorer: Scorer | None = None, questio
             return False
         return given == wanted or (wanted.denominator != 1 and abs(given - wanted) <= abs(wanted) / 10**6)
     final, wanted_words = _words(_after_marker(answer) or answer), _words(expected)
-    if scorer == "exact" and wanted_words in ("yes", "no"):
-        ends = [*final.split()[:1], *_words(answer).split()[:1], *final.split()[-1:]]
-        return next((word for word in ends if word in ("yes", "no")), None) == wanted_words
     if scorer == "exact":
-        return final == wanted_words
-    return bool(wanted_words) and bool(re.search(rf"(?<![a-z0-9.-]){re.escape(wanted_words)}(?![a-z0-9.+#])", final))
+        return _verdict(answer) == _VERDICTS[wanted_words] if wanted_words in _VERDICTS else final == wanted_words
+    whole_words = rf"{_NEGATED}(?<![a-z0-9.-]){re.escape(wanted_words)}(?![a-z0-9.+#])"
+    return bool(wanted_words and re.search(whole_words, final))
+
+
+def _verdict(answer: str) -> bool | None:
+    """A yes or no that opens or closes the answer. Chinese may give it by the verb alone: 鲸鱼不是鱼."""
+    final, whole = _parts(_after_marker(answer) or answer), _parts(answer)
+    ends = [*final[:1], *whole[:1], *final[-1:]]
+    if stated := [_VERDICTS[part] for part in ends if part in _VERDICTS]:
+        return stated[0]
+    said = re.sub("是不是|是否|对不对|[但可于还只]是", "", " ".join(final))
+    if re.search(r"不是|并非|不对|不正确|错误?的?\b", said):
+        return False
+    return True if re.search(r"是|(对|正确)的?\b", said) else None
+
+
+def _parts(text: str) -> list[str]:
+    """English words and Chinese clauses."""
+    return re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", re.sub(r"(not|n't) true\b", " false", _plain(text)))
 
 
 def expected_number(text: str) -> Fraction | None:
@@ -83,11 +102,14 @@ def _value(written: str) -> Fraction | None:
 
 def _plain(text: str) -> str:
     text = simplified(unicodedata.normalize("NFKC", text).casefold()).replace("−", "-").replace("{,}", ",")
+    text = re.sub(r"负(?=\d)", "-", text)
+    text = re.sub(r"(\d{1,9}) ?万 ?(\d) ?千", r"\1.\2万", text)
     return re.sub(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2", text)
 
 
 def _words(text: str) -> str:
     """Without punctuation and articles, and without the spaces that Chinese may or may not have."""
-    words = re.findall(r"(?:(?<!\w)-(?=\d))?(?:\d\.(?=\d)|[^\W_])+[+#]*", _plain(text))  # -3.5 and C++ stay whole
+    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", _plain(text))
+    words = re.findall(r"(?:(?<!\w)-(?=\d))?(?:\d\.(?=\d)|[^\W_])+[+#]*", text)  # -3.5 and C++ stay whole
     joined = " ".join([word for word in words if word not in ("a", "an", "the")] or words)
     return re.sub(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])", "", joined)

@@ -14,9 +14,11 @@ from runtime.context import Ask, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import RunStopped
 from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
+from runtime.line_input import EXIT_WORDS
+from runtime.text import as_keyword
 
 HUMAN = "(the user)"  # in place of a model's name
-_STOP = ("q", "quit", "exit", "stop", "退出")
+_STOP = ("q", "stop", *EXIT_WORDS)
 
 
 class StepSeam(Seam):
@@ -81,7 +83,7 @@ class StepSeam(Seam):
     async def _choose(self, ask: Ask, menu: str, letters: str) -> str:
         """One of `letters`, or "" to go on."""
         while True:
-            choice = (await ask(f"{menu} | " + t("c: stop pausing | q: stop the run") + "\n> ")).lower()
+            choice = as_keyword(await ask(f"{menu} | " + t("c: stop pausing | q: stop the run") + "\n> "))
             if choice in _STOP:
                 raise RunStopped
             if choice == "c":
@@ -110,12 +112,14 @@ async def _typed_reply(ask: Ask, request: ModelRequest) -> Message | None:
         if names
         else t("Type the answer.")
     )
+    complaint = ""
     while True:
-        name, brace, rest = (typed := await ask(f"{hint}\n> ")).partition("{")
+        name, brace, rest = (typed := await ask(f"{complaint}{hint}\n> ")).partition("{")
         if not (brace and name.strip() in names):
             return assistant(typed) if typed else None
         if isinstance(arguments := strict(brace + rest), dict):
             return assistant("") | {"tool_calls": [as_call({"name": name.strip(), "arguments": arguments})]}
+        complaint = _not_an_object()
 
 
 async def _typed_object(ask: Ask, question: str, schema: Json) -> Json | None:
@@ -124,12 +128,16 @@ async def _typed_object(ask: Ask, question: str, schema: Json) -> Json | None:
 
     complaint = ""
     while typed := await ask(complaint + question):
-        if typed.lower() in _STOP:
+        if as_keyword(typed) in _STOP:
             raise RunStopped
         if not isinstance(value := strict(typed), dict):
-            complaint = t("That is not a JSON object.") + "\n"
+            complaint = _not_an_object()
         elif problem := next(Draft202012Validator(schema).iter_errors(value), None):
             complaint = f"{problem.message}\n"
         else:
             return value
     return None
+
+
+def _not_an_object() -> str:
+    return t("That is not a JSON object. Use straight double quotes.") + "\n"

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from runtime.errors import UsageError
-from runtime.i18n import t
+from runtime.i18n import later, t
 from runtime.line_input import confirm
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -20,6 +20,25 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")
 Query = Annotated[str | None, Argument(metavar="QUERY", help="What to look for.")]
 Queries = Annotated[Path | None, Option("--queries", help="A file with one query a line; prints JSON lines.")]
 HowMany = Annotated[int, Option("-k", min=1, max=1000, help="How many results.")]
+
+# Typer has no translations, so its own words are replaced in what it writes.
+_TYPERS_WORDS = (
+    later("Usage:"),
+    later("Arguments:"),
+    later("Options:"),
+    later("Commands:"),
+    later("Show this message and exit."),
+    later("[required]"),
+    later("[default:"),
+    later("Missing argument"),
+    later("Missing option"),
+    later("No such option:"),
+    later("No such command"),
+    later("Did you mean"),
+    later("Invalid value for"),
+    later("Got unexpected extra argument(s)"),
+    later("requires an argument"),
+)
 
 
 def command_of(app: typer.Typer) -> Any:
@@ -40,6 +59,8 @@ def run_app(app: typer.Typer, name: str) -> int:
     command = command_of(app)
     for part in with_help(command):
         part.help = t(part.help)
+        if hasattr(part, "get_help"):
+            part.get_help = lambda ctx, english=part.get_help: _translated(english(ctx))
     try:
         return int(command.main(sys.argv[1:], name, standalone_mode=False) or 0)
     except typer.Abort:
@@ -49,7 +70,13 @@ def run_app(app: typer.Typer, name: str) -> int:
         hint = t("See `{command} --help`.", command=ctx.command_path if ctx else name)
         if any(argument.startswith("-") and " " in argument for argument in sys.argv[1:]):
             hint = t("Put -- before a text that starts with a minus sign.")
-        raise UsageError(f"{error.format_message()} {hint}") from None
+        raise UsageError(f"{_translated(error.format_message())} {hint}") from None
+
+
+def _translated(text: str) -> str:
+    for words in _TYPERS_WORDS:
+        text = text.replace(words, t(words))
+    return text
 
 
 def queries_of(query: str | None, file: Path | None) -> list[str]:

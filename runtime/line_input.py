@@ -1,9 +1,12 @@
 """Reading from the user: with editing, history and paste at a terminal, and line by line from a pipe."""
 
+import os
+import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runtime import environment, terminal
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
     from prompt_toolkit.history import History
 
 MAX_PIPED_BYTES = 4_000_000
-EXIT_WORDS = ("exit", "quit", "退出")
+EXIT_WORDS = ("exit", "quit", "退出", "离开", "離開")
 
 Entry = tuple[str, Callable[[], object]]  # a menu's label, and what choosing it does
 
@@ -33,14 +36,19 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
         return line
 
     from prompt_toolkit import PromptSession
-    from prompt_toolkit.application import create_app_session
-    from prompt_toolkit.output import create_output
     from prompt_toolkit.patch_stdout import patch_stdout
 
-    # Lines that background work prints meanwhile appear above the prompt.
-    with create_app_session(output=create_output(sys.stderr)), patch_stdout(raw=True):
+    # The prompt is no result, so it goes to standard error. What background work prints meanwhile appears above it.
+    with redirect_stdout(sys.stderr), patch_stdout(raw=True):
         session: PromptSession[str] = PromptSession(history=_history() if remember else None, is_password=secret)
         return well_formed(session.prompt(terminal.safe(prompt), in_thread=_loop_is_running())).strip()
+
+
+def typed_path(typed: str) -> Path:
+    """Dragged into a terminal, a path comes in quotes, or with a backslash before each space."""
+    plain = os.path.expanduser(typed.removeprefix("& ").strip("\"'“”‘’"))  # noqa: PTH111
+    unescaped = Path(re.sub(r"\\(\W)", r"\1", plain))
+    return unescaped if unescaped.exists() and not Path(plain).exists() else Path(plain)
 
 
 def read_all() -> str:
@@ -103,16 +111,16 @@ def confirm(question: str) -> bool:
 
 
 def is_yes(answer: str) -> bool:
-    return as_keyword(answer) in ("y", "yes", "是")
+    return as_keyword(answer) in ("y", "yes", "是", "是的", "好", "好的")
 
 
 def choose(labels: Sequence[str], leave: str) -> int | None:
     """Show a numbered list. Returns the index of the choice, or None for 0."""
     for number, label in enumerate(labels, 1):
-        terminal.say(f"  {number}  {label}")
+        terminal.say(f"{number:3}  {label}")
     terminal.say(f"  0  {leave}")
     while True:
-        choice = str(as_keyword(read_line(t("Choose: "))))
+        choice = as_keyword(read_line(t("Choose: ")))
         if choice in ("0", "q", *EXIT_WORDS):
             return None
         if choice in map(str, range(1, len(labels) + 1)):

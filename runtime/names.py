@@ -27,5 +27,5 @@ def folder_name(name: str) -> str:
 
 
 def listed_names(typed: str) -> list[str]:
-    """Names as people list them: with commas of either width, or spaces."""
-    return list(dict.fromkeys(re.findall(r"[^,，\s]+", typed)))
+    """Names as people list them: with English or Chinese commas, or spaces."""
+    return list(dict.fromkeys(re.findall(r"[^,，、\s]+", typed)))

@@ -34,6 +34,8 @@ _KEY_ENDPOINTS = {
 
 
 def _web_address(value: str) -> str:
+    if re.search("[：／。．]", value):
+        raise ValueError(t("it has full-width punctuation; type it in English input mode"))
     parts = urlsplit(value)
     if parts.scheme not in ("http", "https") or not parts.hostname or " " in value or parts.port == 0:
         raise ValueError(t("write an address that starts with http:// or https://"))
@@ -70,7 +72,7 @@ Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Price = Annotated[float, Field(ge=0, le=1e9)]
-_AnyCase = BeforeValidator(as_keyword)
+_AnyCase = BeforeValidator(lambda value: as_keyword(value) if isinstance(value, str) else value)
 ProviderName = Literal["local", "deepseek", "openai", "ollama", "vllm", "siliconflow", "dashscope", "custom"]
 
 

@@ -5,10 +5,12 @@ Text is never read as markup or as terminal escapes, and a character that the te
 
 import io
 import json
+import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 in_background = ContextVar("in_background", default=False)  # the user may be typing, so nothing may move
+_SHORT_CELL = 16
 
 
 def safe(text: object) -> str:
@@ -81,13 +84,20 @@ def show_json(value: object, *, indent: int | None = None) -> None:
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
+    from rich.cells import cell_len
     from rich.table import Table
 
+    cells = [list(map(styled, row)) for row in rows]
+    widest = [max((row[column].cell_len for row in cells), default=0) for column in range(len(headings))]
+    whole_width = sum(max(width, cell_len(heading)) + 3 for width, heading in zip(widest, headings, strict=True))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for heading in headings:
-        table.add_column(styled(heading), overflow="fold")
-    for row in rows:
-        table.add_row(*map(styled, row))
+    for heading, width in zip(headings, widest, strict=True):
+        # Only long texts give way in a narrow terminal, so that no name or number is split.
+        keeps_width = width <= _SHORT_CELL and whole_width > console(results=True).width
+        least = max([width, *map(cell_len, heading.split())])
+        table.add_column(styled(heading), overflow="fold", width=least if keeps_width else None)
+    for row in cells:
+        table.add_row(*row)
     console(results=True).print(table)
 
 
@@ -116,7 +126,7 @@ def run_program(program: Callable[[], int | None]) -> None:
     """Run an entry point, and turn how it ends into a message and an exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8" if _is_a_file(stream) else None, errors="replace")
     try:
         code = program() or 0
     except PlaygroundError as error:
@@ -132,6 +142,13 @@ def run_program(program: Callable[[], int | None]) -> None:
         show_error(file_problem(error))
         code = 1
     sys.exit(code)
+
+
+def _is_a_file(stream: io.TextIOWrapper) -> bool:
+    """Windows would write it in a code page that lacks many characters. A pipe's reader expects that code page."""
+    with suppress(OSError):
+        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode) and "PYTHONIOENCODING" not in os.environ
+    return False
 
 
 def file_problem(error: OSError) -> str:

@@ -33,9 +33,9 @@ def head_and_tail(text: str, limit: int) -> str:
     return f"{text[:head]}\n[... {len(text) - head - tail} characters left out ...]\n{text[-tail:]}"
 
 
-def as_keyword(value: object) -> object:
+def as_keyword(typed: str) -> str:
     """One of a few fixed words, as people type it: in any case or width, and with stray spaces or a full stop."""
-    return unicodedata.normalize("NFKC", value).lower().strip(" .。") if isinstance(value, str) else value
+    return unicodedata.normalize("NFKC", typed).lower().strip(" .。")
 
 
 def fill(template: str, values: dict[str, object]) -> str:

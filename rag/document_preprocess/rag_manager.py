@@ -14,7 +14,7 @@ from typer import Argument, Context, Option, Typer
 from runtime import terminal
 from runtime.command_line import AsJson, HowMany, Kb, Queries, Query, Yes, confirm_loss, queries_of, run_app
 from runtime.i18n import t
-from runtime.line_input import Entry, at_terminal, confirm, read_line, run_menu
+from runtime.line_input import Entry, at_terminal, confirm, read_line, run_menu, typed_path
 from runtime.names import checked_name
 
 if TYPE_CHECKING:
@@ -151,8 +151,8 @@ def menu(kb: str = "default") -> None:
     chosen = [checked_name(kb)]
 
     def index_folder() -> None:
-        typed = read_line(t("Folder or file (empty for the usual ones): ")).strip("\"'")
-        index([Path(typed)] if typed else None, chosen[0])
+        typed = read_line(t("Folder or file (empty for the usual ones): "))
+        index([typed_path(typed)] if typed else None, chosen[0])
 
     def switch() -> None:
         terminal.say(t("These have documents: {names}.", names=", ".join(_store().names()) or "-"))

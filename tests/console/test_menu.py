@@ -83,3 +83,28 @@ def test_doctor_goes_on_after_a_failure(cli, model):
     result = cli("doctor", "--json")
     statuses = {finding["check"]: finding["status"] for finding in json.loads(result.stdout)}
     assert (result.returncode, statuses["model"], statuses["stores"]) == (1, "failed", "ok")
+
+
+def test_commands_as_an_input_method_types_them(cli, model):
+    model.otherwise = "ok"
+    result = cli(typed="1\nａ\n4\n／verbose\n、help\n離開。\n0\n")
+    assert (len(model.requests), "739214" in model.text(0)) == (1, True)
+    assert "Verbose trace is on" in result.stderr
+    assert "/reset" in result.stderr
+
+
+def test_typers_own_words_are_translated(cli, configure):
+    configure(PLAYGROUND_LANG="zh-Hans")
+    assert "缺少参数 'AGENT'" in cli("run").stderr
+    assert cli("runs", "show", "--help").stdout.startswith("用法：")
+
+
+def test_a_narrow_terminal_splits_no_name_or_number(cli, model, configure):
+    from runtime import terminal
+
+    configure(COLUMNS=80)
+    terminal.console.cache_clear()
+    model.otherwise = "A long way round to say that the power comes to 815730721."
+    shown = cli("compare", "13^8?", "--agents", "orchestrator", "--expect", "815730721").stdout
+    terminal.console.cache_clear()
+    assert {"815730721.", "orchestrator", "answered"} <= set(shown.split())

@@ -4,10 +4,12 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from database import vector_scan
 from database.vector_store import EmbedderChanged
 from rag import document_folder
 from rag.indexing import index
@@ -209,3 +211,14 @@ def test_a_refused_text_costs_only_its_file_and_a_folder_can_be_removed(cli, doc
     assert (report.added, list(report.problems)) == (2, [str(docs / "rude.txt")])
     cli("rag", "remove", docs)
     assert (get_rag_store().documents(), get_rag_store().roots("default")) == ([], [])
+
+
+def test_windows_with_a_chinese_home_searches_without_chroma(docs, configure, tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_scan, "chroma_can_serve", partial(vector_scan.chroma_can_serve, platform="win32"))
+    configure(PLAYGROUND_HOME=tmp_path / "王老师")
+    for word in ("apples", "boats", "clouds", "drums", "eagles"):
+        docs.write(f"{word}.txt", f"all about {word}")
+    indexed(docs)
+    assert_index_matches_record()
+    assert best("boats").hit.vector_rank == 1
+    assert not (tmp_path / "王老师" / "vectors").exists()

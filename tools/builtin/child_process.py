@@ -33,7 +33,14 @@ def started(command: Sequence[str], given: bytes, *, stderr: int) -> Iterator[su
         stdin.write(given)
         stdin.seek(0)
         # A session of its own also keeps the terminal's Ctrl-C, and so a traceback, away from it.
-        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True)
+        process = subprocess.Popen(
+            command,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
+        )
     try:
         yield process
     finally:
