@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime import terminal
+from runtime.environment import user_path
 from runtime.errors import ModelError, describe
 from runtime.i18n import t
 from runtime.secrets import redact
@@ -31,7 +32,7 @@ def models_folder(settings: Settings) -> Path:
 
 def local_folder(name: str) -> Path | None:
     """A model's name is either a folder or a name on the hub."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111  (unlike Path's, this one never raises)
+    path = user_path(name)
     return path.resolve() if path.is_dir() else None
 
 

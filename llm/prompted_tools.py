@@ -13,7 +13,7 @@ from llm.backend import Unusable
 from llm.lenient_json import lenient
 from llm.llm_response import calls_of
 from llm.messages import Message, assistant, text_of, with_instruction, with_user_text
-from llm.repair import as_call
+from llm.repair import as_call, unreadable_call
 from llm.schema_text import inline_references, sketch
 from runtime.context import read_prompt
 from runtime.events import Json
@@ -22,7 +22,7 @@ from runtime.text import fill, one_line
 
 PROMPTS = Path(__file__).parent / "prompts"
 MAX_CALLS = 4  # in one constrained reply: a small model may otherwise never close the list
-_KEYS = {"thought", "answer"}
+_KEYS = {"tool", "thought", "answer"}
 _THOUGHT = {"type": "string", "minLength": 1, "maxLength": 240}
 
 
@@ -126,7 +126,9 @@ def read_reply(message: Message) -> Message:
     text = text_of(message).strip()
     is_json = text.startswith(("{", "```json")) or ('"calls"' in text and "<tool_call>" not in text)
     value = lenient(text) if is_json else None
-    if not isinstance(value, dict) or not value or not ({"tool", "calls"} & value.keys() or value.keys() <= _KEYS):
+    if is_json and value is None and '"calls":' in text:
+        raise unreadable_call()
+    if not isinstance(value, dict) or not value or not _follows_the_protocol(value):
         return message  # the answer may well be JSON of its own
     written = value.get("calls") or ([] if "answer" in value or value.get("tool") == "none" else [value])
     found = [as_call(item) for item in (written if isinstance(written, list) else [written])]
@@ -139,3 +141,10 @@ def read_reply(message: Message) -> Message:
             'Reply with one JSON object that has either "calls" or "answer".',
         )
     return {**message, "content": answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)}
+
+
+def _follows_the_protocol(value: Json) -> bool:
+    names_a_tool = "tool" in value and (
+        value["tool"] == "none" or {"answer", "arguments", "parameters", "args"} & value.keys()
+    )
+    return bool(names_a_tool) or "calls" in value or value.keys() <= _KEYS

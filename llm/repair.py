@@ -7,20 +7,25 @@ from collections.abc import Container
 from typing import Any
 
 from llm.backend import Unusable
-from llm.lenient_json import lenient, strict
+from llm.lenient_json import is_cut_off, lenient, strict
 from llm.messages import Message, text_of
 from runtime.context import RunContext
 from runtime.events import Json
 from runtime.i18n import t
 
-_TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+_CODE = r"(?<=\S)(?:\s*```.*?```|\s`[^`]*`)"  # a call in there is only an example
+_CODE_OR_CALL = re.compile(rf"({_CODE})|<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
     """Returns the <think> block and the rest. Some models write only the closing tag."""
     opened = text.lstrip().startswith("<think>")
     thinking, closed, rest = text.partition("</think>")
-    is_mentioned = "<think>" in thinking or thinking.endswith("`") or (thinking.endswith(" ") and rest[:1] in " .,")
+    is_quoted = thinking.endswith("`") or thinking[-1:] + rest[:1] in ('""', "''", "“”", "「」")
+    is_inside_a_call = "<tool_call>" in thinking and "</tool_call>" in rest.partition("<tool_call>")[0]
+    is_mentioned = (
+        "<think>" in thinking or is_quoted or is_inside_a_call or (thinking.endswith(" ") and rest[:1] in " .,")
+    )
     if not opened and (not closed or is_mentioned):
         return "", text  # the reply only mentions the tags
     return thinking.strip().removeprefix("<think>").strip(), rest.lstrip()
@@ -54,10 +59,8 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -
     text = text_of(message)
     if message.get("tool_calls"):
         return message
-    outside_code = re.sub(r"(?<=\S)(\s*```.*?```|\s`[^`]*`)", "", text, flags=re.DOTALL)  # there it is only an example
-    blocks = _TAGGED_CALL.findall(text) if "<tool_call>" in outside_code else []
-    calls = [call for block in blocks if (call := as_call(lenient(block)))]
-    rest = _TAGGED_CALL.sub("", text).strip()
+    calls = [call for _, block in _CODE_OR_CALL.findall(text) for call in _calls_in(block)]
+    rest = _CODE_OR_CALL.sub(lambda found: found[1] or "", text).strip()
     if not calls and (bare := text.strip().removeprefix("[TOOL_CALLS]")).startswith(("{", "[", "```")):
         value, names = lenient(bare), {tool["function"]["name"] for tool in tools}
         found = [as_call(item) for item in (value if isinstance(value, list) else [value])]
@@ -68,6 +71,17 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -
         return message
     ctx.repair("A tool call written as text was turned into a real one.")
     return {**message, "content": rest, "tool_calls": calls}
+
+
+def _calls_in(block: str) -> list[Json]:
+    value = None if is_cut_off(block) else lenient(block)
+    if value is None and block.lstrip().startswith("{"):
+        raise unreadable_call()
+    return [call for item in (value if isinstance(value, list) else [value]) if (call := as_call(item))]
+
+
+def unreadable_call() -> Unusable:
+    return Unusable(t("a tool call was not valid JSON"), "Your tool call was not valid JSON. Make the call again.")
 
 
 def with_sound_calls(ctx: RunContext, message: Message, used_ids: Container[str | None]) -> Message:
@@ -93,7 +107,7 @@ def _sound_arguments(ctx: RunContext, tool: str, text: str) -> str:
         return text
     if text.strip() in ("", "null"):
         return "{}"
-    if not isinstance(arguments := lenient(text), dict):
+    if is_cut_off(text) or not isinstance(arguments := lenient(text), dict):
         raise Unusable(
             t("the arguments for {tool} were not valid JSON", tool=tool),
             f"The arguments of your call to {tool} were not a JSON object. Make the call again.",

@@ -5,6 +5,7 @@ Kept free of heavy imports, because the menu and `--help` need the language befo
 
 import io
 import os
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -26,13 +27,26 @@ class Layer:
     unreadable: str = ""
 
 
+def env_text(data: bytes) -> str:
+    """Windows PowerShell's >> adds UTF-16 lines to a file of any encoding, and other programs do the reverse."""
+    if b"\n\0" not in data or not re.search(rb"[A-Z_]{5} ?=", data):
+        return decode(data)
+    parts = re.split(rb"((?:\xff\xfe)?(?:[\r -~]\0(?:..)*?(?:\n\0|\Z))+)", data, flags=re.DOTALL)
+    return "\n".join(decode(part).removesuffix("\n") for part in parts if part) + "\n"
+
+
+def name_in(key: str) -> str:
+    """The name of a setting, also as it is copied from a PowerShell example or a web page."""
+    return re.sub('["\ufeff\u200b]', "", key).upper().removeprefix("$ENV:")
+
+
 def read_env_file(path: Path) -> Layer:
     if not path.is_file():  # a virtual environment is often called .env too
         return Layer(str(path))
     try:
         if path.stat().st_size > MAX_ENV_FILE_BYTES:
             return Layer(str(path), unreadable="> 1 MB")
-        text = decode(path.read_bytes())
+        text = env_text(path.read_bytes())
     except OSError as error:
         return Layer(str(path), unreadable=error.strerror or str(error))
 
@@ -45,7 +59,7 @@ def read_env_file(path: Path) -> Layer:
             blank_lines = written[: len(written) - len(written.lstrip())].count("\n")
             layer.bad_lines[binding.original.line + blank_lines] = written.strip()
         elif binding.key and binding.value and binding.value.strip():
-            layer.values[binding.key.upper()] = binding.value.strip()
+            layer.values[name_in(binding.key)] = binding.value.strip()
     return layer
 
 
@@ -69,4 +83,9 @@ def home() -> Path:
 
 def _home(environment: Layer, here: Layer) -> Path:
     chosen = environment.values.get("PLAYGROUND_HOME") or here.values.get("PLAYGROUND_HOME")
-    return Path(chosen).expanduser().absolute() if chosen else user_data_path("agent-playground", appauthor=False)
+    return user_path(chosen).absolute() if chosen else user_data_path("agent-playground", appauthor=False)
+
+
+def user_path(written: str | Path) -> Path:
+    """With ~ filled in. `Path.expanduser` would raise for a name such as ~data."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111

@@ -29,7 +29,7 @@ def piece(name=None, arguments=None, **fields):
 
 @pytest.mark.parametrize(
     "arguments",
-    ['{"expression": "1+1', f"```json\n{SUM}\n```", json.dumps(SUM), "{'expression': '1+1',}", f"Sure: {SUM}."],
+    ['{"expression": "1+1"', f"```json\n{SUM}\n```", json.dumps(SUM), "{'expression': '1+1',}", f"Sure: {SUM}."],
 )
 def test_broken_arguments_are_repaired(model, arguments):
     model.script(act(call("calculator", arguments)), "2")

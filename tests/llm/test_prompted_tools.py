@@ -79,3 +79,50 @@ def test_any_text_gives_writable_json_or_nothing(text):
 def test_wrapping_never_changes_valid_json(value):
     text = json.dumps(value)
     assert lenient(f"```json\n{text}\n```") == lenient(json.dumps(text)) == lenient(f"Here: {text} Done.") == value
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("{'price': 1.50, 'note': None, 'city': '\\u53f0北'}", {"price": 1.5, "note": None, "city": "台北"}),
+        ('{"text": "line\\n", // why\n}', {"text": "line\n"}),
+        ('{"a": {"b": 1}, "c": "two\nlines"', {"a": {"b": 1}, "c": "two\nlines"}),
+        ('{"a": 1}\n{"a": 2}', [{"a": 1}, {"a": 2}]),
+        ('{"expression": 12 * 34}', None),
+        ('{"a": {"b": 1}, "expression": 2^10', None),
+        ('{"rows": [[1 + 2, 3]]}', None),
+        ("`" * 6300, None),
+        ("{" * 49_000, None),
+    ],
+    ids=range(9),
+)
+def test_a_repair_changes_only_punctuation(text, value):
+    assert lenient(text) == value
+
+
+def tagged(expression, closed=True):
+    call = json.dumps({"name": "calculator", "arguments": {"expression": expression}})
+    return f"<tool_call>{call}" + "</tool_call>" * closed
+
+
+@pytest.mark.parametrize(
+    ("reply", "results"),
+    [
+        (f"Like this:\n```\n{tagged('1+1')}\n```\n{tagged('2+2')}", ["4"]),
+        (tagged("1+1", closed=False) + tagged("2+2", closed=False), ["2", "4"]),
+        (tagged("12*345", closed=False)[:-4], []),
+        (tagged("12*34").replace('"12*34"', "12*34"), []),
+    ],
+    ids=["an example", "unclosed tags", "cut off", "unquoted"],
+)
+def test_only_whole_calls_that_were_meant_are_run(model, reply, results):
+    model.script(reply, "Done.")
+    response = run()
+    assert (response.answer, [use.result for use in response.tool_calls]) == ("Done.", results)
+
+
+@pytest.mark.parametrize("answer", ['{"tool": "hammer", "price": 3}', 'They end with "</think>" and then answer.'])
+def test_an_answer_that_only_looks_like_the_protocol_is_kept(model, configure, answer):
+    configure(LLM_TOOL_MODE="prompted")
+    model.script(answer)
+    assert run().answer == answer
