@@ -30,6 +30,9 @@ CHECKED = " (checked by substitution)"
         ("0.1 + 1e3 + 50%", "5003/5"),
         ("(-8)^(1/3) + log_{2}(8) + log10(100) + log2 4", "5"),
         ("log100", "log(100)"),
+        ("2ˣ + eˣ⁺¹", "2**x + exp(x + 1)"),
+        ("log₂8 + log₃(9) + log5(25) + x₁", "x1 + 7"),
+        ("asinh(x) + arccot x", "acot(x) + asinh(x)"),
         ("x_1 + x1 + log(8, 2)", "2*x1 + 3"),
     ],
 )
@@ -50,8 +53,12 @@ def test_notation(written, meant):
         "1+" * 600,
         "1 2",
         "e^2x",
+        "e^-kt",
+        "sin 2(x+1)",
+        "sinc(x)",
+        "d/dx(x^2)",
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_what_is_not_mathematics_is_refused(text):
     with pytest.raises(ToolError):

@@ -47,9 +47,22 @@ def power(base: Number, exponent: Number) -> Number:
         if root is not None and may_fit and _bits(exact := root**exponent.numerator) <= _MAX_BITS:
             return exact
         if base < 0 and exponent.denominator % 2:
-            size = math.pow(-base, exponent)
+            size = _inexact_power(-base, exponent)
             return -size if exponent.numerator % 2 else size
-    if (result := math.pow(base, exponent)) == 0 and base != 0:
+    return _inexact_power(base, exponent)
+
+
+def _inexact_power(base: Number, exponent: Number) -> float:
+    """In extra digits, since the exponent multiplies the error of rounding the base, as in (1 + 1/n)^n."""
+    if base <= 0:
+        return math.pow(base, exponent)
+    digits = Context(prec=40 + int(math.log10(abs(float(exponent)) + 1)), traps=[])
+    precise = (digits.divide(*_parts(Fraction(number))) for number in (base, exponent))
+    return _not_vanishing(float(digits.power(*precise)))
+
+
+def _not_vanishing(result: float) -> float:
+    if result == 0:
         raise ToolError("The result is too close to zero to show. Use logarithms instead.")
     return result
 
@@ -75,8 +88,24 @@ def _settled(value: Number) -> Fraction:
     return Fraction(Decimal(show(value))) if isinstance(value, float) else value
 
 
+def _lacks_last_digits(value: Number) -> bool:
+    """Rounding such a value would pass its unknown digits off as exact zeros."""
+    return isinstance(value, float) and abs(value) >= 10**_SHOWN_DIGITS
+
+
 def _rounding(direction: Callable[[Fraction], int]) -> Callable[[Number], Number]:
-    return lambda value: Fraction(direction(_settled(value)))
+    return lambda value: value if _lacks_last_digits(value) else Fraction(direction(_settled(value)))
+
+
+def quotient(dividend: Number, divisor: Number) -> Number:
+    return FUNCTIONS["floor"](dividend / divisor)
+
+
+def remainder(dividend: Number, divisor: Number) -> Number:
+    ratio = dividend / divisor
+    if _lacks_last_digits(ratio):
+        raise ToolError("That number is too large and inexact to have a known remainder.")
+    return Fraction(0) if _settled(ratio).denominator == 1 else dividend % divisor
 
 
 def _parts(value: Fraction) -> tuple[int, int]:
@@ -108,6 +137,8 @@ def _arrangements(count: Callable[[int, int], int], *, symmetric: bool) -> Calla
 def _round(value: Number, places: Number = Fraction(0)) -> Number:
     """Halves round away from zero, as taught at school."""
     scale = Fraction(power(Fraction(10), Fraction(_whole(places))))
+    if _lacks_last_digits(value * scale):
+        return value
     rounded = Fraction(math.floor(abs(_settled(value) * scale) + Fraction(1, 2))) / scale
     return -rounded if value < 0 else rounded
 
@@ -149,9 +180,10 @@ TAKES_SEVERAL: dict[str, Callable[..., Number]] = {
 FUNCTIONS: dict[str, Callable[..., Number]] = {
     **TAKES_SEVERAL,
     **{name: _circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
-    **{name: getattr(math, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "exp")},
+    **{name: getattr(math, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh")},
     **{name: getattr(math, name) for name in ("degrees", "radians")},
     **{name: _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
+    "exp": lambda value: _not_vanishing(math.exp(value)),
     "sqrt": lambda value: power(value, Fraction(1, 2)),
     "cbrt": lambda value: power(value, Fraction(1, 3)),
     "ln": lambda value: _log(value),

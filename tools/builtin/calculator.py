@@ -1,7 +1,6 @@
 """The calculator: a small recursive-descent parser over exact fractions. Nothing here evaluates Python."""
 
 from collections.abc import Callable
-from fractions import Fraction
 
 from runtime.errors import ToolError
 from tools.builtin import arithmetic
@@ -22,8 +21,8 @@ _SUFFIXES: dict[str, Callable[[Number], Number]] = {
 _PRODUCTS: dict[str, Callable[[Number, Number], Number]] = {
     "*": lambda a, b: a * b,
     "/": lambda a, b: a / b,
-    "//": lambda a, b: Fraction(a // b),
-    "mod": lambda a, b: a % b,
+    "//": arithmetic.quotient,
+    "mod": arithmetic.remainder,
 }
 
 

@@ -25,12 +25,14 @@ def tokenize(expression: str) -> list[str]:
     text = _normalise(expression)
     if re.search(r"!!|\d%\(", text):
         raise ToolError("That could mean two things. Write out the product, or use mod for a remainder.")
+    if re.search(r"(?<![\d.])0x[\da-f]", text):
+        raise ToolError("The calculator reads decimal numbers only. For a product, write *.")
     tokens: list[str] = []
     in_argument_list: list[bool] = []  # one entry for each open bracket
     position = 0
     while match := _TOKEN.search(text, position):
         grouped = _GROUPED.match(text, match.start())
-        if grouped and not (in_argument_list[-1:] == [True] and _separates_arguments(text, grouped[0])):
+        if grouped and not (in_argument_list[-1:] == [True] and _separates_arguments(grouped)):
             match = grouped
         token = _WORDS.get(match[0], match[0].replace(",", "") if match is grouped else match[0])
         if token == "(":
@@ -43,24 +45,26 @@ def tokenize(expression: str) -> list[str]:
 
 
 def plain_characters(text: str) -> str:
-    # These two come first, because NFKC would turn 2³ into 23, and 1½ into 11/2.
-    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
-    text = re.sub(r"(\d*)([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
+    # These come first, because NFKC would turn 2³ into 23, log₂8 into log28, and 1½ into 11/2.
+    text = re.sub("[¹²³⁰-ⁿʰ-ʸˡ-ˣᵃ-ᵡᶜᶠᶻ]+", r"^(\g<0>)", text)
+    text = re.sub("[₀-₉ₐ-ₜᵢ]+", r"_\g<0> ", text)
+    text = re.sub(r"(?:(\d+) ?)?([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
     return unicodedata.normalize("NFKC", text)
 
 
 def _normalise(expression: str) -> str:
     text = re.sub(r"-?[\d.]+(?:e[+-]\d+)? \(exactly (-?\d+/\d+)\)", r"(\1)", expression)  # a result of its own
-    text = plain_characters(text).lower()
+    text = re.sub(r"log_(2|10)\b", r"log\1", plain_characters(text).lower())
     text = re.sub(r"\(\s*\[([^][]*)\]\s*\)", r"(\1)", text)  # max([1, 2]) means max(1, 2)
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
     return _REMAINDER.sub(" mod ", text.strip().lstrip("=").rstrip("=?。 "))
 
 
-def _separates_arguments(text: str, digits: str) -> bool:
+def _separates_arguments(grouped: re.Match[str]) -> bool:
     """max(1,234) has two arguments, but max(1,234, 99) shows that this writer puts a space between arguments."""
-    if ", " in text:
+    digits, before, after = grouped[0], grouped.string[: grouped.start()], grouped.string[grouped.end() :]
+    if ", " in before.rpartition("(")[2] + digits + after.partition(")")[0]:
         return False
     if ",0" in digits:
         raise ToolError(f"{digits} could be one number or several. Leave out the thousands separators.")

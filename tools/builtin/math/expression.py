@@ -17,10 +17,12 @@ from tools.builtin.notation import plain_characters
 MAX_CHARACTERS = 1000
 MAX_NESTING = 40
 
-_SAME_NAME = "sin cos tan cot sec csc asin acos atan sinh cosh tanh exp log sqrt floor factorial binomial gcd lcm"
+_INVERTIBLE = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch")
+_SAME_NAME = (*_INVERTIBLE, "exp", "log", "sqrt", "floor", "factorial", "binomial", "gcd", "lcm")
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
-    **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
-    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan")},
+    **{name: getattr(sympy, name) for name in _SAME_NAME},
+    **{prefix + name: getattr(sympy, f"a{name}") for name in _INVERTIBLE for prefix in ("a", "arc")},
+    "cosec": sympy.csc,
     "ln": sympy.log,
     "lg": lambda value: sympy.log(value, 10),
     "log10": lambda value: sympy.log(value, 10),
@@ -84,9 +86,12 @@ def _tokens(text: str) -> list[str]:
         raise ToolError("Write a root as a power, such as x^(1/3), and write out a double factorial.")
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
-    if re.search(r"e\^-?\d+[a-z](?![a-z])", text):
+    if re.search(r"\bd[a-z]?/d[a-z]\b", text):
+        raise ToolError("Leave out d/dx. Give the function alone to differentiate.")
+    if re.search(r"e\^-?(?!pi|ln|lg|oo)(?:\d+|[a-z])[a-z](?![a-z])", text):
         raise ToolError("That could mean two things. Write e^(2x), or e^2 * x.")
-    text = re.sub(r"log(?=\d+(?!\d| *[a-z(]| +\d))", "log ", text)  # log100 is not log10 of 0
+    text = re.sub(r"log(\d+)(?= *\(| +\d)", r"log_\1 ", text)  # log5(25)
+    text = re.sub(r"log(?=\d)(?!(?:2|10) *[a-z])", "log ", text)  # log100 is not log10 of 0
     # Letters side by side are a product, as in 4ac. But a word is more likely a mistake than a*p*p*l*e.
     for word in re.findall(r"[A-Za-z]+\(?", re.sub(_NAMES, " ", text, flags=re.IGNORECASE)):
         if len(word) > 3 or word in ("f(", "g("):
@@ -168,6 +173,8 @@ class _Parser:
             arguments = [self._signed()]
             while name != "sqrt" and re.fullmatch(f"{_VARIABLE}|pi", self._next):  # sin 2x
                 arguments[0] *= self._power()
+            if name != "sqrt" and self._next == "(":
+                raise ToolError(f"That could mean two things. Put the whole argument of {name} in brackets.")
         arguments += base
         if len(arguments) not in {"log": (1, 2), "binomial": (2,), "gcd": (2,), "lcm": (2,)}.get(name, (1,)):
             raise ToolError(f"{name} does not take {len(arguments)} arguments.")
