@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from database.db_connection import DbConnection
 from database.ranking import Hit
@@ -34,11 +35,15 @@ class SourcePassage(BaseModel):
     text: str
 
 
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str | int) else given
+
+
 class Query(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     query: str = Field(min_length=1)
-    relevant: list[str] = Field(min_length=1)
+    relevant: Annotated[list[str], Field(min_length=1), BeforeValidator(_as_list)]
 
 
 @dataclass

@@ -14,6 +14,7 @@ from rag.document_folder import seeded_document_folder
 from rag.document_preprocess.document_parser import Empty, Page, Unreadable, is_supported, parse, read_file
 from rag.rag_store import DEFAULT_KB, RagStore, Version
 from runtime import terminal
+from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.text import well_formed
@@ -79,7 +80,7 @@ def _move_within(move_to: Callable[[float], None], files_done: int, share_of_thi
 
 
 def _roots(store: RagStore, kb: str, paths: Sequence[Path]) -> list[Path]:
-    roots, remembered = [Path(os.path.expanduser(path)).resolve() for path in paths], store.roots(kb)  # noqa: PTH111
+    roots, remembered = [user_path(path).resolve() for path in paths], store.roots(kb)
     for root in roots:
         if not root.exists() and root not in remembered:
             raise UsageError(t("{path} does not exist. Check the path.", path=root))

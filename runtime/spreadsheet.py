@@ -4,20 +4,33 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import partial
 from itertools import islice
 
 
-def read_rows(text: str) -> list[tuple[int, list[str]]]:
+class UnclosedQuote(csv.Error):
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+def read_rows(text: str, *, quotes: bool = True) -> list[tuple[int, list[str]]]:
     """The rows that are not empty, each with the number of its last line. Raises `csv.Error`."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     declared = re.match(r'"?sep=(.)"?\n', text)
     delimiter = declared[1] if declared else max(",;\t", key=lambda candidate: _regularity(text, candidate))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True, quotechar='"' if quotes else None)
+    reader, rows, done = read(lines := io.StringIO(text).readlines()), [], 0
+    for row in reader:
+        if reader.line_num > done + 1:  # a cell with line breaks, or a stray quote that has swallowed the next rows
+            try:
+                list(read(lines[done : reader.line_num], strict=True))
+            except csv.Error:
+                raise UnclosedQuote(done + 1) from None
+        rows.append((done := reader.line_num, [cell.strip() for cell in row]))
     return [(line, row) for line, row in rows[bool(declared) :] if any(row)]
 
 
-def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows have the same number of cells, more than one; and that number."""
+def _regularity(text: str, delimiter: str) -> tuple[int, bool, int]:
+    """How many of the first rows have the same number of cells, more than one. Tabs win a tie, since prose has none."""
     widths = Counter(len(row) for row in islice(csv.reader(io.StringIO(text), delimiter=delimiter), 50))
-    return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+    return max(((rows, delimiter == "\t", width) for width, rows in widths.items() if width > 1), default=(0, False, 0))

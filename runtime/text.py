@@ -38,6 +38,11 @@ def as_keyword(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).lower().strip(" .。")
 
 
+def as_choice(value: object) -> object:
+    """`as_keyword` for a field of a file, which may hold anything. An empty one is no choice."""
+    return as_keyword(value) or None if isinstance(value, str) else value
+
+
 def fill(template: str, values: dict[str, object]) -> str:
     """Put `values` in place of each {name}. Other braces stay, so a template may hold JSON."""
     return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), template)

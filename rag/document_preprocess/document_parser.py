@@ -1,23 +1,21 @@
 """A file's text as Markdown, through MarkItDown. Nothing here uses the network."""
 
-import csv
 import io
 import json
 import logging
-import os
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 
+from rag.document_preprocess.sheets import csv_table, workbook_tables
 from runtime.decoding import decode
 from runtime.errors import PlaygroundError, describe
 from runtime.i18n import t
-from runtime.spreadsheet import read_rows
 from runtime.text import one_line, well_formed
 
 MAX_FILE_BYTES = 50_000_000
@@ -79,7 +77,7 @@ def parse(data: bytes, suffix: str) -> list[Page]:
         raise _damaged(error) from None
     pages = [Page(parsed)] if isinstance(parsed, str) else parsed
     if sum(len(page.text) for page in pages) > MAX_CHARACTERS:
-        raise _too_large(t("{limit} characters", limit=f"{MAX_CHARACTERS:,}"))
+        raise _too_much_text()
     if not any(re.search(r"\w", page.text) for page in pages):
         raise Empty
     return [Page(well_formed(page.text).replace("\0", "").strip(), page.number) for page in pages]
@@ -87,6 +85,14 @@ def parse(data: bytes, suffix: str) -> list[Page]:
 
 def _too_large(limit: str) -> Unreadable:
     return Unreadable(t("it is too large (the limit is {limit}); split it", limit=limit))
+
+
+def _too_much_text() -> Unreadable:
+    return _too_large(t("{limit} characters", limit=f"{MAX_CHARACTERS:,}"))
+
+
+def _scanned() -> Unreadable:
+    return Unreadable(t("it has no text, so it is probably scanned; run OCR on it first"))
 
 
 def _damaged(error: Exception) -> Unreadable:
@@ -98,13 +104,15 @@ def _encrypted() -> Unreadable:
 
 
 def _convert(converter: str, data: bytes) -> str:
-    """The converter is chosen here, by the file's ending. MarkItDown would pass a damaged file off as plain text."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # MarkItDown imports onnxruntime
+    from rag.document_preprocess import markup
 
-    from markitdown import StreamInfo, converters
+    return markup.convert(converter, data)
 
-    result = getattr(converters, converter)().convert(io.BytesIO(data), StreamInfo(charset="utf-8"))
-    return str(result.markdown).replace("\r\n", "\n")
+
+def _slides(data: bytes) -> str:
+    from rag.document_preprocess import markup
+
+    return markup.slides(data)
 
 
 def _text(data: bytes) -> str:
@@ -115,33 +123,19 @@ def _text(data: bytes) -> str:
     return text
 
 
-def _table(data: bytes) -> str:
-    return _as_markdown_table(row for _, row in read_rows(_text(data)))
+def _joined(lines: Iterable[str]) -> str:
+    """It stops at the limit, since a small workbook can hold a vast table."""
+    kept, room = [], MAX_CHARACTERS
+    for line in lines:
+        if (room := room - len(line) - 1) < 0:
+            raise _too_much_text()
+        kept.append(line)
+    return "\n".join(kept)
 
 
-def _as_markdown_table(rows: Iterable[Sequence[object]]) -> str:
-    csv.writer(commas := io.StringIO()).writerows(rows)
-    return _convert("CsvConverter", commas.getvalue().encode())
-
-
-def _workbook(data: bytes) -> str:
-    """MarkItDown's own way, through pandas, would turn the text NA into nothing, and 00123 into 123."""
-    import openpyxl
-
-    sheets = []
-    with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs declare far more, or fewer, cells than there are
-            rows = (row for row in sheet.iter_rows(values_only=True) if any(cell is not None for cell in row))
-            if table := _as_markdown_table(rows):
-                sheets.append(f"## {sheet.title}\n{table}")
-    return "\n\n".join(sheets)
-
-
-def _json(data: bytes) -> str:
-    text = _text(data)
+def _readable_json(text: str, indent: int | None = None) -> str:
     with suppress(ValueError, RecursionError):  # if it is not quite JSON, it is still text
-        return json.dumps(json.loads(text), ensure_ascii=False, indent=1)  # \u4e2d could not be searched for
+        return json.dumps(json.loads(text), ensure_ascii=False, indent=indent)  # \u4e2d could not be searched for
     return text
 
 
@@ -157,7 +151,9 @@ def _packaged(convert: Callable[[bytes], str]) -> Callable[[bytes], str]:
             raise _too_large(t("{limit} MB unpacked", limit=MAX_UNPACKED_BYTES // 10**6))
         if any(m.flag_bits & 1 or m.filename in ("META-INF/rights.xml", "META-INF/sinf.xml") for m in members):
             raise _encrypted()
-        return convert(data)
+        if not (text := convert(data)).strip() and any("/media/" in member.filename for member in members):
+            raise _scanned()
+        return text
 
     return read
 
@@ -178,22 +174,25 @@ def _pdf(data: bytes) -> list[Page]:
             with closing(pypdfium2.PdfDocument.new()) as single:
                 single.import_pages(document, [index])
                 single.save(saved := io.BytesIO())
-            pages.append(Page(_convert("PdfConverter", saved.getvalue()), index + 1))
+            text = _convert("PdfConverter", saved.getvalue())
+            if re.search(r"(?m)(?:^[A-Za-z0-9\u3400-\u9fff]\n+){8}", text):  # sideways text comes a letter a line
+                text = document[index].get_textpage().get_text_range().replace("\r\n", "\n")
+            pages.append(Page(text, index + 1))
     if not any(page.text.strip() for page in pages):
-        raise Unreadable(t("it has no text, so it is probably scanned; run OCR on it first"))
+        raise _scanned()
     return pages
 
 
 _READERS: dict[str, Callable[[bytes], str | list[Page]]] = {
-    **dict.fromkeys((".md", ".markdown", ".txt", ".text", ".rst", ".log", ".jsonl"), _text),
+    **dict.fromkeys((".md", ".markdown", ".txt", ".text", ".rst", ".log"), _text),
     **dict.fromkeys((".html", ".htm", ".xhtml"), lambda data: _convert("HtmlConverter", _text(data).encode())),
-    ".csv": _table,
-    ".tsv": _table,
-    ".json": _json,
+    **dict.fromkeys((".csv", ".tsv"), lambda data: _joined(csv_table(_text(data)))),
+    ".json": lambda data: _readable_json(_text(data), indent=1),
+    ".jsonl": lambda data: _joined(map(_readable_json, _text(data).split("\n"))),
     ".ipynb": lambda data: _convert("IpynbConverter", _text(data).encode()),
     ".pdf": _pdf,
     ".docx": _packaged(partial(_convert, "DocxConverter")),
-    ".pptx": _packaged(partial(_convert, "PptxConverter")),
-    ".xlsx": _packaged(_workbook),
+    ".pptx": _packaged(_slides),
+    ".xlsx": _packaged(lambda data: _joined(workbook_tables(data))),
     ".epub": _packaged(partial(_convert, "EpubConverter")),
 }

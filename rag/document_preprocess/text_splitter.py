@@ -11,7 +11,7 @@ PASSAGE_TOKENS = 500
 OVERLAP_TOKENS = 60
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,200})")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
-_TABLE_HEAD = re.compile(r"^\|.*\|\n\|[ :|-]+\|$", re.MULTILINE)
+_TABLE_HEAD = re.compile(r"^\|.*\| *\n\|[ :|-]+\|(?= *$)", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,9 @@
+import io
 import json
+from datetime import date
 
+import openpyxl
+import pptx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -104,3 +108,48 @@ def test_splitting_loses_nothing_and_every_piece_fits(parts, limit):
 
 def test_workbook_cells_are_kept_as_typed():
     assert "| x | NA | 00123 |" in parse(documents.xlsx("x"), ".xlsx")[0].text
+
+
+MERGED = "<table><tr><td>Room<td>Size<td>Price<tr><td rowspan=2>A<td>big<td>30<tr><td>small<td>20</table>"
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix", "expected"),
+    [
+        ("<p>10<sup>6</sup> on the 1<sup>st</sup></p>", ".html", "10^6 on the 1st"),
+        ("<body>before</body>after", ".html", "beforeafter"),
+        (MERGED, ".html", "| Room | Size | Price |\n| --- | --- | --- |\n| A | big | 30 |\n| A | small | 20 |"),
+        ("Prices\nitem,,cost\ntea,,3|4\n", ".csv", "Prices\n\n| item | cost |\n| --- | --- |\n| tea | 3\\|4 |"),
+        ('a,b,c\tx\n"d,e,f\ty\ng,h,i\tz\n', ".tsv", '| a,b,c | x |\n| --- | --- |\n| "d,e,f | y |\n| g,h,i | z |'),
+        ('{"a": "\\u9752"}\nplain', ".jsonl", '{"a": "青"}\nplain'),
+    ],
+)
+def test_markup_keeps_the_meaning(text, suffix, expected):
+    assert parse(text.encode(), suffix) == [Page(expected)]
+
+
+def test_a_raised_number_in_word_stays_apart():
+    raised = '10</w:t></w:r><w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6'
+    assert parse(documents.docx(raised), ".docx") == [Page("10^6")]
+
+
+def test_a_sideways_page_is_read_in_words():
+    turned = documents.pdf("The deposit is 150 dollars.").replace(
+        b"/Parent 2 0 R /MediaBox", b"/Rotate 90    /MediaBox"
+    )
+    assert parse(turned, ".pdf") == [Page("The deposit is 150 dollars.", 1)]
+
+
+def test_a_workbook_reads_as_it_is_shown():
+    book = openpyxl.Workbook()
+    for place, value, form in [("A1", 0.15, "0%"), ("B1", 123, "00000"), ("XFD1", date(2024, 3, 15), "d/m/yy")]:
+        book.active[place], book.active[place].number_format = value, form
+    book.save(saved := io.BytesIO())
+    assert "| 15% | 00123 | 2024-03-15 |" in parse(saved.getvalue(), ".xlsx")[0].text
+
+
+def test_a_slide_without_a_title_has_a_heading_of_its_own():
+    deck = pptx.Presentation(io.BytesIO(documents.pptx("First")))
+    deck.slides.add_slide(deck.slide_layouts[0]).placeholders[1].text = "on the second"
+    deck.save(saved := io.BytesIO())
+    assert [chunk.heading for chunk in split_document(parse(saved.getvalue(), ".pptx"), estimate)] == ["First", "2"]

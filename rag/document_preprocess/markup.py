@@ -1,0 +1,74 @@
+"""MarkItDown's converters, with the HTML put in order first. Word files and e-books pass through HTML too."""
+
+import io
+import os
+import re
+from typing import Any, BinaryIO
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # MarkItDown imports onnxruntime
+
+from bs4 import BeautifulSoup, Tag
+from markitdown import DocumentConverterResult, StreamInfo, converters
+
+_MOST_REPEATED_CELLS = 100_000
+_LONGEST_REPEATED_TEXT = 200
+
+
+def convert(converter: str, data: bytes) -> str:
+    """The converter is chosen by the caller. MarkItDown would pass a damaged file off as plain text."""
+    chosen = _TidyHtml() if converter == "HtmlConverter" else getattr(converters, converter)()
+    if hasattr(chosen, "_html_converter"):
+        chosen._html_converter = _TidyHtml()
+    return str(chosen.convert(io.BytesIO(data), StreamInfo(charset="utf-8")).markdown).replace("\r\n", "\n")
+
+
+def slides(data: bytes) -> str:
+    """Each slide starts with a heading, or its text would be cited under the slide before."""
+    parts = re.split(r"<!-- Slide number: (\d+) -->\n?", convert("PptxConverter", data).replace("\v", " "))
+    texts = {
+        number: re.sub(r"!\[(?:\S*\.\w+|([^]]*))\]\(\w+\.jpg\)", r"\1", text).strip()
+        for number, text in zip(parts[1::2], parts[2::2], strict=True)
+    }
+    return "\n\n".join(
+        text if text.startswith("# ") else f"# {number}\n{text}" for number, text in texts.items() if text
+    )
+
+
+class _TidyHtml(converters.HtmlConverter):
+    def convert(self, file_stream: BinaryIO, stream_info: StreamInfo, **options: Any) -> DocumentConverterResult:
+        # As in a browser, end tags may be left out, and the page goes on after an early </body>.
+        soup = BeautifulSoup(re.sub(rb"(?i)</(body|html)>", b"", file_stream.read()), "lxml", from_encoding="utf-8")
+        for raised in soup("sup"):
+            if re.match(r"[-−+]?\d|[nx]$", raised.get_text()):  # 10⁶ must not become 106
+                raised.insert(0, "^")
+        for picture in soup("img", src=re.compile("^data:")):
+            picture.replace_with(str(picture.get("alt") or ""))
+        for table in soup("table"):
+            _repeat_merged_cells(soup, table)
+        return super().convert(io.BytesIO(soup.encode()), stream_info, table_infer_header=True, **options)
+
+
+def _repeat_merged_cells(soup: BeautifulSoup, table: Tag) -> None:
+    """Markdown has no cell that spans rows, and without it the later rows would slip under the wrong columns."""
+    spanning: dict[int, tuple[Tag, int]] = {}  # by column: the cell, and the last row that it covers
+    repeated = 0
+    for number, row in enumerate(row for row in table("tr") if row.find_parent("table") is table):
+        own, column = row(["td", "th"], recursive=False)[::-1], 0
+        while repeated < _MOST_REPEATED_CELLS:
+            above, last_row = spanning.get(column, (row, -1))
+            if last_row >= number:
+                text = above.get_text(" ", strip=True)[:_LONGEST_REPEATED_TEXT]
+                cell = soup.new_tag("td", string=text, colspan=str(_span(above, "colspan")))
+                repeated += 1
+            elif own:
+                cell = own.pop()
+                spanning[column] = cell, number + _span(cell, "rowspan") - 1
+            else:
+                break
+            row.append(cell)
+            column += _span(cell, "colspan")
+
+
+def _span(cell: Tag, name: str) -> int:
+    written = str(cell.get(name, "")).strip()
+    return int(written) if re.fullmatch(r"[1-9][0-9]{0,4}", written) else 1
