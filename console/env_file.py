@@ -6,14 +6,14 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
-from runtime.decoding import decode
+from runtime.environment import env_text, name_in
 
 
 def update_env_file(path: Path, values: dict[str, str]) -> None:
     """Set `values`, remove the empty ones, and keep every other line. Only the owner can read the result."""
-    old = decode(path.read_bytes()) if path.is_file() else ""
+    old = env_text(path.read_bytes()) if path.is_file() else ""
     bindings = parse_stream(io.StringIO(old))
-    kept = "".join(binding.original.string for binding in bindings if (binding.key or "").upper() not in values)
+    kept = "".join(binding.original.string for binding in bindings if name_in(binding.key or "") not in values)
     lines = [*kept.splitlines(), *(f"{name}={_quoted(value)}" for name, value in values.items() if value)]
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(".env.new")

@@ -38,10 +38,12 @@ def is_correct(answer: str, expected: str, scorer: Scorer | None = None, questio
             return False
         return given == wanted or (wanted.denominator != 1 and abs(given - wanted) <= abs(wanted) / 10**6)
     final, wanted_words = _words(_after_marker(answer) or answer), _words(expected)
+    if not wanted_words:  # a symbol, such as >=
+        return _plain(expected).strip() in re.findall(r"[^\w\s.。`]+", _after_marker(answer) or _plain(answer))
     if scorer == "exact":
         return _verdict(answer) == _VERDICTS[wanted_words] if wanted_words in _VERDICTS else final == wanted_words
     whole_words = rf"{_NEGATED}(?<![a-z0-9.-]){re.escape(wanted_words)}(?![a-z0-9.+#])"
-    return bool(wanted_words and re.search(whole_words, final))
+    return bool(re.search(whole_words, final))
 
 
 def _verdict(answer: str) -> bool | None:

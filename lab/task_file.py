@@ -1,6 +1,7 @@
 """Reading the tasks of an evaluation: JSON Lines, or CSV as a spreadsheet saves it."""
 
 import csv
+import re
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -10,8 +11,8 @@ from lab.scoring import Scorer, expected_number
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.json_lines import bad_line, read_json_lines
-from runtime.spreadsheet import read_rows
-from runtime.text import as_keyword
+from runtime.spreadsheet import UnclosedQuote, read_rows
+from runtime.text import as_choice
 from runtime.text_file import read_text
 
 SUITES = Path(__file__).parent / "suites"
@@ -23,21 +24,32 @@ _COLUMNS = {
     "scorer": ("scorer",),
 }
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)]
+
+def _as_meant(given: object) -> object:
+    if isinstance(given, str) and re.search("[\b\f]", given):  # what JSON makes of \frac and \begin
+        raise ValueError(t("a backslash has to be doubled in JSON"))
+    return str(given).lower() if isinstance(given, bool) else given
+
+
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000), BeforeValidator(_as_meant)
+]
 
 
 class Task(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
 
-    id: str = ""
+    id: Annotated[str, BeforeValidator(lambda given: "" if given is None else given)] = ""
     question: Text
     answer: Text
-    scorer: Annotated[Scorer | None, BeforeValidator(as_keyword)] = None  # None: judged from the answer
+    scorer: Annotated[Scorer | None, BeforeValidator(as_choice)] = None  # None: judged from the answer
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
         if self.scorer == "number" and expected_number(self.answer) is None:
             raise ValueError(t("the scorer is number, but the answer is not one"))
+        if re.fullmatch(r"-?\d[.,]\d{5}E\+[1-9]\d", self.answer):
+            raise ValueError(t("a spreadsheet has rounded the answer; format its column as text, and type it again"))
         return self
 
 
@@ -61,6 +73,10 @@ def read_tasks(name: str) -> list[Task]:
 def _from_csv(path: Path, text: str) -> list[Task]:
     try:
         rows = read_rows(text)
+    except UnclosedQuote as error:
+        raise UsageError(
+            t("{path}, line {line}: a quote is never closed. Close or remove it.", path=path, line=error.line)
+        ) from None
     except csv.Error as error:
         raise UsageError(t("Cannot read {path} ({reason}). Fix or remove it.", path=path, reason=error)) from None
     header = next(

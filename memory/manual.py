@@ -1,5 +1,6 @@
 """What the user adds, imports and exports by command. It is its own evidence, and is kept as written."""
 
+import re
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.json_lines import first_problem, read_json_lines
-from runtime.text import as_keyword, well_formed
+from runtime.text import as_choice, well_formed
 
 VERSION = 1
 MAX_CHARACTERS = 10_000
@@ -28,7 +29,7 @@ class Line(BaseModel):
 
     version: int = VERSION
     text: str = Field(max_length=MAX_CHARACTERS)
-    source_type: Annotated[SourceType | None, BeforeValidator(as_keyword)] = None
+    source_type: Annotated[SourceType | None, BeforeValidator(as_choice)] = None
     evidence: str | None = Field(default=None, max_length=MAX_CHARACTERS)
     subject: str | None = None
     attribute: str | None = None
@@ -57,6 +58,12 @@ class Line(BaseModel):
         if not text.strip():
             raise ValueError(t("it is empty"))
         return text
+
+    @field_validator("created_at", mode="before")
+    @classmethod
+    def _is_no_timestamp(cls, when: object) -> object:
+        """20240315 is a date, not a count of seconds."""
+        return datetime.fromisoformat(str(when)) if re.fullmatch(r"\d{8}", str(when)) else when
 
     @field_validator("created_at")
     @classmethod

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.json_comments import without_comments
 from runtime.text import well_formed
 from runtime.text_file import read_text
 
@@ -16,7 +17,7 @@ Record = TypeVar("Record", bound=BaseModel)
 
 def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
     """One object a line. Objects spread over several lines, or in one JSON list, are read too."""
-    text, decoder, records = well_formed(read_text(path)), json.JSONDecoder(), []
+    text, decoder, records = without_comments(well_formed(read_text(path))), json.JSONDecoder(), []
     in_list = text.lstrip().startswith("[") and text.rstrip().endswith("]")
     position, end = (text.index("[") + 1, text.rindex("]")) if in_list else (0, len(text))
     while position < end:
@@ -27,6 +28,8 @@ def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
             value, after = decoder.raw_decode(text, position)
             records.append(shape.model_validate(value))
         except (ValueError, RecursionError) as error:
+            if isinstance(error, json.JSONDecodeError) and not text[position:].partition("\n")[0].strip("{ "):
+                position = error.pos  # the object is spread over lines, so say which of them
             raise bad_line(path, text.count("\n", 0, position) + 1, error) from None
         position = after
     if not records:
@@ -40,9 +43,8 @@ def first_problem(error: ValidationError) -> str:
 
 
 def bad_line(path: Path, line: int, error: Exception) -> UsageError:
-    reason = (
-        first_problem(error)
-        if isinstance(error, ValidationError)
-        else t("it is not a JSON object with straight quotes")
-    )
+    if isinstance(error, ValidationError):
+        reason = first_problem(error)
+    else:
+        reason = t("it is not a JSON object; check its commas, use straight quotes, and double each backslash")
     return UsageError(t("{path}, line {line}: {reason}. Correct that line.", path=path, line=line, reason=reason))

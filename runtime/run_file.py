@@ -141,6 +141,8 @@ def read_events(path: Path, lines: list[str]) -> Iterator[Event]:
     for number, text in numbered[1:]:
         try:
             line = json.loads(text)
+            if "\\ud" in text:  # it may spell out half of a character
+                line = json.loads(well_formed(json.dumps(line, ensure_ascii=False)))
             name = line.pop("type")
             if name == "value":
                 values[line["id"]] = dict(line["value"])
@@ -155,15 +157,19 @@ def read_events(path: Path, lines: list[str]) -> Iterator[Event]:
 
 
 def _decode(name: str, line: Json, values: dict[int, Json], last: dict[tuple[str, str], Prefix]) -> Event:
+    from runtime.recorded_values import check_values  # a run that only writes should not wait for it
+
     shared: dict[str, Any] = {}
     for key in _LIST_FIELDS:
         if key in line:
             added = [values[number] for number in line[key]["add"]]
+            check_values(name, key, added)
             last[name, key] = now = last.get((name, key), Prefix([], 0)).changed(line[key]["keep"], added)
             shared[key] = now if key == "messages" else list(now)  # only the messages grow with the run
             line[key] = []  # validation would copy every message of every request
     if _VALUE_FIELD in line:
         line[_VALUE_FIELD] = values[line[_VALUE_FIELD]]
+        check_values(name, _VALUE_FIELD, [line[_VALUE_FIELD]])
     event = _validator(name).validate_python(line)
     return type(event)(**vars(event) | shared)
 

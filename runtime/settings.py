@@ -15,7 +15,7 @@ from runtime.environment import Layer
 from runtime.errors import UsageError
 from runtime.i18n import LANGUAGES, language_of, t
 from runtime.network import host_pattern
-from runtime.text import as_keyword
+from runtime.text import as_choice
 
 _CURLY_QUOTES = "“”‘’「」"
 _OUR_NAMES = re.compile(
@@ -69,10 +69,10 @@ def _language(value: str) -> str:
 
 Url = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
-UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+UserPath = Annotated[Path, AfterValidator(lambda path: environment.user_path(path).absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Price = Annotated[float, Field(ge=0, le=1e9)]
-_AnyCase = BeforeValidator(lambda value: as_keyword(value) if isinstance(value, str) else value)
+_AnyCase = BeforeValidator(as_choice)
 ProviderName = Literal["local", "deepseek", "openai", "ollama", "vllm", "siliconflow", "dashscope", "custom"]
 
 
@@ -217,7 +217,8 @@ def _check_file(layer: Layer) -> None:
             t("Cannot read {path} ({reason}). Fix or remove it.", path=layer.source, reason=layer.unreadable)
         )
     for number, line in layer.bad_lines.items():
-        if _OUR_NAMES.search(line.upper()):  # the file may also serve other programs, in their own syntax
+        # The file may also serve other programs, in their own syntax.
+        if _OUR_NAMES.search(line.upper()) or Settings.model_fields.keys() & re.findall(r"\w+", line.lower()):
             raise UsageError(
                 t(
                     "{path}, line {line}: write the setting as NAME=value, with a plain = and closed quotes.",

@@ -143,6 +143,7 @@ def test_statistics_match_published_values():
         ("是臺北市。", "台北", True),
         ("It is not Paris.", "Paris", False),
         ("That is not true.", "TRUE", False),
+        ("Use `>=`.", ">=", True),
         ("不对", "对", False),
         ("这个说法是不正確的。", "正确", False),
         ("这个说法是错误的。", "错", True),
@@ -183,12 +184,26 @@ def test_a_csv_as_a_spreadsheet_saves_it(saved):
         ("a.csv", "question,answer\nAdd 1, 2,3", "more cells"),
         ("a.jsonl", '{"question": "q", "answer": "x", "scorer": " Number"}', "line 1: the scorer is number"),
         ("a.xlsx", "PK", "as CSV"),
+        ("a.csv", 'question,answer\nfine,"1\nnext,2\nlast,3\n', "line 2: a quote is never closed"),
+        ("a.csv", "question,answer\nbig,1.23457E+11", "has rounded"),
+        ("a.jsonl", r'{"question": "\frac{1}{2}", "answer": 1}', "backslash"),
+        ("a.json", '[{\n"question": "q"\n"answer": 1}]', "line 3: it is not a JSON object"),
     ],
 )
 def test_a_wrong_task_file_is_explained(name, text, message):
     Path(name).write_text(text)
     with pytest.raises(UsageError, match=message):
         read_tasks(name)
+
+
+def test_json_as_people_write_it():
+    Path("a.jsonl").write_text('// mine\n{"id": null, "question": "http://a?", "answer": true, "scorer": "",}')
+    assert read_tasks("a.jsonl")[0].model_dump() == {
+        "id": "1",
+        "question": "http://a?",
+        "answer": "true",
+        "scorer": None,
+    }
 
 
 @pytest.mark.parametrize("suite", ["starter-en", "starter-zh"])

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from lab.lesson_catalog import recording_path
 from runtime.errors import UsageError
 from runtime.events import Delta, WireRequest
 from runtime.run_file import read_run
@@ -79,3 +80,14 @@ def test_any_damage_gives_events_or_a_clear_error(recorded, tmp_path, data):
         assert read_run(path).events
     except UsageError as error:
         assert "damaged.jsonl" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("lesson", "sound", "damaged"),
+    [("react", '"function": {"name"', '"function": {"nome"'), ("retrieval", '{"number": 1,', '{"number": [],')],
+)
+def test_a_damaged_value_is_found_on_reading(cli, tmp_path, lesson, sound, damaged):
+    (file := tmp_path / "run.jsonl").write_bytes(
+        recording_path(lesson).read_bytes().replace(sound.encode(), damaged.encode())
+    )
+    assert "is damaged at line" in cli("runs", "show", file).stderr

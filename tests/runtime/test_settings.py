@@ -93,3 +93,16 @@ def test_every_setting_is_documented():
     for page in (root / "docs" / "settings.md", root / ".env.example"):
         text = page.read_text(encoding="utf-8")
         assert [name for name in Settings.model_fields if name.upper() not in text] == []
+
+
+@pytest.mark.parametrize(("first", "added"), [("utf-8", "utf-16-le"), ("utf-16", "gbk")])
+def test_a_file_that_two_programs_have_written(configure, first, added):
+    start, end = "# 上面\r\nLLM_TIMEOUT=7\r\n".encode(first), '$env:LLM_MODEL="通义千问"\r\n'.encode(added)
+    Path(".env").write_bytes(start + end)
+    configure()
+    assert (get_settings().llm_timeout, get_settings().llm_model) == (7, "通义千问")
+
+
+def test_a_path_may_start_with_a_tilde_that_is_no_user(configure):
+    configure(PLAYGROUND_HOME="~no-such-user", MCP_CONFIG="~no-such-user.json")
+    assert get_settings().playground_home.name == "~no-such-user"
