@@ -20,6 +20,7 @@ from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user
 from runtime.context import RunContext
+from runtime.errors import ModelError
 from tools.builtin.calculator import CALCULATOR
 from tools.builtin.math.toolset import math_tools
 
@@ -41,10 +42,17 @@ class MathAgent(Agent):
             return answer
 
         explanation, final = split_ending(answer.text)
-        if not final:
-            ctx.repair("The explanation marks no final answer, so the model is asked for it.")
-            request = prompt(ctx, "math_ending", task=task, solution=answer.text)
-            final = (await self.ask_for(Ending, ctx, "llm", [user(request)])).final_answer
+        if not (final := final or await self._ask_for_ending(ctx, task, answer.text)):
+            return in_users_script(ctx, answer)
 
         text = with_ending(ctx, explanation, final, computed=await was_computed(ctx, final))
         return in_users_script(ctx, Answer(text, answer.stop_reason))
+
+    async def _ask_for_ending(self, ctx: RunContext, task: str, solution: str) -> str:
+        ctx.repair("The explanation marks no final answer, so the model is asked for it.")
+        request = prompt(ctx, "math_ending", task=task, solution=solution)
+        try:
+            return (await self.ask_for(Ending, ctx, "llm", [user(request)])).final_answer
+        except ModelError:
+            ctx.notice("The model gave no final answer, so the explanation stands unchecked.")
+            return ""

@@ -59,7 +59,7 @@ class Chat:
         try:
             if word in self._commands_with_text:
                 self._commands_with_text[word][1]("".join(text))
-            elif not text and re.fullmatch(r"/[a-z?]+", word):
+            elif word in self._commands or (not text and re.fullmatch(r"/[a-z?]+", word)):
                 self._commands.get(word, ("", self._unknown))[1]()
             else:
                 return False

@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from console.invocation import as_started
 from runtime import environment, terminal
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
@@ -12,6 +13,8 @@ from runtime.line_input import at_terminal, confirm
 
 def welcome() -> None:
     """Before the menu: a model to choose, and the lessons."""
+    if at_terminal() and (command := as_started("playground")) != "playground":
+        terminal.say(t("Where a hint says `playground`, type `{command}`.", command=command), "dim")
     offer_setup()
     offered = environment.home() / "cache" / "lessons-offered"
     if not at_terminal() or offered.exists():

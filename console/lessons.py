@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from functools import partial
 
+from console.invocation import as_started
 from console.running import watch
 from lab.calls import model_call, models_of
 from lab.lesson_catalog import Lesson, find_lesson, lessons
@@ -41,6 +42,7 @@ def _teach(lesson: Lesson) -> None:
 
     _paragraphs(t("A replay of a real run, recorded with {model}:", model=models_of(recording)), "dim")
     watch(lambda trace: replay(recording, listeners=[trace]), verbose=False, as_json=False)
+    _pause()
     if lesson.shows_both_protocols:
         _show_both_protocols(recording)
 
@@ -51,7 +53,11 @@ def _teach(lesson: Lesson) -> None:
     _paragraphs(lesson.explanation)
     _paragraphs(t("The code: {files}", files=", ".join(lesson.code)), "blue")
     _paragraphs(t("Try it on your own model: {idea}", idea=lesson.experiment))
-    terminal.say(f"  {lesson.fork_command}", "yellow")
+    terminal.say(f"  {as_started(lesson.fork_command)}", "yellow")
+    _pause()
+
+
+def _pause() -> None:
     if at_terminal():
         with suppress(EOFError):
             read_line(t("Press Enter to go on."))
@@ -76,3 +82,4 @@ def _show_both_protocols(recording: Recording) -> None:
         for role, part in parts.items():
             text = part if isinstance(part, str) else json.dumps(part, ensure_ascii=False)
             terminal.say(f"[{role}] {head_and_tail(text, 900)}")
+        _pause()

@@ -2,7 +2,9 @@
 
 Name it in a file, and point MCP_CONFIG at that:
 
-    {"mcpServers": {"calendar": {"command": "python", "args": ["examples/calendar_server.py"]}}}
+    {"mcpServers": {"bundled": {}, "calendar": {"command": "python", "args": ["examples/calendar_server.py"]}}}
+
+The first entry keeps the playground's own server beside it.
 """
 
 from datetime import date

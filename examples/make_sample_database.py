@@ -1,7 +1,10 @@
 """Makes a small bookshop database for `query_sql`. Everything in it is made up.
 
-python examples/make_sample_database.py shop.db
-SQL_DATABASE=shop.db playground run react "Which book sold the most copies?" --tools query_sql
+    python examples/make_sample_database.py shop.db
+
+Then, with SQL_DATABASE=shop.db in .env:
+
+    playground run react "Which book sold the most copies?" --tools query_sql
 """
 
 import sqlite3

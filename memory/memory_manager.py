@@ -153,6 +153,7 @@ def export(
     lines = [exported(store, memory) for memory in store.memories(checked_name(session))]
     if output:
         output.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), encoding="utf-8")
+        terminal.say(t("Saved to {path}.", path=output))
         return
     for line in lines:
         terminal.show_json(line)
@@ -183,6 +184,7 @@ def rebuild(session: Session = "default") -> None:
     store = shown_keeper().store
     store.forget_vectors(checked_name(session))
     store.embed_missing(checked_name(session))
+    terminal.say(t("The memories have been embedded again."))
 
 
 def menu(session: str = "default") -> None:

@@ -70,6 +70,8 @@ def run_app(app: typer.Typer, name: str) -> int:
         hint = t("See `{command} --help`.", command=ctx.command_path if ctx else name)
         if any(argument.startswith("-") and " " in argument for argument in sys.argv[1:]):
             hint = t("Put -- before a text that starts with a minus sign.")
+        elif "extra argument" in error.format_message():
+            hint = t("Put a text of several words in double quotes.") + f" {hint}"
         raise UsageError(f"{_translated(error.format_message())} {hint}") from None
 
 

@@ -1,6 +1,5 @@
 """Reading from the user: with editing, history and paste at a terminal, and line by line from a pipe."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -46,9 +45,9 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
 
 def typed_path(typed: str) -> Path:
     """Dragged into a terminal, a path comes in quotes, or with a backslash before each space."""
-    plain = os.path.expanduser(typed.removeprefix("& ").strip("\"'“”‘’"))  # noqa: PTH111
-    unescaped = Path(re.sub(r"\\(\W)", r"\1", plain))
-    return unescaped if unescaped.exists() and not Path(plain).exists() else Path(plain)
+    plain = environment.user_path(typed.removeprefix("& ").strip("\"'“”‘’"))
+    unescaped = Path(re.sub(r"\\(\W)", r"\1", str(plain)))
+    return unescaped if unescaped.exists() and not plain.exists() else plain
 
 
 def read_all() -> str:
@@ -114,11 +113,14 @@ def is_yes(answer: str) -> bool:
     return as_keyword(answer) in ("y", "yes", "是", "是的", "好", "好的")
 
 
-def choose(labels: Sequence[str], leave: str) -> int | None:
+def choose(labels: Sequence[str], leave: str, *, briefly: bool = False) -> int | None:
     """Show a numbered list. Returns the index of the choice, or None for 0."""
-    for number, label in enumerate(labels, 1):
-        terminal.say(f"{number:3}  {label}")
-    terminal.say(f"  0  {leave}")
+    numbered = [*enumerate(labels, 1), (0, leave)]
+    whole = "\n".join(f"{number:3}  {label}" for number, label in numbered)
+    if briefly:
+        terminal.show_columns(f"{number:3}  {re.split('[:：]', label)[0]}" for number, label in numbered)
+    else:
+        terminal.say(whole)
     while True:
         choice = as_keyword(read_line(t("Choose: ")))
         if choice in ("0", "q", *EXIT_WORDS):
@@ -127,15 +129,20 @@ def choose(labels: Sequence[str], leave: str) -> int | None:
             return int(choice) - 1
         if choice:
             terminal.say(t("Type a number from 0 to {last}.", last=len(labels)), "yellow")
+        elif briefly:
+            terminal.say(whole)
 
 
 def run_menu(title: Callable[[], str], entries: Sequence[Entry], leave: str) -> None:
     """Offer `entries` until the user leaves. An error or Ctrl-C ends the entry, not the menu."""
+    briefly = False
     with suppress(EOFError):
         while True:
             terminal.say(f"\n{title()}", "bold")
-            if (choice := choose([label for label, _ in entries], leave)) is None:
+            if (choice := choose([label for label, _ in entries], leave, briefly=briefly)) is None:
                 return
+            # From now on, the whole list would push the result off a small screen.
+            briefly = at_terminal() and 2 * len(entries) > terminal.console().height
             try:
                 entries[choice][1]()
             except PlaygroundError as error:

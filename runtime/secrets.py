@@ -5,7 +5,7 @@ import re
 
 MASK = "[hidden]"
 _SHORTEST_SECRET = 8  # placeholders such as "x", "ollama" or 12345678 would mask ordinary text
-_SECRET_NAME = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASSW|AUTH|COOKIE", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"KEY|(?<!TIK)TOKEN(?!S)|SECRET|PASSW|AUTH|COOKIE", re.IGNORECASE)
 _known: tuple[str, ...] = ()
 
 

@@ -101,6 +101,12 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console(results=True).print(table)
 
 
+def show_columns(texts: Iterable[str]) -> None:
+    from rich.columns import Columns
+
+    console().print(Columns(map(styled, texts)))
+
+
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Show a bar, and give a function that moves it to an amount done."""

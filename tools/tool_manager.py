@@ -22,6 +22,7 @@ from runtime.secrets import redact
 from runtime.settings import Settings, get_settings
 from runtime.text import head_and_tail, well_formed
 from runtime.threads import all_of, in_thread
+from tools.builtin.catalog import how_to_switch_on
 from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
@@ -31,7 +32,16 @@ Discover = Callable[[RunContext], Awaitable[Sequence[Tool]]]
 
 
 class UnknownTool(UsageError):
-    pass
+    def __init__(self, name: str, known: Sequence[str]) -> None:
+        self.advice = how_to_switch_on(name)
+        super().__init__(
+            self.advice
+            or t(
+                "There is no tool called {name}. Choose from: {known}; or load it with --plugin.",
+                name=name,
+                known=", ".join(known),
+            )
+        )
 
 
 class ToolManager:
@@ -74,13 +84,7 @@ class ToolManager:
         if not known.keys() >= set(names or ()):
             known = known | {tool.name: tool for tool in self.on_request() if tool.name not in known}
         if unknown := [name for name in names or () if name not in known]:
-            raise UnknownTool(
-                t(
-                    "There is no tool called {name}. Choose from: {known}; or load it with --plugin.",
-                    name=unknown[0],
-                    known=", ".join(known),
-                )
-            )
+            raise UnknownTool(unknown[0], list(known))
         usual = sorted(known, key=lambda name: known[name].personal)  # listed early, memory is picked for everything
         return {name: known[name] for name in (usual if names is None else names)}
 

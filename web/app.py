@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
+from runtime.release import version
 from runtime.settings import get_settings
 from web import api, health, page
 from web.gate import Gate
@@ -16,7 +17,7 @@ def create_app() -> FastAPI:
     settings = get_settings()
     app = FastAPIOffline(
         title="Agent Playground",
-        version=health.version(),
+        version=version(),
         redoc_url=None,
         static_url="/swagger",
         swagger_ui_parameters={"validatorUrl": None},

@@ -1,7 +1,5 @@
 """`GET /agent/health`: how the server is set up, without its secrets. It calls no model."""
 
-from contextlib import suppress
-from importlib import metadata
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter
@@ -10,6 +8,7 @@ from pydantic import SecretStr
 from agent.registry import AGENTS
 from llm.llm_client import get_llm_client
 from runtime.events import Json
+from runtime.release import version
 from runtime.secrets import MASK
 from runtime.settings import get_settings
 from runtime.workspace import MAX_UPLOAD_BYTES
@@ -52,12 +51,6 @@ async def health() -> Json:
             "turns_of_a_session": MAX_TURNS_OF_A_SESSION,
         },
     }
-
-
-def version() -> str:
-    with suppress(metadata.PackageNotFoundError):
-        return metadata.version("agent-playground")
-    return "unknown"  # a checkout that was never installed
 
 
 def _shown(value: object) -> object:

@@ -1,11 +1,15 @@
 """The command line. Each module holds one group of commands."""
 
-from typer import Context, Typer
+from typing import Annotated
+
+from typer import Context, Option, Typer
 
 from console.commands import agents, lab, runs, serve, sessions, settings, tools
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
+from runtime import terminal
+from runtime.release import version
 
 
 def build() -> Typer:
@@ -21,8 +25,14 @@ def build() -> Typer:
     return app
 
 
-def _start(ctx: Context, plugins: Plugins = None) -> None:
-    if ctx.invoked_subcommand is None:
+def _start(
+    ctx: Context,
+    plugins: Plugins = None,
+    show_version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+) -> None:
+    if show_version:
+        terminal.show_result(version())
+    elif ctx.invoked_subcommand is None:
         from console.menu import main_menu
 
         main_menu()

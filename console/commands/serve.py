@@ -22,8 +22,9 @@ def serve(
     if not all(map(find_spec, _WEB_EXTRA)):
         raise UsageError(
             t(
-                "The server needs the web extra. In the project's folder, run {commands}.",
-                commands='`pip install ".[web]"` / `uv tool install ".[web]"` / `uv sync --extra web`',
+                "The server needs the web extra. In a clone, run {in_clone}. Otherwise install again, as {package}.",
+                in_clone='`uv run --extra web playground serve` / `pip install ".[web]"`',
+                package='"agent-playground[web] @ FILE_OR_GIT_URL"',
             )
         )
     from console.first_start import offer_setup

@@ -70,13 +70,13 @@ def call(
         )
 
     async def call_it() -> ToolResult:
-        manager, ctx = (
-            get_tool_manager(),
-            RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),), ask=ask),
-        )
+        manager = get_tool_manager()
+        ctx = RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),), ask=ask)
         try:
             offered = await manager.offer(ctx, [name])
-        except UnknownTool:
+        except UnknownTool as unknown:
+            if unknown.advice:
+                terminal.say(unknown.advice, "yellow")
             offered = await manager.offer(ctx)  # an unknown tool fails as it would for a model
         return await manager.run(ctx, name, parsed, offered)
 

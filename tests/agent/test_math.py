@@ -135,3 +135,10 @@ def test_the_final_answer_is_found_whole(text, final):
 def test_a_task_that_fits_both_scripts_keeps_the_models(model):
     model.script(calculate("6/2"), "兩邊同減一。\n最終答案：3")
     assert tutor("解方程式 2x+1=7").answer.endswith("最終答案：3")
+
+
+def test_the_explanation_is_kept_when_no_final_answer_comes(model, home):
+    model.script("It is 12.")
+    model.otherwise = "no JSON"
+    assert tutor().answer == "It is 12."
+    assert asyncio.run(replay(RunStore(home).open("last"))).answer == "It is 12."

@@ -149,3 +149,12 @@ def test_an_edited_bundled_server_is_asked_once(home, monkeypatch):
     monkeypatch.setattr(bundled_listing, "_digest", lambda settings: "edited")
     lists = [asyncio.run(bundled_listing.bundled_tools(server, Settings())) for _ in range(2)]
     assert (lists, server.asked) == ([[{"name": "mine"}]] * 2, 1)
+
+
+def test_the_bundled_server_can_stay_beside_others(cli, configure):
+    configure(MCP_CONFIG="mcp.json")
+    Path("mcp.json").write_text('{"mcpServers": {"off": {"command": "none", "args": null, "enabled": false}}}')
+    assert '"bundled": {}' in cli("tools", "call", "weather").stderr
+    assert "SQL_DATABASE" in cli("tools", "call", "query_sql").stderr
+    Path("mcp.json").write_text('{"mcpServers": {"bundled": {}}}')
+    assert "weather" in cli("tools", "list").stdout

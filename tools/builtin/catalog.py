@@ -2,7 +2,9 @@
 
 from functools import cached_property
 
+from runtime import environment
 from runtime.context import RunContext
+from runtime.i18n import t
 from runtime.settings import get_settings
 from tools.tool import Tool
 
@@ -44,3 +46,19 @@ def on_request() -> list[Tool]:
 
     llm = get_llm_client()
     return [*math_tools(llm), translator(llm), *workspace_tools(llm)]
+
+
+def how_to_switch_on(name: str) -> str:
+    """For a built-in tool that is not on offer. Empty for any other name."""
+    needs = {"query_sql": "SQL_DATABASE", "http_request": "HTTP_ALLOWED_HOSTS", "web_search": "TAVILY_API_KEY"}
+    if name in needs and not environment.lookup(needs[name]):
+        return t("The tool {name} is off. Set {setting} to use it.", name=name, setting=needs[name])
+    if name in ("weather", "wikipedia", "web_search") and any(
+        map(environment.lookup, ("MCP_CONFIG", "MCP_SERVER_URL"))
+    ):
+        return t(
+            'The tool {name} is on the bundled server, which your MCP servers replace. To keep both, add "bundled": {} '
+            "to the mcpServers of MCP_CONFIG.",
+            name=name,
+        )
+    return ""

@@ -15,6 +15,7 @@ from runtime import environment, secrets
 from runtime.decoding import decode
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.json_comments import without_comments
 from runtime.network import public_form
 from runtime.settings import Settings
 
@@ -22,7 +23,7 @@ MAX_CONFIG_BYTES = 1_000_000
 BUNDLED_SCRIPT = Path(mcp_server.__file__).with_name("mcp_server.py")
 _BUNDLED_SETTINGS = ("tavily_base_url", "wikipedia_base_url", "weather_base_url", "geocoding_base_url")
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_STRING = r'"(?:[^"\\]|\\.)*"'
+_MANGLED_PATH = re.compile(r"[A-Za-z]:[\b\f\n\r\t]")  # what JSON makes of C:\tools
 
 
 class Server(BaseModel):
@@ -60,7 +61,7 @@ def configured_servers(settings: Settings) -> list[Server]:
     servers = read_config(settings.mcp_config) if settings.mcp_config else []
     if url := settings.mcp_server_url:
         servers.insert(0, Server(name=public_form(url), url=url))
-    return servers
+    return [server if server.command or server.url else bundled_server(settings) for server in servers]
 
 
 def bundled_server(settings: Settings) -> Server:
@@ -73,7 +74,7 @@ def read_config(path: Path) -> list[Server]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise ValueError(t("it is over 1 MB"))
-        config = json.loads(_without_comments(decode(path.read_bytes())))
+        config = json.loads(without_comments(decode(path.read_bytes())))
         entries = config.get("mcpServers", config.get("servers")) if isinstance(config, dict) else None
         if not isinstance(entries, dict):
             raise ValueError(t('it has no "mcpServers" object'))
@@ -92,20 +93,18 @@ def read_config(path: Path) -> list[Server]:
 
 
 def _server(name: str, entry: object) -> Server:
+    given = {key: value for key, value in entry.items() if value is not None} if isinstance(entry, dict) else {}
     try:
-        server = Server.model_validate({**entry, "name": name} if isinstance(entry, dict) else {"name": name})
+        server = Server.model_validate({"disabled": given.get("enabled") is False, **given, "name": name})
     except ValidationError as error:
         problem = error.errors()[0]
         raise ValueError(f"{name}.{problem['loc'][0]}: {problem['msg']}") from None
-    if bool(server.command) == bool(server.url) and not server.disabled:
+    asks_for_bundled = name == "bundled" and not server.command and not server.url
+    if bool(server.command) == bool(server.url) and not server.disabled and not asks_for_bundled:
         raise ValueError(t('{name} needs either a "command" or a "url"', name=name))
+    if any(_MANGLED_PATH.match(part or "") for part in (server.command, server.cwd, *server.args)):
+        raise ValueError(t("{name} has a path with single backslashes; write / or \\\\", name=name))
     return server
-
-
-def _without_comments(text: str) -> str:
-    """Editors let such files have comments and trailing commas. Line numbers are kept, for error messages."""
-    text = re.sub(rf"({_STRING})|//[^\n]*|/\*.*?\*/", lambda m: m[1] or "\n" * m[0].count("\n"), text, flags=re.DOTALL)
-    return re.sub(rf"({_STRING})|,(?=\s*[}}\]])", lambda match: match[1] or "", text)
 
 
 def _expand(value: Any) -> Any:
