@@ -68,7 +68,8 @@ class ReplaySeam(Seam):
         """Messages that matched in the last request are not compared again."""
         if isinstance(recorded, ModelRequest) and isinstance(now, ModelRequest):
             both = recorded.messages, now.messages
-            known, self._matched = min(map(shared_prefix, self._matched, both)), both
+            known = min(shared_prefix(last, messages) for last, messages in zip(self._matched, both, strict=True))
+            self._matched = both
             recorded, now = (replace(one, messages=one.messages[known:]) for one in (recorded, now))
         return _content(recorded) == _content(now)
 

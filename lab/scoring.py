@@ -18,10 +18,11 @@ _NUMBER = re.compile(
 _MARKER = re.compile(r"\banswer\W{0,3}(?:is|:)|####|\\boxed\{|答案\W{0,3}[是为:]|答:")
 _ASIDE = re.compile(r"\([^()]*\)|\[[\d, ]+\]|【\d+】")
 _UNITS = {"万": 10**4, "亿": 10**8, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_NEGATED = "(?<!not )(?<!不)(?<!不是)(?<!并非)"
+_NEGATED = r"(?<!\bnot )(?<!不)(?<!不是)(?<!并非)"
 _YES = ("yes", "true", "是", "是的", "对", "对的", "正确")
 _NO = ("no", "false", "否", "不是", "不对", "错", "错的", "错误", "不正确")
 _VERDICTS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_VERDICT_INSIDE = re.compile(r"\b(?:true|false)\b|不正确|不对|正确|错误|(?<=是)[对错]的")
 
 
 def scorer_for(expected: str) -> Scorer:
@@ -42,20 +43,30 @@ def is_correct(answer: str, expected: str, scorer: Scorer | None = None, questio
         return _plain(expected).strip() in re.findall(r"[^\w\s.。`]+", _after_marker(answer) or _plain(answer))
     if scorer == "exact":
         return _verdict(answer) == _VERDICTS[wanted_words] if wanted_words in _VERDICTS else final == wanted_words
-    whole_words = rf"{_NEGATED}(?<![a-z0-9.-]){re.escape(wanted_words)}(?![a-z0-9.+#])"
-    return bool(re.search(whole_words, final))
+    return _contains(final, wanted_words) or _contains(_ungrouped(final), _ungrouped(wanted_words))
+
+
+def _contains(words: str, wanted: str) -> bool:
+    return bool(re.search(rf"{_NEGATED}(?<![a-z0-9.-]){re.escape(wanted)}(?![a-z0-9.+#])", words))
+
+
+def _ungrouped(words: str) -> str:
+    """As words, 15,486 has become 15 486."""
+    return re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", words)
 
 
 def _verdict(answer: str) -> bool | None:
-    """A yes or no that opens or closes the answer. Chinese may give it by the verb alone: 鲸鱼不是鱼."""
+    """A yes or no at either end; else the first true or false; else, in Chinese, the verb: 鲸鱼不是鱼."""
     final, whole = _parts(_after_marker(answer) or answer), _parts(answer)
     ends = [*final[:1], *whole[:1], *final[-1:]]
     if stated := [_VERDICTS[part] for part in ends if part in _VERDICTS]:
         return stated[0]
     said = re.sub("是不是|是否|对不对|[但可于还只]是", "", " ".join(final))
-    if re.search(r"不是|并非|不对|不正确|错误?的?\b", said):
+    if inside := _VERDICT_INSIDE.search(said):
+        return _VERDICTS[inside[0]]
+    if re.search("不是|并非", said):
         return False
-    return True if re.search(r"是|(对|正确)的?\b", said) else None
+    return True if "是" in said and not re.search("[不没无]", said) else None
 
 
 def _parts(text: str) -> list[str]:
@@ -111,7 +122,6 @@ def _plain(text: str) -> str:
 
 def _words(text: str) -> str:
     """Without punctuation and articles, and without the spaces that Chinese may or may not have."""
-    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", _plain(text))
-    words = re.findall(r"(?:(?<!\w)-(?=\d))?(?:\d\.(?=\d)|[^\W_])+[+#]*", text)  # -3.5 and C++ stay whole
+    words = re.findall(r"(?:(?<!\w)-(?=\d))?(?:\d\.(?=\d)|[^\W_])+[+#]*", _plain(text))  # -3.5 and C++ stay whole
     joined = " ".join([word for word in words if word not in ("a", "an", "the")] or words)
     return re.sub(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])", "", joined)

@@ -17,6 +17,7 @@ from runtime.text_file import read_text
 
 SUITES = Path(__file__).parent / "suites"
 MAX_TASKS = 10_000
+_ROUNDED = re.compile(r"-?\d[.,]\d{5}E\+1[1-4]")  # how Excel saves a whole number of 12 to 15 digits
 _COLUMNS = {
     "question": ("question", "questions", "task", "问题", "問題", "题目", "題目"),
     "answer": ("answer", "answers", "expected", "答案"),
@@ -48,8 +49,6 @@ class Task(BaseModel):
     def _can_be_scored(self) -> Self:
         if self.scorer == "number" and expected_number(self.answer) is None:
             raise ValueError(t("the scorer is number, but the answer is not one"))
-        if re.fullmatch(r"-?\d[.,]\d{5}E\+[1-9]\d", self.answer):
-            raise ValueError(t("a spreadsheet has rounded the answer; format its column as text, and type it again"))
         return self
 
 
@@ -96,6 +95,14 @@ def _from_csv(path: Path, text: str) -> list[Task]:
                 )
             )
         cells = {name: row[index] for name, index in columns.items() if index < len(row) and row[index]}
+        if _ROUNDED.fullmatch(cells.get("answer", "")):
+            raise UsageError(
+                t(
+                    "{path}, line {line}: a spreadsheet has rounded the answer. Format its column as text.",
+                    path=path,
+                    line=line,
+                )
+            )
         try:
             tasks += [] if row == names else [Task.model_validate(cells)]
         except ValidationError as error:

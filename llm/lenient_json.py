@@ -11,7 +11,10 @@ MAX_REPAIR_CHARACTERS = 50_000
 MAX_DEPTH = 50
 _FENCED = re.compile(r"```[\w-]*(.*)```", re.DOTALL)
 _MAX_WRAPPINGS = 5
-_STRING_OR_START = re.compile(r'"(?:[^"\\]|\\.)*+(")?', re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+(?P<closed>")?', re.DOTALL)
+_ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[bfnrt])?")
+_DECIMAL = re.compile(r"(?<![0-9.])(?:[0-9]*\.[0-9]+(?:e[+-]?[0-9]+)?|[0-9]+e[+-]?[0-9]+)", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"""[][{}\s,:"'`“”‘’，：]""")
 
 
 def strict(text: str) -> Any:
@@ -41,16 +44,16 @@ def lenient(text: str) -> Any:
 
 def is_cut_off(text: str) -> bool:
     """It ends inside a string. Closing that could turn "WHERE id = 123" into "WHERE id = 12"."""
-    last = [*_STRING_OR_START.finditer(text)][-1:]
-    return bool(last and not last[0][1]) and not text.rstrip("`\n ").endswith("}")
+    strings = list(_STRING.finditer(text))
+    is_open = bool(strings) and not strings[-1]["closed"]
+    return is_open and not text.rstrip('`"\n ').endswith("}")
 
 
 def _repaired(text: str) -> Any:
     closed = text[: text.rfind("}" if text[0] == "{" else "]") + 1]  # what follows is prose
     if (value := strict(closed)) is not None or len(text) > MAX_REPAIR_CHARACTERS:
         return value
-    one_a_line = "[" + re.sub(r"}\s*\n\s*{", "},{", closed) + "]"
-    if value := strict(without_comments(closed)) or strict(one_a_line):
+    if value := strict(without_comments(closed)) or _several(closed):
         return value
     if re.search(rf"(?:[{{\[]\s*){{{MAX_DEPTH}}}", text):
         return None
@@ -61,15 +64,25 @@ def _repaired(text: str) -> Any:
         written = well_formed(json.dumps(json_repair.loads(text), ensure_ascii=False))
     except (ValueError, RecursionError):
         return None
-    # Only punctuation may change: the library would read {"expression": 12 * 34} as 12.
-    return strict(written) or None if _substance(written) in (_substance(closed), _substance(text)) else None
+    if _substance(written) not in (_substance(closed), _substance(text)):
+        return None  # only punctuation may change, and the library would read {"expression": 12 * 34} as 12
+    return strict(written) or None
+
+
+def _several(text: str) -> Any:
+    """Objects that follow one another are a list, unless they only repeat the first."""
+    with_commas = re.sub(
+        rf"{_STRING.pattern}|(?P<joint>}}\s*{{)", lambda found: "},{" if found["joint"] else found[0], text
+    )
+    values = strict(f"[{with_commas}]")
+    return values[0] if values and values.count(values[0]) == len(values) else values
 
 
 def _substance(text: str) -> str:
-    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
-    text = re.sub(r"\\+[bfnrt]", "", well_formed(text))
-    text = re.sub(r"(\.\d{0,20}?)0+\b", r"\1", text)  # 1.50 comes back as 1.5
-    return re.sub(r"""[][{}\s\\,:"'`“”‘’，：]""", "", text).lower().replace("none", "null")
+    """What it says, however its escapes, decimals, constants and punctuation are spelled."""
+    text = well_formed(_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", text))
+    text = _DECIMAL.sub(lambda number: str(float(number[0])), text)
+    return _PUNCTUATION.sub("", text).lower().replace("none", "null")
 
 
 def _refuse(constant: str) -> NoReturn:

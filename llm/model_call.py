@@ -171,7 +171,7 @@ class ModelCall:
             message = {name: value for name, value in message.items() if name != "tool_calls"}
             return ModelReply(message=message | {"content": self.validate(text_of(message))})
         if self._prompted:
-            message = prompted_tools.read_reply(message)
+            message = prompted_tools.read_reply(message, self.request.tools)
         if prompted_tools.applies(self._messages, self.request.tools):
             message = repair.with_calls_from_text(self.ctx, message, self.request.tools)
         if message.get("tool_calls") and not self.request.tools:

@@ -4,13 +4,14 @@ Requests are translated on the way out and replies on the way back, so an agent 
 """
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic_core import from_json
 
 from llm.backend import Unusable
-from llm.lenient_json import lenient
+from llm.lenient_json import is_cut_off, lenient
 from llm.llm_response import calls_of
 from llm.messages import Message, assistant, text_of, with_instruction, with_user_text
 from llm.repair import as_call, unreadable_call
@@ -22,7 +23,8 @@ from runtime.text import fill, one_line
 
 PROMPTS = Path(__file__).parent / "prompts"
 MAX_CALLS = 4  # in one constrained reply: a small model may otherwise never close the list
-_KEYS = {"tool", "thought", "answer"}
+_KEYS = {"thought", "answer"}
+_OPENING = re.compile(r'\{\s*"(tool|thought|calls)"\s*:')
 _THOUGHT = {"type": "string", "minLength": 1, "maxLength": 240}
 
 
@@ -121,14 +123,14 @@ def partial_words(text: str) -> str:
     return ""
 
 
-def read_reply(message: Message) -> Message:
+def read_reply(message: Message, tools: list[Json]) -> Message:
     """The native message that the model's JSON stands for. Plain prose is taken as the answer."""
     text = text_of(message).strip()
     is_json = text.startswith(("{", "```json")) or ('"calls"' in text and "<tool_call>" not in text)
     value = lenient(text) if is_json else None
-    if is_json and value is None and '"calls":' in text:
+    if is_json and (value is None or is_cut_off(text[text.find("{") :])) and _OPENING.search(text):
         raise unreadable_call()
-    if not isinstance(value, dict) or not value or not _follows_the_protocol(value):
+    if not isinstance(value, dict) or not value or not _follows_the_protocol(value, tools):
         return message  # the answer may well be JSON of its own
     written = value.get("calls") or ([] if "answer" in value or value.get("tool") == "none" else [value])
     found = [as_call(item) for item in (written if isinstance(written, list) else [written])]
@@ -143,8 +145,8 @@ def read_reply(message: Message) -> Message:
     return {**message, "content": answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)}
 
 
-def _follows_the_protocol(value: Json) -> bool:
-    names_a_tool = "tool" in value and (
-        value["tool"] == "none" or {"answer", "arguments", "parameters", "args"} & value.keys()
-    )
-    return bool(names_a_tool) or "calls" in value or value.keys() <= _KEYS
+def _follows_the_protocol(value: Json, tools: list[Json]) -> bool:
+    if "tool" not in value:
+        return "calls" in value or value.keys() <= _KEYS
+    is_known = value["tool"] in ("none", *(tool["function"]["name"] for tool in tools))
+    return is_known or not value.keys().isdisjoint({"calls", "arguments", *_KEYS})

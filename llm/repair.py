@@ -13,8 +13,10 @@ from runtime.context import RunContext
 from runtime.events import Json
 from runtime.i18n import t
 
-_CODE = r"(?<=\S)(?:\s*```.*?```|\s`[^`]*`)"  # a call in there is only an example
-_CODE_OR_CALL = re.compile(rf"({_CODE})|<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
+_CODE = r"(?<=\S)\s*```.*?```|(?<=[^`])`[^`\n]+`"
+_CALL = r"<tool_call>(?P<call>.*?)(?:</tool_call>|(?<=})\s*(?=<tool_call>)|\Z)"
+# Whichever starts first wins: a call inside code is only an example, and code inside a call is an argument.
+_CODE_OR_CALL = re.compile(f"(?P<code>{_CODE})|{_CALL}", re.DOTALL)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -59,8 +61,9 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -
     text = text_of(message)
     if message.get("tool_calls"):
         return message
-    calls = [call for _, block in _CODE_OR_CALL.findall(text) for call in _calls_in(block)]
-    rest = _CODE_OR_CALL.sub(lambda found: found[1] or "", text).strip()
+    blocks = [found["call"] for found in _CODE_OR_CALL.finditer(text) if found["call"]]
+    calls = [call for block in blocks for call in _calls_in(block)]
+    rest = _CODE_OR_CALL.sub(lambda found: found["code"] or "", text).strip()
     if not calls and (bare := text.strip().removeprefix("[TOOL_CALLS]")).startswith(("{", "[", "```")):
         value, names = lenient(bare), {tool["function"]["name"] for tool in tools}
         found = [as_call(item) for item in (value if isinstance(value, list) else [value])]
@@ -75,7 +78,7 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -
 
 def _calls_in(block: str) -> list[Json]:
     value = None if is_cut_off(block) else lenient(block)
-    if value is None and block.lstrip().startswith("{"):
+    if value is None and re.match(r"\s*{.*\bname\b", block, re.DOTALL):
         raise unreadable_call()
     return [call for item in (value if isinstance(value, list) else [value]) if (call := as_call(item))]
 

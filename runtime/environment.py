@@ -15,6 +15,7 @@ from platformdirs import user_data_path
 from runtime.decoding import decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
+_UTF16_LINE = rb"[\r -~]\0(?:..)*?(?:\n\0|\Z)"  # an ASCII character and a zero, then pairs of bytes to the line's end
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def env_text(data: bytes) -> str:
     """Windows PowerShell's >> adds UTF-16 lines to a file of any encoding, and other programs do the reverse."""
     if b"\n\0" not in data or not re.search(rb"[A-Z_]{5} ?=", data):
         return decode(data)
-    parts = re.split(rb"((?:\xff\xfe)?(?:[\r -~]\0(?:..)*?(?:\n\0|\Z))+)", data, flags=re.DOTALL)
+    parts = re.split(rb"((?:\xff\xfe)?(?:%b)+)" % _UTF16_LINE, data, flags=re.DOTALL)
     return "\n".join(decode(part).removesuffix("\n") for part in parts if part) + "\n"
 
 

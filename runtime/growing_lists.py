@@ -58,6 +58,7 @@ class ForEach(Generic[T]):
     def __call__(self, items: Sequence[Json]) -> Sequence[T]:
         """The result holds until the next call."""
         kept = shared_prefix(self._items, items)
-        self._results[kept:] = map(self._function, new := items[kept:])
+        new = items[kept:]
+        self._results[kept:] = map(self._function, new)
         self._items[kept:] = new
         return self._results

@@ -19,14 +19,16 @@ def read_rows(text: str, *, quotes: bool = True) -> list[tuple[int, list[str]]]:
     declared = re.match(r'"?sep=(.)"?\n', text)
     delimiter = declared[1] if declared else max(",;\t", key=lambda candidate: _regularity(text, candidate))
     read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True, quotechar='"' if quotes else None)
-    reader, rows, done = read(lines := io.StringIO(text).readlines()), [], 0
+    lines = io.StringIO(text).readlines()
+    reader, rows, first = read(lines), [], 0
     for row in reader:
-        if reader.line_num > done + 1:  # a cell with line breaks, or a stray quote that has swallowed the next rows
+        if reader.line_num > first + 1:  # a cell with line breaks, or a stray quote that has swallowed the next rows
             try:
-                list(read(lines[done : reader.line_num], strict=True))
+                list(read((re.sub('" +', '"', line) for line in lines[first : reader.line_num]), strict=True))
             except csv.Error:
-                raise UnclosedQuote(done + 1) from None
-        rows.append((done := reader.line_num, [cell.strip() for cell in row]))
+                raise UnclosedQuote(first + 1) from None
+        rows.append((reader.line_num, [cell.strip() for cell in row]))
+        first = reader.line_num
     return [(line, row) for line, row in rows[bool(declared) :] if any(row)]
 
 

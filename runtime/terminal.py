@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 in_background = ContextVar("in_background", default=False)  # the user may be typing, so nothing may move
 _SHORT_CELL = 16
+_NARROWEST_TEXT = 12
 
 
 def safe(text: object) -> str:
@@ -84,21 +85,29 @@ def show_json(value: object, *, indent: int | None = None) -> None:
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
-    from rich.cells import cell_len
     from rich.table import Table
 
     cells = [list(map(styled, row)) for row in rows]
     widest = [max((row[column].cell_len for row in cells), default=0) for column in range(len(headings))]
-    whole_width = sum(max(width, cell_len(heading)) + 3 for width, heading in zip(widest, headings, strict=True))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for heading, width in zip(headings, widest, strict=True):
-        # Only long texts give way in a narrow terminal, so that no name or number is split.
-        keeps_width = width <= _SHORT_CELL and whole_width > console(results=True).width
-        least = max([width, *map(cell_len, heading.split())])
-        table.add_column(styled(heading), overflow="fold", width=least if keeps_width else None)
+    for heading, width in zip(headings, _kept_widths(headings, widest), strict=True):
+        table.add_column(styled(heading), overflow="fold", width=width)
     for row in cells:
         table.add_row(*row)
     console(results=True).print(table)
+
+
+def _kept_widths(headings: Sequence[str], widest: list[int]) -> list[int | None]:
+    """Where a table is too wide, long texts give way first, so that no name or number is split."""
+    from rich.cells import cell_len
+
+    room, columns = console(results=True).width - 3 * (len(headings) - 1), list(zip(headings, widest, strict=True))
+    kept = [
+        max([width, *map(cell_len, heading.split())]) if width <= _SHORT_CELL else None for heading, width in columns
+    ]
+    fits_whole = sum(max(cell_len(heading), width) for heading, width in columns) <= room
+    leaves_room = sum(_NARROWEST_TEXT if width is None else width for width in kept) <= room
+    return kept if leaves_room and not fits_whole else [None] * len(kept)
 
 
 def show_columns(texts: Iterable[str]) -> None:

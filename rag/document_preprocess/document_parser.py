@@ -188,7 +188,7 @@ _READERS: dict[str, Callable[[bytes], str | list[Page]]] = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), lambda data: _convert("HtmlConverter", _text(data).encode())),
     **dict.fromkeys((".csv", ".tsv"), lambda data: _joined(csv_table(_text(data)))),
     ".json": lambda data: _readable_json(_text(data), indent=1),
-    ".jsonl": lambda data: _joined(map(_readable_json, _text(data).split("\n"))),
+    ".jsonl": lambda data: _joined(_readable_json(line) if "\\u" in line else line for line in _text(data).split("\n")),
     ".ipynb": lambda data: _convert("IpynbConverter", _text(data).encode()),
     ".pdf": _pdf,
     ".docx": _packaged(partial(_convert, "DocxConverter")),

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections import deque
 from typing import Any, BinaryIO
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # MarkItDown imports onnxruntime
@@ -39,7 +40,8 @@ class _TidyHtml(converters.HtmlConverter):
         # As in a browser, end tags may be left out, and the page goes on after an early </body>.
         soup = BeautifulSoup(re.sub(rb"(?i)</(body|html)>", b"", file_stream.read()), "lxml", from_encoding="utf-8")
         for raised in soup("sup"):
-            if re.match(r"[-−+]?\d|[nx]$", raised.get_text()):  # 10⁶ must not become 106
+            is_numerator = str(raised.next_sibling).startswith(("/", "⁄"))
+            if re.match(r"[-−+]?\d|[nx]$", raised.get_text()) and not is_numerator:  # 10⁶ must not become 106
                 raised.insert(0, "^")
         for picture in soup("img", src=re.compile("^data:")):
             picture.replace_with(str(picture.get("alt") or ""))
@@ -50,22 +52,20 @@ class _TidyHtml(converters.HtmlConverter):
 
 def _repeat_merged_cells(soup: BeautifulSoup, table: Tag) -> None:
     """Markdown has no cell that spans rows, and without it the later rows would slip under the wrong columns."""
-    spanning: dict[int, tuple[Tag, int]] = {}  # by column: the cell, and the last row that it covers
-    repeated = 0
-    for number, row in enumerate(row for row in table("tr") if row.find_parent("table") is table):
-        own, column = row(["td", "th"], recursive=False)[::-1], 0
-        while repeated < _MOST_REPEATED_CELLS:
-            above, last_row = spanning.get(column, (row, -1))
-            if last_row >= number:
+    spans: dict[tuple[int, int], Tag] = {}  # by row and column: the cell above that reaches down to there
+    rows = [row for row in table("tr") if row.find_parent("table") is table]
+    for number, row in enumerate(rows):
+        own, column = deque(row(["td", "th"], recursive=False)), 0
+        while own or (number, column) in spans:
+            if above := spans.get((number, column)):
                 text = above.get_text(" ", strip=True)[:_LONGEST_REPEATED_TEXT]
                 cell = soup.new_tag("td", string=text, colspan=str(_span(above, "colspan")))
-                repeated += 1
-            elif own:
-                cell = own.pop()
-                spanning[column] = cell, number + _span(cell, "rowspan") - 1
             else:
-                break
-            row.append(cell)
+                cell = own.popleft()
+                below = range(number + 1, min(number + _span(cell, "rowspan"), len(rows)))
+                if len(spans) < _MOST_REPEATED_CELLS:
+                    spans |= {(later, column): cell for later in below}
+            row.append(cell)  # this moves a cell of its own, so they all end up in order
             column += _span(cell, "colspan")
 
 

@@ -50,7 +50,7 @@ def _table(cells: Iterable[Iterable[str]]) -> Iterator[str]:
     """Its lines. Empty columns are left out, and a title above the column names stays above the table."""
     filled = ({column: cell for column, cell in enumerate(row) if cell.strip()} for row in cells)
     rows = list(filter(None, filled))
-    head = next((number for number, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]) if len(row) > 1), 0)
+    head = _title_rows(rows)
     for title in rows[:head]:
         yield " ".join(title.values()) + "\n"
     columns = sorted(set().union(*rows[head:]))
@@ -58,6 +58,15 @@ def _table(cells: Iterable[Iterable[str]]) -> Iterator[str]:
         yield _line(row.get(column, "") for column in columns)
         if number == 0:
             yield _line("---" for _ in columns)
+
+
+def _title_rows(rows: list[dict[int, str]]) -> int:
+    """How many rows have just one cell, at the left, above a table of several columns."""
+    for count, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
+        if len(row) > 1:
+            is_table = 2 * sum(len(later) > 1 for later in rows[count:]) > len(rows) - count
+            return count if is_table and all(min(title) <= min(row) for title in rows[:count]) else 0
+    return 0
 
 
 def _line(cells: Iterable[str]) -> str:

@@ -88,13 +88,15 @@ def test_wrapping_never_changes_valid_json(value):
         ('{"text": "line\\n", // why\n}', {"text": "line\n"}),
         ('{"a": {"b": 1}, "c": "two\nlines"', {"a": {"b": 1}, "c": "two\nlines"}),
         ('{"a": 1}\n{"a": 2}', [{"a": 1}, {"a": 2}]),
+        ('{"a": "}{"}{"a": "}{"}', {"a": "}{"}),
+        ("{'a': .5, 'b': 1e3}", {"a": 0.5, "b": 1000}),
         ('{"expression": 12 * 34}', None),
         ('{"a": {"b": 1}, "expression": 2^10', None),
         ('{"rows": [[1 + 2, 3]]}', None),
         ("`" * 6300, None),
         ("{" * 49_000, None),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_repair_changes_only_punctuation(text, value):
     assert lenient(text) == value
@@ -121,7 +123,22 @@ def test_only_whole_calls_that_were_meant_are_run(model, reply, results):
     assert (response.answer, [use.result for use in response.tool_calls]) == ("Done.", results)
 
 
-@pytest.mark.parametrize("answer", ['{"tool": "hammer", "price": 3}', 'They end with "</think>" and then answer.'])
+def test_a_prompted_call_that_is_cut_off_is_not_run(model, configure):
+    configure(LLM_TOOL_MODE="prompted")
+    model.script(json.dumps(CALLS).partition("+1")[0], "Done.")
+    response = run()
+    assert (response.answer, response.tool_calls) == ("Done.", [])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '{"tool": "hammer", "price": 3}',
+        'They end with "</think>" and then answer.',
+        'The key "calls": holds a list.',
+        'The format (`<tool_call>{"name": ...}</tool_call>`) is used.',
+    ],
+)
 def test_an_answer_that_only_looks_like_the_protocol_is_kept(model, configure, answer):
     configure(LLM_TOOL_MODE="prompted")
     model.script(answer)

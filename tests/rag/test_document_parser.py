@@ -117,6 +117,8 @@ MERGED = "<table><tr><td>Room<td>Size<td>Price<tr><td rowspan=2>A<td>big<td>30<t
     ("text", "suffix", "expected"),
     [
         ("<p>10<sup>6</sup> on the 1<sup>st</sup></p>", ".html", "10^6 on the 1st"),
+        (",v\nx,1\ny,2", ".csv", "|  | v |\n| --- | --- |\n| x | 1 |\n| y | 2 |"),
+        ('a,b\n"x\ny" ,2', ".csv", "| a | b |\n| --- | --- |\n| x y | 2 |"),
         ("<body>before</body>after", ".html", "beforeafter"),
         (MERGED, ".html", "| Room | Size | Price |\n| --- | --- | --- |\n| A | big | 30 |\n| A | small | 20 |"),
         ("Prices\nitem,,cost\ntea,,3|4\n", ".csv", "Prices\n\n| item | cost |\n| --- | --- |\n| tea | 3\\|4 |"),

@@ -20,6 +20,7 @@ CASES = {
     "sum([1, 2, 3])": "6", "floor(-2.5)": "-3", "1.0001^10000": "2.71814592682522", "1 ½ + 1": "2.5",
     "(1+1e-16)^(1e16)": "2.71828182845905", "max(1, 2) + min(100,200)": "102", "log(1000,10)//1": "3",
     "log10(1000) mod 1": "0", "floor(pi*1e18)": "3.14159265358979e+18", "log₂(8)": "3", "-7.5 mod 2": "0.5",
+    "sum(1,200*(1+5%), 300)": "1560", "1/(1+exp(-800))": "1",
 }  # fmt: skip
 
 
@@ -37,7 +38,6 @@ def test_arithmetic_as_people_write_it(expression, result):
         ("comb(10^9, 10^8)", "too large"),
         ("round(1, 10^9)", "too large"),
         ("0.5^(10^9)", "close to zero"),
-        ("exp(-1000)", "close to zero"),
         ("0x10", "decimal numbers"),
         ("1/0", "by zero"),
         ("0^-1", "by zero"),

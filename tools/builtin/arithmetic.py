@@ -58,11 +58,7 @@ def _inexact_power(base: Number, exponent: Number) -> float:
         return math.pow(base, exponent)
     digits = Context(prec=40 + int(math.log10(abs(float(exponent)) + 1)), traps=[])
     precise = (digits.divide(*_parts(Fraction(number))) for number in (base, exponent))
-    return _not_vanishing(float(digits.power(*precise)))
-
-
-def _not_vanishing(result: float) -> float:
-    if result == 0:
+    if (result := float(digits.power(*precise))) == 0:
         raise ToolError("The result is too close to zero to show. Use logarithms instead.")
     return result
 
@@ -180,10 +176,9 @@ TAKES_SEVERAL: dict[str, Callable[..., Number]] = {
 FUNCTIONS: dict[str, Callable[..., Number]] = {
     **TAKES_SEVERAL,
     **{name: _circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
-    **{name: getattr(math, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh")},
+    **{name: getattr(math, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "exp")},
     **{name: getattr(math, name) for name in ("degrees", "radians")},
     **{name: _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
-    "exp": lambda value: _not_vanishing(math.exp(value)),
     "sqrt": lambda value: power(value, Fraction(1, 2)),
     "cbrt": lambda value: power(value, Fraction(1, 3)),
     "ln": lambda value: _log(value),

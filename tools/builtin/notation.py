@@ -28,27 +28,36 @@ def tokenize(expression: str) -> list[str]:
     if re.search(r"(?<![\d.])0x[\da-f]", text):
         raise ToolError("The calculator reads decimal numbers only. For a product, write *.")
     tokens: list[str] = []
-    in_argument_list: list[bool] = []  # one entry for each open bracket
+    argument_lists: list[str] = []  # for each open bracket: its text if it holds several arguments, else ""
     position = 0
     while match := _TOKEN.search(text, position):
-        grouped = _GROUPED.match(text, match.start())
-        if grouped and not (in_argument_list[-1:] == [True] and _separates_arguments(grouped)):
+        grouped, arguments = _GROUPED.match(text, match.start()), "".join(argument_lists[-1:])
+        if grouped and not (arguments and _separates_arguments(arguments, grouped[0])):
             match = grouped
         token = _WORDS.get(match[0], match[0].replace(",", "") if match is grouped else match[0])
         if token == "(":
-            in_argument_list.append(bool(tokens) and tokens[-1] in TAKES_SEVERAL)
+            argument_lists.append(_bracket_at(text, match.start()) if tokens and tokens[-1] in TAKES_SEVERAL else "")
         elif token == ")":
-            in_argument_list = in_argument_list[:-1]
+            argument_lists = argument_lists[:-1]
         tokens.append(_known(token))
         position = match.end()
     return tokens
+
+
+def _bracket_at(text: str, start: int) -> str:
+    depth = 0
+    for end in range(start, len(text)):
+        depth += {"(": 1, ")": -1}.get(text[end], 0)
+        if depth == 0:
+            return text[start:end]
+    return text[start:]
 
 
 def plain_characters(text: str) -> str:
     # These come first, because NFKC would turn 2³ into 23, log₂8 into log28, and 1½ into 11/2.
     text = re.sub("[¹²³⁰-ⁿʰ-ʸˡ-ˣᵃ-ᵡᶜᶠᶻ]+", r"^(\g<0>)", text)
     text = re.sub("[₀-₉ₐ-ₜᵢ]+", r"_\g<0> ", text)
-    text = re.sub(r"(?:(\d+) ?)?([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
+    text = re.sub(r"(?:(?<![\d.])(\d+) ?)?([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})", text)
     return unicodedata.normalize("NFKC", text)
 
 
@@ -61,10 +70,9 @@ def _normalise(expression: str) -> str:
     return _REMAINDER.sub(" mod ", text.strip().lstrip("=").rstrip("=?。 "))
 
 
-def _separates_arguments(grouped: re.Match[str]) -> bool:
+def _separates_arguments(arguments: str, digits: str) -> bool:
     """max(1,234) has two arguments, but max(1,234, 99) shows that this writer puts a space between arguments."""
-    digits, before, after = grouped[0], grouped.string[: grouped.start()], grouped.string[grouped.end() :]
-    if ", " in before.rpartition("(")[2] + digits + after.partition(")")[0]:
+    if ", " in arguments:
         return False
     if ",0" in digits:
         raise ToolError(f"{digits} could be one number or several. Leave out the thousands separators.")
