@@ -22,6 +22,9 @@ from runtime.text import one_line
 _BRIEF = 300  # characters of a tool result, unless verbose
 
 Tone = Literal["plain", "quiet", "heading", "thought", "action", "good", "bad", "repair", "notice", "source"]
+_ABOUT_DOCUMENTS = re.compile(
+    r"\b(my|our) (documents|docs|files|notes)\b|knowledge base|(我的|根[据據])(文档|文件)|知[识識][库庫]", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -165,6 +168,8 @@ def _citation_lines(tally: Tally) -> list[str]:
     if cited := tally.response.citations:
         return [t("Sources:"), *map(_source_line, cited)]
     shown = by_number(found for found in tally.retrievals if found.query).values()
+    if tally.response.ok and _skipped_the_documents(tally):
+        return [t("The model did not search your documents, so this is not from them. Try `playground rag search`.")]
     if not shown or not tally.response.ok:
         return []
     said = set(terms(tally.response.answer))
@@ -174,6 +179,12 @@ def _citation_lines(tally: Tally) -> list[str]:
     if not spread:
         return [t("The answer cites nothing, and shares no word with the passages that were found.")]
     return [t("The answer cites nothing. By its words, the closest passage is:"), _source_line(closest)]
+
+
+def _skipped_the_documents(tally: Tally) -> bool:
+    """A small model may write "according to your documents" and then make the rest up."""
+    looked = tally.retrievals or tally.response.tool_calls
+    return "rag_query" in tally.offered and not looked and bool(_ABOUT_DOCUMENTS.search(tally.task))
 
 
 def totals(tally: Tally) -> str:

@@ -84,6 +84,8 @@ class Tally:
 
     def __init__(self) -> None:
         self.response = AgentResponse()
+        self.task = ""
+        self.offered: set[str] = set()  # the names of tools
         self.model_seconds = 0.0
         self.tokens_estimated = False
         self.retrievals: list[Retrieved] = []
@@ -95,8 +97,10 @@ class Tally:
         match event:
             case RunStart():
                 response.run_id, response.agent, response.parent = event.run_id, event.agent, event.parent
+                self.task = event.task
             case ModelRequest():
                 response.model_calls += 1
+                self.offered.update(tool["function"]["name"] for tool in event.tools)
             case ModelReply():
                 self.model_seconds += event.seconds
             case WireReply():

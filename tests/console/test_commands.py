@@ -117,3 +117,16 @@ def test_help_and_the_menu_load_no_heavy_library():
     code = "import sys, main, console.menu, console.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2], text=True).split()
     assert not set(loaded) & {"openai", "mcp", "pydantic", "numpy", "tiktoken", "huggingface_hub"}
+
+
+@pytest.mark.parametrize(
+    ("task", "tools", "flagged"),
+    [
+        ("What do my documents say?", "rag_query", True),
+        ("Hello!", "rag_query", False),
+        ("My files?", "calculator", False),
+    ],
+)
+def test_an_answer_that_skipped_the_documents_is_flagged(cli, model, task, tools, flagged):
+    model.script("They say 10:00.")
+    assert ("did not search" in cli("run", "react", task, "--tools", tools).stderr) == flagged
