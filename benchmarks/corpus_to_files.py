@@ -3,18 +3,19 @@
 python -m benchmarks.corpus_to_files CORPUS.jsonl FOLDER
 """
 
-import json
 import re
 import sys
 from pathlib import Path
 
+from rag.evaluation import SourcePassage
+from runtime.json_lines import read_json_lines
+
 
 def write_files(corpus: Path, folder: Path) -> None:
     folder.mkdir(parents=True)
-    for number, line in enumerate(corpus.read_text(encoding="utf-8").splitlines(), 1):
-        passage = json.loads(line)
-        name = "-".join([*re.findall(r"\w+", passage["title"])[:8], str(number)])
-        (folder / f"{name}.md").write_text(f"# {passage['title']}\n\n{passage['text']}\n", encoding="utf-8")
+    for number, passage in enumerate(read_json_lines(corpus, SourcePassage), 1):
+        name = "-".join([*re.findall(r"\w+", passage.title or "")[:8], str(number)])
+        (folder / f"{name}.md").write_text(f"{passage.markdown}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 
 _BOUNDARIES = [
     re.compile(r"\n[ \t]*\n\s*"),  # paragraphs
-    re.compile(
-        r"[。！？；]+[”’」』）]*\s*|(?<![.!?])[.!?]+[\"')\]”’]*\s+|\n(?=[|*-])"
-    ),  # sentences, table rows, list items
+    # sentences, table rows, list items
+    re.compile(r"[。！？；]+[”’」』）]*\s*|(?<![.!?])[.!?]+[\"')\]”’]*\s+|\n(?=[|*-])"),
     re.compile(r"\n"),
     re.compile(r"[，、：]|[,;:]\s+"),  # clauses
     re.compile(r"\s+"),

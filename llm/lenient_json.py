@@ -4,14 +4,13 @@ import json
 import re
 from typing import Any, NoReturn
 
-from runtime.json_comments import without_comments
+from runtime.json_comments import STRING, without_comments
 from runtime.text import well_formed
 
 MAX_REPAIR_CHARACTERS = 50_000
 MAX_DEPTH = 50
 _FENCED = re.compile(r"```[\w-]*(.*)```", re.DOTALL)
 _MAX_WRAPPINGS = 5
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+(?P<closed>")?', re.DOTALL)
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[bfnrt])?")
 _DECIMAL = re.compile(r"(?<![0-9.])(?:[0-9]*\.[0-9]+(?:e[+-]?[0-9]+)?|[0-9]+e[+-]?[0-9]+)", re.IGNORECASE)
 _PUNCTUATION = re.compile(r"""[][{}\s,:"'`“”‘’，：]""")
@@ -44,7 +43,7 @@ def lenient(text: str) -> Any:
 
 def is_cut_off(text: str) -> bool:
     """It ends inside a string. Closing that could turn "WHERE id = 123" into "WHERE id = 12"."""
-    strings = list(_STRING.finditer(text))
+    strings = list(re.finditer(STRING, text, re.DOTALL))
     is_open = bool(strings) and not strings[-1]["closed"]
     return is_open and not text.rstrip('`"\n ').endswith("}")
 
@@ -71,9 +70,7 @@ def _repaired(text: str) -> Any:
 
 def _several(text: str) -> Any:
     """Objects that follow one another are a list, unless they only repeat the first."""
-    with_commas = re.sub(
-        rf"{_STRING.pattern}|(?P<joint>}}\s*{{)", lambda found: "},{" if found["joint"] else found[0], text
-    )
+    with_commas = re.sub(rf"{STRING}|(?P<joint>}}\s*{{)", lambda found: "},{" if found["joint"] else found[0], text)
     values = strict(f"[{with_commas}]")
     return values[0] if values and values.count(values[0]) == len(values) else values
 

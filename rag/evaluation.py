@@ -34,6 +34,10 @@ class SourcePassage(BaseModel):
     title: str | None = ""
     text: str
 
+    @property
+    def markdown(self) -> str:
+        return f"# {self.title}\n\n{self.text}" if self.title else self.text
+
 
 def _as_list(given: object) -> object:
     return [given] if isinstance(given, str | int) else given
@@ -85,8 +89,8 @@ def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
 def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
     with terminal.progress(t("Indexing {count} passages", count=len(corpus)), len(corpus)) as move_to:
         for number, passage in enumerate(corpus):
-            text = f"# {passage.title}\n\n{passage.text}" if passage.title else passage.text
-            store.put(DEFAULT_KB, f"{number}/_", [Page(text)])  # a name with no words, since ids may give answers away
+            # A name with no words, since ids may give answers away.
+            store.put(DEFAULT_KB, f"{number}/_", [Page(passage.markdown)])
             move_to(number + 1)
     store.db.vectors.update(store.kind, DEFAULT_KB)
 

@@ -2,10 +2,10 @@
 
 import re
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
 # What is never closed matches to the end, so that it is not searched again from every later opening.
-_COMMENT = re.compile(rf"({_STRING}?)|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING}?)|,(?=\s*[}}\]])", re.DOTALL)
+STRING = r'"(?:[^"\\]|\\.)*+(?P<closed>")?'
+_COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[}}\]])", re.DOTALL)
 
 
 def without_comments(text: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from runtime.environment import user_path
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json, RunStart
 from runtime.i18n import t
@@ -71,8 +72,8 @@ class RunStore:
             raise UsageError(t("{count} runs start with {id}. Give more of the id.", count=len(matches), id=reference))
         if matches:
             return matches[0]
-        with suppress(OSError, RuntimeError):  # too long, or otherwise no file name at all
-            if (path := Path(reference).expanduser()).is_file():
+        with suppress(OSError):  # too long, or otherwise no file name at all
+            if (path := user_path(reference)).is_file():
                 return path
         raise no_such_run(reference)
 

@@ -40,7 +40,7 @@ def as_keyword(typed: str) -> str:
 
 def as_choice(value: object) -> object:
     """`as_keyword` for a field of a file, which may hold anything. An empty one is no choice."""
-    return as_keyword(value) or None if isinstance(value, str) else value
+    return (as_keyword(value) or None) if isinstance(value, str) else value
 
 
 def fill(template: str, values: dict[str, object]) -> str:

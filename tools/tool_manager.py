@@ -22,7 +22,7 @@ from runtime.secrets import redact
 from runtime.settings import Settings, get_settings
 from runtime.text import head_and_tail, well_formed
 from runtime.threads import all_of, in_thread
-from tools.builtin.catalog import how_to_switch_on
+from tools.builtin import catalog
 from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
@@ -32,16 +32,7 @@ Discover = Callable[[RunContext], Awaitable[Sequence[Tool]]]
 
 
 class UnknownTool(UsageError):
-    def __init__(self, name: str, known: Sequence[str]) -> None:
-        self.advice = how_to_switch_on(name)
-        super().__init__(
-            self.advice
-            or t(
-                "There is no tool called {name}. Choose from: {known}; or load it with --plugin.",
-                name=name,
-                known=", ".join(known),
-            )
-        )
+    pass
 
 
 class ToolManager:
@@ -84,7 +75,7 @@ class ToolManager:
         if not known.keys() >= set(names or ()):
             known = known | {tool.name: tool for tool in self.on_request() if tool.name not in known}
         if unknown := [name for name in names or () if name not in known]:
-            raise UnknownTool(unknown[0], list(known))
+            raise _unknown_tool(unknown[0], known)
         usual = sorted(known, key=lambda name: known[name].personal)  # listed early, memory is picked for everything
         return {name: known[name] for name in (usual if names is None else names)}
 
@@ -158,6 +149,17 @@ class _Extended(ToolManager):
         return {name: known[name] for name in names}
 
 
+def _unknown_tool(name: str, known: Iterable[str]) -> UnknownTool:
+    return UnknownTool(
+        catalog.how_to_switch_on(name)
+        or t(
+            "There is no tool called {name}. Choose from: {known}; or load it with --plugin.",
+            name=name,
+            known=", ".join(known),
+        )
+    )
+
+
 def _presentable(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
     return head_and_tail(well_formed(redact(text)), limit)
 
@@ -170,7 +172,6 @@ def _schema(ctx: RunContext, name: str, tool: Tool) -> Json:
 @cache
 def get_tool_manager() -> ToolManager:
     """The built-in tools, and those of the configured MCP servers."""
-    from tools.builtin import catalog
     from tools.builtin.mcp_tool import McpDiscovery
 
     return ToolManager(catalog.always(), discover=[catalog.Configured(), McpDiscovery()], on_request=catalog.on_request)

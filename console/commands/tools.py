@@ -59,6 +59,7 @@ def call(
     from runtime.line_input import ask
     from runtime.names import checked_name
     from runtime.threads import run_blocking
+    from tools.builtin.catalog import how_to_switch_on
     from tools.tool_manager import UnknownTool, get_tool_manager
 
     if not isinstance(parsed := strict(task_text(arguments)), dict):
@@ -74,9 +75,9 @@ def call(
         ctx = RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),), ask=ask)
         try:
             offered = await manager.offer(ctx, [name])
-        except UnknownTool as unknown:
-            if unknown.advice:
-                terminal.say(unknown.advice, "yellow")
+        except UnknownTool:
+            if advice := how_to_switch_on(name):
+                terminal.say(advice, "yellow")
             offered = await manager.offer(ctx)  # an unknown tool fails as it would for a model
         return await manager.run(ctx, name, parsed, offered)
 
