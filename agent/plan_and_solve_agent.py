@@ -1,17 +1,20 @@
 """Plan-and-Solve (Wang et al., 2023): write the whole plan first, then carry it out step by step.
 
+When a step fails or finds something unexpected, the rest is planned again. `max_plans=1` gives the paper's fixed plan.
+
 Good at: tasks with several parts that can be named in advance. No part gets skipped, and each step's prompt is short.
 
-Bad at: surprises. The plan is made before any tool has run and is never revised, so a wrong plan gives a wrong
-answer. Even the simplest task costs three model calls.
+Bad at: a wrong plan whose steps all work, since nothing then makes it look again. Even the simplest task costs three
+model calls.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from agent.core.agent import Agent
+from agent.core.agent import Agent, before_it_existed
+from agent.core.evidence import every_call_failed
 from agent.core.response import Answer
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
@@ -20,6 +23,8 @@ from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import PlanMade, Retrieved, StopReason
 from runtime.i18n import t
+
+SURPRISE = "REPLAN"  # the word with which a step's result asks for a new plan
 
 
 class Plan(BaseModel):
@@ -33,16 +38,22 @@ class PlanAndSolveAgent(Agent):
     name = "plan"
 
     max_plan_steps: int = 6
+    max_plans: int = field(default=2, metadata=before_it_existed(1))  # the first one included
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        steps = await self._plan(ctx, task)
+        steps, plans = await self._plan(ctx, task), 1
 
         results: list[str] = []
         stop_reason: StopReason = "answered"
-        for number, step in enumerate(steps, 1):
-            outcome = await self._execute(ctx, task, number, step, results)
+        while steps:
+            number, step = len(results) + 1, steps.pop(0)
+            outcome, went_wrong = await self._execute(ctx, task, number, step, results)
             results.append(prompt(ctx, "step_result", number=number, step=step, result=outcome.text))
-            if outcome.stop_reason != "answered":
+            if went_wrong and plans < self.max_plans:
+                ctx.notice("Step {number} did not go as planned, so the rest is planned again.", number=number)
+                request = prompt(ctx, "replanner_task", task=task, results="\n".join(results))
+                steps, plans = await self._plan(ctx, request), plans + 1
+            elif outcome.stop_reason != "answered":
                 stop_reason = outcome.stop_reason  # the final answer rests on a forced one
 
         with ctx.phase("synthesis") as phase:
@@ -52,33 +63,41 @@ class PlanAndSolveAgent(Agent):
             reply = await self.ask(phase, "planner", [system(prompt(phase, "synthesizer")), user(request)])
         return Answer.of(reply, stop_reason)
 
-    async def _plan(self, ctx: RunContext, task: str) -> list[str]:
+    async def _plan(self, ctx: RunContext, request: str) -> list[str]:
         with ctx.phase("plan") as phase:
-            tools = [tool["function"]["name"] for tool in await self.tools.offer(phase, self.tool_names)]
-            instruction = prompt(phase, "planner", limit=self.max_plan_steps, tools=", ".join(tools) or "-")
+            tools = [tool["function"] for tool in await self.tools.offer(phase, self.tool_names)]
+            instruction = prompt(
+                phase,
+                "planner",
+                limit=self.max_plan_steps,
+                tools=", ".join(tool["name"] for tool in tools) or "-",
+                descriptions="\n".join(f"- {tool['name']}: {tool['description']}" for tool in tools),
+            )
             example = dialogue(prompt(phase, "planner_example"))  # without one, a small model solves as it plans
-            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), *example, user(task)])
+            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), *example, user(request)])
             if len(plan.steps) > self.max_plan_steps:
                 phase.notice(
                     "The plan had {count} steps, and is cut to the first {limit}.",
                     count=len(plan.steps),
                     limit=self.max_plan_steps,
                 )
-            steps = plan.steps[: self.max_plan_steps]
-            phase.emit(PlanMade(steps=steps))
-        return steps
+            phase.emit(PlanMade(steps=plan.steps[: self.max_plan_steps]))
+        return plan.steps[: self.max_plan_steps]
 
-    async def _execute(self, ctx: RunContext, task: str, number: int, step: str, results: list[str]) -> Answer:
-        """Later steps build on this one, so if it has no result the run stops here."""
+    async def _execute(
+        self, ctx: RunContext, task: str, number: int, step: str, results: list[str]
+    ) -> tuple[Answer, bool]:
+        """The step's result, and whether it went wrong. If the model gives no result at all, the run stops here."""
         with ctx.phase("step", step) as phase:
             request = prompt(phase, "executor_task", task=task, results="\n".join(results) or "-", step=step)
-            messages = [system(prompt(phase, "executor")), user(request)]
+            messages = [system(prompt(phase, "executor", surprise=SURPRISE)), user(request)]
             try:
                 outcome = await think_act_observe(self, phase, "executor", messages)
             except ModelError as error:
                 reason = str(error)
             else:
                 if outcome.text and outcome.stop_reason != "truncated":
-                    return outcome
+                    failed = outcome.stop_reason != "answered" or every_call_failed(phase)
+                    return outcome, failed or SURPRISE in outcome.text
                 reason = t("Its result was empty, or cut off at the token limit.")
         raise ModelError(t("Step {number} ({step}) failed. {reason}", number=number, step=step, reason=reason))

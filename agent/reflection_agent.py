@@ -1,9 +1,11 @@
 """Reflection (Self-Refine, Madaan et al., 2023): draft, review, revise, until the reviewer approves.
 
+As in CRITIC (Gou et al., 2023), the reviewer has evidence: it sees the writer's tool results, and may use the tools.
+
 Good at: work that is easier to check than to do, such as writing or code that must meet stated requirements.
 
-Bad at: mistakes that the reviewer cannot see either. It knows no more than the writer, so it may approve a wrong
-draft or talk the writer out of a right one. It costs at least two model calls.
+Bad at: mistakes that no tool shows. The reviewer then knows no more than the writer, so it may approve a wrong draft
+or talk the writer out of a right one. It costs at least two model calls.
 """
 
 from dataclasses import dataclass
@@ -11,10 +13,12 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from agent.core.agent import Agent
+from agent.core.evidence import evidence_so_far
 from agent.core.response import Answer
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user
+from llm.structured import if_it_fits
 from runtime.context import RunContext
 from runtime.events import Reviewed, Revised
 
@@ -50,9 +54,16 @@ class ReflectionAgent(Agent):
         return await think_act_observe(self, ctx, "reflection_executor", [system(prompt(ctx, "writer")), user(request)])
 
     async def _review(self, ctx: RunContext, task: str, draft: str) -> Review:
+        role = "reflection_reviewer"
         with ctx.phase("review") as phase:
-            messages = [system(prompt(phase, "reviewer")), user(prompt(phase, "reviewer_task", task=task, draft=draft))]
-            review = await self.ask_for(Review, phase, "reflection_reviewer", messages)
+            request = prompt(phase, "reviewer_task", task=task, evidence=evidence_so_far(ctx), draft=draft)
+            review = None
+            if await self.tools.offer(phase, self.tool_names):
+                check = await think_act_observe(self, phase, role, [system(prompt(phase, "checker")), user(request)])
+                review = if_it_fits(Review, check.text)
+                request += "\n\n" + prompt(phase, "checked", findings=check.text)
+            if review is None:
+                review = await self.ask_for(Review, phase, role, [system(prompt(phase, "reviewer")), user(request)])
             phase.emit(Reviewed(approved=review.approved, critique=review.critique))
         return review
 

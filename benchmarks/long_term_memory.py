@@ -1,6 +1,7 @@
 """How well memory extracts, and how well it recalls.
 
-python -m benchmarks.long_term_memory extraction             30 model-labelled conversations, on the configured model
+python -m benchmarks.long_term_memory extraction [KIND...]   30 model-labelled conversations, on the configured model
+python -m benchmarks.long_term_memory corrections [COUNT]    20 chats that correct a fact, which a new chat asks for
 python -m benchmarks.long_term_memory recall LOCOMO.jsonl    evidence recall@10 over imported turns
 """
 
@@ -9,11 +10,14 @@ import re
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
+from agent.chat_agent import ChatAgent
+from agent.core.conversation import Conversation
 from database.db_connection import DbConnection
-from llm.llm_client import get_llm_client
+from llm.llm_client import LLMClient, get_llm_client
 from memory.keeper import MemoryKeeper
 from memory.life_cycle import subject_of
 from memory.manual import Line
@@ -26,6 +30,7 @@ from runtime.settings import get_settings
 from runtime.threads import run_blocking
 
 CONVERSATIONS = Path(__file__).parent / "data" / "memory_conversations.jsonl"
+CORRECTIONS = CONVERSATIONS.with_name("memory_corrections.jsonl")
 ANSWER = "All right."  # the conversations are scripted, so that only extraction is measured
 
 
@@ -39,10 +44,10 @@ def matches(memory: Memory, label: Json) -> bool:
     return bool(re.search(label["value"], memory.text, re.IGNORECASE)) and is_about_user == label["about_user"]
 
 
-def extraction(store: MemoryStore) -> None:
+def extraction(store: MemoryStore, kinds: list[str]) -> None:
     keeper, totals = MemoryKeeper(store), defaultdict[str, Counter[str]](Counter)
     keeper.listeners.append(DecisionPrinter())
-    for number, conversation in enumerate(read(CONVERSATIONS)):
+    for number, conversation in enumerate(one for one in read(CONVERSATIONS) if not kinds or one["kind"] in kinds):
         for turn in conversation["turns"]:
             print(f"{number} {turn['question']}", file=sys.stderr)
             run_blocking(
@@ -66,6 +71,35 @@ def extraction(store: MemoryStore) -> None:
         )
 
 
+def corrections(store: MemoryStore, cases: list[Json]) -> None:
+    """The replies are the model's own. The question comes in a new conversation, so only memory can answer it."""
+    keeper, right = MemoryKeeper(store), 0
+    keeper.listeners.append(DecisionPrinter())
+    for number, case in enumerate(cases):
+        chat = ChatAgent(memory=keeper, conversation=Conversation(db=store.db), session=str(number), tool_names=[])
+        for said in (case["first"], case["correction"]):
+            print(f"{said} -> {chat.run_sync(said).answer}", file=sys.stderr)
+            keeper.finish()
+        later = replace(chat, conversation=Conversation(db=store.db), memory=_OnlyRecalls(store))
+        answer = later.run_sync(case["question"]).answer
+        right += (is_right := gives_the_new_value(answer, case))
+        print(f"{'right' if is_right else 'wrong'}: {case['question']} -> {answer}", flush=True)
+    print(f"the new value was answered in {right} of {len(cases)}")
+
+
+class _OnlyRecalls(MemoryKeeper):
+    """Reading the last turn for memories would only make the benchmark longer."""
+
+    async def read_later(self, ctx: RunContext, turn: Turn, llm: LLMClient, model: str | None) -> None:
+        pass
+
+
+def gives_the_new_value(answer: str, case: Json) -> bool:
+    """An answer that names both values counts only if the new one comes first."""
+    first_named = re.search(f"(?P<new>{case['new']})|{case['old']}", answer)
+    return bool(first_named and first_named["new"])
+
+
 def recall(store: MemoryStore, path: Path) -> None:
     shares = []
     for conversation in read(path):
@@ -85,8 +119,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         scratch = MemoryStore(DbConnection(get_settings().model_copy(update={"playground_home": Path(home)})))
         match sys.argv[1:]:
-            case ["extraction"]:
-                extraction(scratch)
+            case ["extraction", *chosen]:
+                extraction(scratch, chosen)
+            case ["corrections", *count]:
+                corrections(scratch, read(CORRECTIONS)[: int(count[0]) if count else None])
             case ["recall", locomo]:
                 recall(scratch, Path(locomo))
             case _:

@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import re
 import tempfile
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict, dataclass
@@ -11,7 +12,7 @@ from typing import Literal
 from database.db_connection import get_db_connection
 from database.vector_store import VectorStore
 from llm.llm_client import LLMClient
-from llm.messages import user
+from llm.messages import tool_result, user
 from llm.providers import PRESETS, usual_key
 from llm.tokens import has_vocabulary, vocabulary_path
 from memory.memory_store import get_memory_store
@@ -28,7 +29,7 @@ from tools.builtin.mcp_config import configured_servers
 from tools.builtin.mcp_connection import Connection, Unavailable
 from tools.tool_manager import ToolManager
 
-CHECK_SECONDS = 90
+CHECK_SECONDS = 180
 Status = Literal["ok", "warning", "failed"]
 
 
@@ -105,21 +106,7 @@ async def _model(report: Report) -> None:
         report("ok", t("Tokens are estimated. `playground setup` fetches tiktoken's vocabulary for exact counts."))
     if llm.provider.name == "local" and not _embedded_is_ready(report, llm):
         return
-    sent: list[WireRequest] = []
-
-    def listen(event: Event) -> None:
-        sent.extend([event] if isinstance(event, WireRequest) else [])
-
-    ctx = RunContext(listeners=(listen, terminal.NoticesOnce()))
-    tools = await ToolManager([CALCULATOR]).offer(ctx)
-    reply = await llm.complete(ctx, [user("Use the calculator to work out 4817 * 2953.")], tools)
-    where = public_form(llm.provider.base_url) if llm.provider.base_url else t("this computer")
-    model = sent[-1].options["model"]
-    report("ok", t("{model} answers at {where} ({provider}).", model=model, where=where, provider=llm.provider.name))
-    if not reply.tool_calls:
-        report("warning", t("It did not call the tool it was asked to. Try LLM_TOOL_MODE=prompted, or another model."))
-    else:
-        report("ok", t("Native tool calling works.") if sent[-1].tools else t("Tool calling works through the prompt."))
+    await _tool_round_trip(report, llm)
     if llm.provider.name == "ollama" and not settings.llm_context_tokens:
         report(
             "warning",
@@ -127,16 +114,47 @@ async def _model(report: Report) -> None:
         )
 
 
+async def _tool_round_trip(report: Report, llm: LLMClient) -> None:
+    """The model must call a tool, and then answer from its result."""
+    sent: list[WireRequest] = []
+
+    def listen(event: Event) -> None:
+        sent.extend([event] if isinstance(event, WireRequest) else [])
+
+    ctx = RunContext(listeners=(listen, terminal.NoticesOnce()))
+    manager, messages = ToolManager([CALCULATOR]), [user("Use the calculator to work out 4817 * 2953.")]
+    tools = await manager.offer(ctx)
+    first = await llm.complete(ctx, messages, tools)
+    where = public_form(llm.provider.base_url) if llm.provider.base_url else t("this computer")
+    model = sent[-1].options["model"]
+    report("ok", t("{model} answers at {where} ({provider}).", model=model, where=where, provider=llm.provider.name))
+    if not first.tool_calls:
+        report("warning", t("It did not call the tool it was asked to. Try LLM_TOOL_MODE=prompted, or another model."))
+        return
+    results = await manager.run_all(ctx, first.tool_calls, tools)
+    observed = [tool_result(call.id, done.result) for call, done in zip(first.tool_calls, results, strict=True)]
+    second = await llm.complete(ctx, [*messages, first.message, *observed], tools)
+    if second.tool_calls or str(4817 * 2953) not in re.sub(r"\D", "", second.text):
+        report(
+            "warning",
+            t(
+                "It called the tool, but did not answer from the result. The server may be leaving tool calls out of "
+                "the history. Try LLM_TOOL_MODE=prompted, or another model."
+            ),
+        )
+    else:
+        report("ok", t("Native tool calling works.") if sent[-1].tools else t("Tool calling works through the prompt."))
+
+
 def _embedded_is_ready(report: Report, llm: LLMClient) -> bool:
-    from llm.embedded.preparation import FALLBACK_MODEL, PREFERRED_MODEL, quantised_folder, require_runtime
+    from llm.embedded.loaded_model import require_runtime
 
     settings = llm.settings
     unused = [preset.key_variable for preset in PRESETS.values() if usual_key(preset, settings)]
     for name in [*unused, *["LLM_API_KEY"] * bool(settings.llm_api_key)]:
         report("warning", t("{name} is set, but the embedded model is in use. `playground setup` switches.", name=name))
     require_runtime()
-    names = [chosen] if (chosen := llm.model_for("llm")) else [PREFERRED_MODEL, FALLBACK_MODEL]
-    if not (ready := any(quantised_folder(settings, name).is_dir() for name in names)):
+    if not (ready := llm.backend.is_on_this_computer(llm.model_for("llm"))):
         report("warning", t("The embedded model is not downloaded yet. `playground setup` or the first task does it."))
     return ready
 

@@ -4,6 +4,8 @@ import asyncio
 from pathlib import Path
 
 from console.env_file import update_env_file
+from llm.embedded.catalog import DEFAULT, KNOWN_MODELS
+from llm.hub import MIRROR
 from llm.llm_client import get_llm_client
 from llm.providers import PRESETS, Provider
 from llm.tokens import fetch_vocabulary
@@ -15,13 +17,12 @@ from runtime.i18n import t
 from runtime.line_input import choose, confirm, read_line
 from runtime.settings import get_settings, load_settings, reload_settings
 
-HUB_MIRROR = "https://hf-mirror.com"
 _ENDPOINT_SETTINGS = ("LLM_PROVIDER", "LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL")
 
 
 def run_setup() -> None:
     labels = {
-        "local": t("Embedded model: no key; a download of about 4 GB; slow, and makes mistakes"),
+        "local": t("Embedded model: no key; a download of about 2 GB; slow, and makes mistakes"),
         "deepseek": "DeepSeek",
         "ollama": t("Ollama, on this computer"),
         "openai": "OpenAI",
@@ -56,13 +57,29 @@ def _found_key_note(preset: Provider) -> str:
 
 
 def _ask_embedded() -> dict[str, str]:
+    return _ask_source() | _ask_embedded_model()
+
+
+def _ask_embedded_model() -> dict[str, str]:
+    terminal.say(t("Which model? The Qwen3 models are made for Chinese too."), "bold")
+    labels = [
+        f"{model.name}, {model.gigabytes} GB, " + (t("tested") if model.tested else t("not tested"))
+        for model in KNOWN_MODELS
+    ]
+    choice = choose([*labels, t("Another GGUF file, by its path or its name on the hub")], DEFAULT.name)
+    if choice == len(labels):
+        return _ask("LLM_MODEL", t("Model"), required=True)
+    return {"LLM_MODEL": KNOWN_MODELS[choice].name} if choice else {}
+
+
+def _ask_source() -> dict[str, str]:
     terminal.say(t("Where should it be downloaded from?"), "bold")
     sources = ["huggingface.co", t("hf-mirror.com, if huggingface.co is blocked or slow"), t("Another mirror")]
     match choose(sources, t("Leave as it is")):
         case 0:
             return {"HF_ENDPOINT": ""}
         case 1:
-            return {"HF_ENDPOINT": HUB_MIRROR}
+            return {"HF_ENDPOINT": MIRROR}
         case 2:
             return _ask("HF_ENDPOINT", t("Address"), required=True)
     return {}
@@ -109,8 +126,7 @@ def _save(values: dict[str, str]) -> None:
 
 
 def _offer_download() -> None:
-    from llm.embedded.backend import EmbeddedBackend
-    from llm.embedded.preparation import require_runtime
+    from llm.embedded.loaded_model import require_runtime
 
     require_runtime()
     try:
@@ -118,7 +134,6 @@ def _offer_download() -> None:
             return
     except EOFError:
         return
-    backend, ctx = EmbeddedBackend(get_settings()), RunContext(listeners=(terminal.NoticesOnce(),))
-    model = asyncio.run(backend.load_default(ctx, try_preferred=True))
-    backend.close()
+    llm, ctx = get_llm_client(), RunContext(listeners=(terminal.NoticesOnce(),))
+    model = asyncio.run(llm.backend.prepare(ctx, llm.model_for("llm")))
     terminal.say(t("{model} is ready.", model=model), "green")

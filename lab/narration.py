@@ -75,9 +75,9 @@ class Narrator:
         if calls_of(event.message):
             thought = text or self._brief(reasoning_of(event.message))
             return [Line(t("Thought"), re.sub(r"(?i)^thought:\s*", "", thought), "thought")] if thought else []
-        # The last reply is the answer, and a revision is shown as a diff.
+        # The last reply is the answer, a review is shown as a verdict, and a revision as a diff.
         phase = self._phases.get(event.place.rpartition("/")[0])
-        return [] if phase in (None, "synthesis", "revision", "member") else [Line(t("Result"), text)]
+        return [] if phase in (None, "synthesis", "review", "revision", "member") else [Line(t("Result"), text)]
 
     def _brief(self, text: str) -> str:
         return text if self._verbose else one_line(text, _BRIEF)

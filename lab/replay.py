@@ -105,9 +105,8 @@ class _Extraction(Agent):
 
 def rebuild_agent(recording: Recording) -> Agent:
     kind = _Extraction if recording.start.agent == EXTRACTION else agent_class(recording.start.agent)
-    known = kind.option_names()
     try:
-        return kind(**{name: value for name, value in recording.start.options.items() if name in known})
+        return kind.from_recorded(recording.start.options)
     except (TypeError, ValueError) as error:
         raise UsageError(t("The run's options do not fit its agent ({reason}).", reason=error)) from None
 

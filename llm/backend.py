@@ -16,8 +16,12 @@ class Backend(ABC):
     def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         """Send one chat request, and yield the reply as OpenAI-style chunks."""
 
-    def gains_by_reading_ahead(self, model: str | None) -> bool:
-        """Whether a request whose reply nobody wants is free, and makes the next one with the same start faster."""
+    async def template_shows_tools(self, model: str) -> bool:
+        """False if the server is known to leave the tools, or the model's earlier calls, out of the prompt."""
+        return True
+
+    def is_on_this_computer(self, model: str | None) -> bool:
+        """Whether the model can be loaded with no download, so that a request costs nothing but time."""
         return False
 
     def close(self) -> None:  # noqa: B027  (most have nothing to free)

@@ -19,6 +19,7 @@ from runtime.secrets import redact
 from runtime.settings import Settings
 from runtime.text import one_line
 
+MIRROR = "https://hf-mirror.com"
 _LOOKUP_SECONDS = 15
 
 
@@ -28,6 +29,20 @@ def hf_home(settings: Settings) -> Path:
 
 def models_folder(settings: Settings) -> Path:
     return hf_home(settings) / "agent-playground"
+
+
+def cache_folder(settings: Settings) -> Path:
+    return Path(os.environ.get("HF_HUB_CACHE") or hf_home(settings) / "hub")
+
+
+def cached_folders(settings: Settings, name: str) -> list[Path]:
+    """What has been downloaded of a model: a folder for each of its revisions, the newest first."""
+    revisions = cache_folder(settings) / f"models--{name.replace('/', '--')}" / "snapshots"
+    return sorted(revisions.glob("*"), key=lambda folder: -folder.stat().st_mtime)
+
+
+def files_in(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for pattern in ("*", "*/*") for path in folder.glob(pattern)]
 
 
 def local_folder(name: str) -> Path | None:
@@ -97,8 +112,7 @@ def plan_download(settings: Settings, name: str, select: Callable[[list[str]], l
 
 
 def _on_disk(name: str, folder: Path, select: Callable[[list[str]], list[str]]) -> Download:
-    files = [path.relative_to(folder).as_posix() for pattern in ("*", "*/*") for path in folder.glob(pattern)]
-    return Download(name, {file: (folder / file).stat().st_size for file in select(files)}, [], folder)
+    return Download(name, {file: (folder / file).stat().st_size for file in select(files_in(folder))}, [], folder)
 
 
 def _size(hub: Any, settings: Settings, name: str, file: str) -> int:
@@ -152,12 +166,14 @@ def _hub(settings: Settings, name: str) -> Iterator[tuple[Any, str]]:
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        yield huggingface_hub, os.environ.get("HF_HUB_CACHE") or str(hf_home(settings) / "hub")
+        yield huggingface_hub, str(cache_folder(settings))
     except Exception as error:  # the hub raises a different type for each of a dozen causes
         raise ModelError(
             t(
-                "Cannot fetch {model} ({reason}). Check the name and the network; HF_ENDPOINT can name a mirror.",
+                "Cannot fetch {model} ({reason}). Check the name and the network. If huggingface.co is blocked, "
+                "set HF_ENDPOINT to a mirror, such as {mirror}, or choose one with `playground setup`.",
                 model=name,
+                mirror=MIRROR,
                 reason=one_line(redact(describe(error)), 160),
             )
         ) from None

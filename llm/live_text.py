@@ -1,4 +1,4 @@
-"""What to show of a reply while it streams: its words, without <think> tags or the JSON around them."""
+"""What to show of a reply while it streams: its words, without <think> tags or the labels of prompted tools."""
 
 from llm.prompted_tools import partial_words
 from llm.repair import split_thinking
@@ -11,8 +11,8 @@ _OPENING_TAG = "<think>"
 class LiveText:
     """Emits deltas whose text adds up to the final reply's, taking back any that turn out not to."""
 
-    def __init__(self, ctx: RunContext, *, wrapped_in_json: bool) -> None:
-        self._ctx, self._wrapped = ctx, wrapped_in_json
+    def __init__(self, ctx: RunContext, *, labelled: bool) -> None:
+        self._ctx, self._labelled = ctx, labelled
         self._raw = self._shown = self._thinking_shown = ""
 
     def add(self, text: str, reasoning: str) -> None:
@@ -22,7 +22,7 @@ class LiveText:
         if not text or _OPENING_TAG.startswith(self._raw.lstrip()):
             return
         thinking, visible = split_thinking(self._raw)
-        self.settle((partial_words(visible) or self._shown) if self._wrapped else visible)
+        self.settle(partial_words(visible) if self._labelled else visible)
         thinking = thinking.rpartition("<")[0] if "<" in thinking[-len("</think") :] else thinking
         if len(thinking) > len(self._thinking_shown):
             self._ctx.emit(Delta(text=thinking[len(self._thinking_shown) :], kind="thinking"))

@@ -1,26 +1,20 @@
 """The one client that every agent talks to."""
 
-import json
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
-
+from llm import prompted_tools
 from llm.backend import Backend, Unusable
-from llm.lenient_json import lenient
 from llm.llm_response import LLMResponse
 from llm.messages import Message
 from llm.model_call import ModelCall
-from llm.providers import Provider, resolve_provider
+from llm.providers import EMBEDDED_CONTEXT_TOKENS, Provider, resolve_provider
 from llm.quirks import Quirks
+from llm.structured import Shape, parse
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, ModelReply, ModelRequest
-from runtime.i18n import t
 from runtime.settings import Settings, get_settings
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class LLMClient:
@@ -59,9 +53,9 @@ class LLMClient:
     ) -> Shape:
         """A reply that fits `shape`. One that does not is sent back to the model with what was wrong."""
         request = ModelRequest(role=role, messages=list(messages), schema=shape.model_json_schema())
-        reply = await self._call(ctx, request, model, lambda text: _parse(shape, text).model_dump_json())
+        reply = await self._call(ctx, request, model, lambda text: parse(shape, text).model_dump_json())
         try:
-            return _parse(shape, LLMResponse(reply.message).text)
+            return parse(shape, LLMResponse(reply.message).text)
         except Unusable as error:  # the reply came from a recording, or from a person
             raise ModelError(str(error)) from None
 
@@ -70,6 +64,8 @@ class LLMClient:
     ) -> ModelReply:
         async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
             name = await self.backend.prepare(ctx, model or self.model_for(request.role))
+            if prompted_tools.applies(request.messages, request.tools):
+                await self._choose_tool_mode(ctx, name)
             return await ModelCall(
                 ctx=ctx,
                 request=request,
@@ -82,6 +78,18 @@ class LLMClient:
             ).run()
 
         return await ctx.call("model", request, live)
+
+    async def _choose_tool_mode(self, ctx: RunContext, model: str) -> None:
+        """Once for each model: the server's own tool calling, or the tools written into the prompt."""
+        quirks, mode, embedded = self.quirks_of(model), self.settings.llm_tool_mode, self.provider.name == "local"
+        if quirks.prompted_tools is not None:
+            return
+        if mode == "prompted" or (mode == "native" and not embedded):
+            quirks.prompted_tools = mode == "prompted"
+            return
+        quirks.prompted_tools = not await self.backend.template_shows_tools(model)
+        if quirks.prompted_tools and not embedded:
+            ctx.repair("The server's chat template drops tools or earlier tool calls, so they go into the prompt.")
 
     def model_for(self, role: str) -> str | None:
         """None stands for the backend's own default."""
@@ -96,10 +104,7 @@ class LLMClient:
 
     def quirks_of(self, model: str) -> Quirks:
         if model not in self._quirks:
-            self._quirks[model] = Quirks(
-                prompted_tools=self.provider.name == "local" or self.settings.llm_tool_mode == "prompted",
-                max_tokens_field=self.provider.max_tokens_field,
-            )
+            self._quirks[model] = Quirks(max_tokens_field=self.provider.max_tokens_field)
         return self._quirks[model]
 
     @property
@@ -115,27 +120,14 @@ class LLMClient:
         if self.provider.name == "local":
             from llm.embedded.backend import EmbeddedBackend
 
-            return EmbeddedBackend(self.settings)
+            return EmbeddedBackend(self.settings, self.provider.context_tokens or EMBEDDED_CONTEXT_TOKENS)
 
         from llm.remote import Endpoint, RemoteBackend
 
-        return RemoteBackend(Endpoint(self.provider.base_url, self.provider.api_key))
+        endpoint = Endpoint(self.provider.base_url, self.provider.api_key)
+        return RemoteBackend(endpoint, may_be_llama_cpp=self.provider.name == "custom")
 
 
 @cache
 def get_llm_client() -> LLMClient:
     return LLMClient()
-
-
-def _parse(shape: type[Shape], text: str) -> Shape:
-    value = lenient(text)
-    if isinstance(value, list) and len(shape.model_fields) == 1:
-        value = dict.fromkeys(shape.model_fields, value)  # a bare list can only mean the one field
-    try:
-        return shape.model_validate_json(json.dumps(value))
-    except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'JSON'}: {e['msg']}" for e in error.errors()[:3])
-        raise Unusable(
-            t("the reply was not the JSON that was asked for ({problems})", problems=problems),
-            f"That reply does not fit the form: {problems}. Reply with the corrected JSON object alone.",
-        ) from None

@@ -4,9 +4,15 @@ They are plain dictionaries because providers add fields of their own that must 
 never changed once it is in a list: make a new one instead.
 """
 
+from typing import Any
+
 from runtime.events import Json
 
 Message = Json
+
+
+class Example(dict[str, Any]):
+    """A message of a worked example. It is the same for every task, so the embedded model need read it only once."""
 
 
 def system(text: str) -> Message:
@@ -31,7 +37,7 @@ def answered_call(message: Message) -> str | None:
 
 def dialogue(text: str) -> list[Message]:
     """Worked examples from a prompt file: the user's and the assistant's turns, with a line of --- between them."""
-    return [(assistant if index % 2 else user)(turn) for index, turn in enumerate(text.split("\n---\n"))]
+    return [Example((assistant if index % 2 else user)(turn)) for index, turn in enumerate(text.split("\n---\n"))]
 
 
 def text_of(message: Message) -> str:

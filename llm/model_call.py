@@ -9,12 +9,13 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from llm import prompted_tools, repair
+from llm import grammar, prompted_tools, repair
 from llm.assembly import Assembly
 from llm.backend import Backend, Refused, Transient, Unusable
 from llm.context_window import shrink
 from llm.live_text import LiveText
 from llm.messages import Message, answered_call, assistant, text_of, user, with_instruction, with_user_text
+from llm.miscopied import check_numbers
 from llm.providers import Provider
 from llm.quirks import REPEATED_CALLS, TOO_LONG, Quirks
 from llm.schema_text import inline_references, sketch
@@ -74,7 +75,7 @@ class ModelCall:
 
     async def _attempt(self) -> ModelReply | None:
         """Returns None when something has been changed, or waited for, so that another attempt may work."""
-        sent, live, said = self._wire_request(), LiveText(self.ctx, wrapped_in_json=self._prompted), ""
+        sent, live, said = self._wire_request(), LiveText(self.ctx, labelled=self._prompted), ""
         try:
             raw = await self._send(sent, live)
             said = text_of(raw.message)
@@ -95,7 +96,7 @@ class ModelCall:
     @property
     def _prompted(self) -> bool:
         wanted = self.quirks.prompted_tools or self._flatten_calls
-        return wanted and not self.request.schema and prompted_tools.applies(self._messages, self.request.tools)
+        return bool(wanted) and not self.request.schema and prompted_tools.applies(self._messages, self.request.tools)
 
     def _wire_request(self) -> WireRequest:
         messages, tools, schema = self._messages, self.request.tools, self.request.schema
@@ -105,23 +106,36 @@ class ModelCall:
             messages = with_instruction(messages, instruction)
         elif self._prompted:
             messages = prompted_tools.translate(messages, tools, coached=self.quirks.coached)
-            schema, tools = prompted_tools.reply_schema(tools), []
+            tools = []
         if self._correction:
             said, told = self._correction
             messages = [*messages, assistant(said), user(told)] if said else with_user_text(messages, told)
-        return WireRequest(messages=self.quirks.messages(messages), tools=tools, options=self._options(schema))
+        return WireRequest(messages=self.quirks.messages(messages), tools=tools, options=self._options())
 
-    def _options(self, schema: Json | None) -> Json:
+    def _options(self) -> Json:
         options: Json = {"model": self.model, "stream": True, "stream_options": {"include_usage": True}}
+        options |= self.provider.defaults
         if self.settings.llm_max_tokens:
             options[self.quirks.max_tokens_field] = self.settings.llm_max_tokens
         if self.settings.llm_temperature is not None:
             options["temperature"] = self.settings.llm_temperature
-        if schema and self.provider.json_mode == "json_schema":
-            options["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
-        elif schema:
-            options["response_format"] = {"type": "json_object"}
-        return self.quirks.options(options | self.settings.llm_extra_body)
+        if self.settings.llm_thinking is not None:
+            options |= self.provider.thinking(self.settings.llm_thinking)
+        return self.quirks.options(options | self._form_of_the_reply() | self.settings.llm_extra_body)
+
+    def _form_of_the_reply(self) -> Json:
+        schema, tools, mode = self.request.schema, self.request.tools, self.provider.json_mode
+        if mode == "grammar":
+            if self.settings.llm_thinking:  # a grammar would also bind the private reasoning
+                return {}
+            if schema:
+                return {"grammar": grammar.for_json(schema)}
+            if tools and self._prompted:
+                return {"grammar": grammar.for_tool_calls(tools, has_observed=self._messages[-1]["role"] == "tool")}
+            return {}
+        if schema and mode == "json_schema":
+            return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}}
+        return {"response_format": {"type": "json_object"}} if schema else {}
 
     async def _send(self, sent: WireRequest, live: LiveText) -> WireReply:
         self.ctx.emit(sent)
@@ -178,6 +192,8 @@ class ModelCall:
             raise Unusable(t("it called a tool when none was offered"), "There are no tools now. Answer in words.")
         if not message.get("tool_calls") and not text_of(message).strip():
             raise Unusable(t("the reply was empty"), "Your reply was empty. Please reply.")
+        if not message.get("tool_calls") and not self._correction:
+            check_numbers(self.ctx, text_of(message))
         used_ids = self._for_each(answered_call, self.request.messages)
         return ModelReply(message=repair.with_sound_calls(self.ctx, message, used_ids))
 

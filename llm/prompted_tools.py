@@ -1,152 +1,120 @@
-"""Tool calling for a model that has none: the tools go into the prompt, and the reply is one JSON object.
+"""Tool calling for a model that has none, in the text form of the ReAct paper.
+
+    Thought: I need the product first.
+    Action: calculator {"expression": "347 * 29"}
 
 Requests are translated on the way out and replies on the way back, so an agent sees the native protocol either way.
 """
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic_core import from_json
-
-from llm.backend import Unusable
 from llm.lenient_json import is_cut_off, lenient
 from llm.llm_response import calls_of
-from llm.messages import Message, assistant, text_of, with_instruction, with_user_text
+from llm.messages import Message, assistant, dialogue, text_of, with_instruction, with_user_text
 from llm.repair import as_call, unreadable_call
-from llm.schema_text import inline_references, sketch
+from llm.schema_text import inline_references, signature
+from runtime.chinese import script_of
 from runtime.context import read_prompt
 from runtime.events import Json
-from runtime.i18n import t
-from runtime.text import fill, one_line
+from runtime.text import fill
 
 PROMPTS = Path(__file__).parent / "prompts"
-MAX_CALLS = 4  # in one constrained reply: a small model may otherwise never close the list
-_KEYS = {"thought", "answer"}
-_OPENING = re.compile(r'\{\s*"(tool|thought|calls)"\s*:')
-_THOUGHT = {"type": "string", "minLength": 1, "maxLength": 240}
+HOLDS_NOTHING = "It holds nothing yet."  # in the description of a tool that is then not worth an example
+_LABELS = ("Thought:", "Action:", "Answer:")
+_THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
+_ANSWER = re.compile(r"(?:^|(?<=[.。]) ?)\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?", re.MULTILINE)
+_ACTION = re.compile(r"\**\bAction\**[:：]\**\s*`?(?P<tool>[\w.-]+)`?\s*(?:Action Input:)?\s*")
+_INVENTED_RESULT = re.compile(r"^\**Observation\**[:：].*", re.MULTILINE | re.DOTALL)
 
 
-def applies(messages: list[Message], tools: list[Json]) -> bool:
+def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
     return bool(tools) or any(message["role"] == "tool" for message in messages)
 
 
 def translate(messages: list[Message], tools: list[Json], *, coached: bool) -> list[Message]:
-    """The same conversation in system, user and assistant text alone. `coached` adds examples and reminders."""
+    """The same conversation in system, user and assistant text alone. `coached` adds worked examples."""
     if not tools:
-        return with_instruction(_as_text(messages, remind=False), read_prompt(PROMPTS / "answer_only.md"))
+        return _as_text(messages)
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
-    instruction = fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing})
-    rules, *conversation = with_instruction(messages, instruction)
-    return _as_text([rules, *(_examples(tools) if coached else ()), *conversation], remind=coached)
-
-
-def _examples(tools: list[Json]) -> list[Message]:
-    """Told the rules alone, a small model calls a tool for everything and never answers. It has to be shown."""
-    offered = {None, *(tool["function"]["name"] for tool in tools)}
-    examples = json.loads(read_prompt(PROMPTS / "examples.json"))
-    return [
-        message
-        for example in examples
-        if example.get("only_with_tool") in offered and offered.isdisjoint(example.get("not_with_tools", ()))
-        for message in example["messages"]
-    ]
-
-
-def _as_text(messages: list[Message], *, remind: bool) -> list[Message]:
-    names: dict[str, str] = {}
-    plain: list[Message] = []
-    request = ""
-    for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
-        if message["role"] == "tool":
-            result = f"Result of {names.get(message['tool_call_id'], 'the tool')}: {text_of(message)}"
-            plain = with_user_text(plain, result)
-            if remind and following["role"] == "assistant":
-                plain = with_user_text(plain, fill(read_prompt(PROMPTS / "after_results.md"), {"request": request}))
-        elif message["role"] == "assistant":
-            names |= {call.id: call.name for call in calls_of(message)}
-            plain.append(assistant(_as_json(message)))
-        elif message["role"] == "user" and isinstance(message["content"], str):
-            request = one_line(message["content"].rpartition("\n\n")[2], 200)  # the ask usually comes last
-            plain = with_user_text(plain, message["content"])
-        else:
-            plain.append(message)
-    return plain
+    rules, *conversation = with_instruction(messages, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
+    return [rules, *(_examples(tools) if coached else ()), *_as_text(conversation)]
 
 
 def _describe(function: Json) -> str:
-    arguments = sketch({"properties": {}, **inline_references(function["parameters"])})
-    return f"- {function['name']}: {' '.join(function.get('description', '').split())} Arguments: {arguments}"
+    arguments = signature(inline_references(function["parameters"]))
+    return f"- {function['name']}({arguments}): {' '.join(function.get('description', '').split())}"
 
 
-def _as_json(message: Message) -> str:
-    """Spelled as the model itself writes it, so that the runtime's prefix cache still matches."""
-    if calls := calls_of(message):
-        listed = [{"name": call.name, "arguments": call.arguments} for call in calls]
-        return json.dumps({"tool": calls[0].name, "thought": text_of(message), "calls": listed}, ensure_ascii=False)
-    return json.dumps({"tool": "none", "answer": text_of(message)}, ensure_ascii=False)
+def _examples(tools: list[Json]) -> list[Message]:
+    """A small model has to be shown the form. Some tools have an example of their own, in a file of their name."""
+    usable = [tool["function"] for tool in tools if HOLDS_NOTHING not in tool["function"].get("description", "")]
+    own = [path for function in usable if (path := PROMPTS / "examples" / f"{function['name']}.md").is_file()]
+    return [message for path in own or [PROMPTS / "any_tool.md"] for message in dialogue(read_prompt(path))]
 
 
-def reply_schema(tools: list[Json]) -> Json:
-    """Either a thought with calls that fit their tools, or the answer.
-
-    "tool" comes first, because a small model that has begun a thought always goes on to a call. Choosing between the
-    tools' names and "none" is a decision that it can make.
-    """
-    answer = _object(tool={"const": "none"}, answer={"type": "string", "minLength": 1})
-    if not tools:
-        return answer
-    calls = [
-        _object(name={"const": function["name"]}, arguments=_closed(inline_references(function["parameters"])))
-        for function in (tool["function"] for tool in tools)
-    ]
-    listed = {"type": "array", "items": {"anyOf": calls}, "minItems": 1, "maxItems": MAX_CALLS}
-    first = {"enum": [tool["function"]["name"] for tool in tools]}
-    return {"anyOf": [_object(tool=first, thought=_THOUGHT, calls=listed), answer]}
+def _as_text(messages: list[Message]) -> list[Message]:
+    plain: list[Message] = []
+    script = None
+    for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
+        if message["role"] == "tool":
+            plain = with_user_text(plain, f"Observation: {text_of(message)}")
+        elif message["role"] == "user" and isinstance(message["content"], str):
+            plain, script = with_user_text(plain, message["content"]), script_of(message["content"]) or script
+        else:
+            plain.append(assistant(_as_written(message)) if message["role"] == "assistant" else message)
+            script = script if message.get("tool_calls") else None
+        if script and following["role"] == "assistant":  # the labels and examples draw a small model into English
+            plain = with_user_text(plain, read_prompt(PROMPTS / f"reply_in_{script}.md"))
+    return plain
 
 
-def _object(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _closed(parameters: Json) -> Json:
-    return {"type": "object", "additionalProperties": False, **parameters}
+def _as_written(message: Message) -> str:
+    """Spelled as the model itself wrote it, so that the server need not read it again."""
+    actions = [f"Action: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in calls_of(message)]
+    thought = text_of(message) if actions else message.get("reasoning")
+    return "\n".join([f"Thought: {thought}"] * bool(thought) + (actions or [f"Answer: {text_of(message)}"]))
 
 
 def partial_words(text: str) -> str:
-    """The answer or the thought in a reply that is not complete yet."""
-    with suppress(ValueError, AttributeError):
-        partial = from_json(text, allow_partial="trailing-strings")
-        if isinstance(words := partial.get("answer") or partial.get("thought"), str):
-            return words
-    return ""
+    """The answer, or else the thought, in a reply that is not complete yet."""
+    before, _, last_line = text.rpartition("\n")
+    if any(label.startswith(last_line.strip()) for label in _LABELS) and not _ANSWER.search(text):
+        text = before
+    thought, answer = _thought_and_answer(text)
+    return answer if answer is not None else thought.partition("Action:")[0].strip()
 
 
 def read_reply(message: Message, tools: list[Json]) -> Message:
-    """The native message that the model's JSON stands for. Plain prose is taken as the answer."""
-    text = text_of(message).strip()
-    is_json = text.startswith(("{", "```json")) or ('"calls"' in text and "<tool_call>" not in text)
-    value = lenient(text) if is_json else None
-    if is_json and (value is None or is_cut_off(text[text.find("{") :])) and _OPENING.search(text):
+    """The native message that the model's text stands for. Text with no label is taken as the answer."""
+    text, offered = text_of(message), {tool["function"]["name"] for tool in tools}
+    actions = [found for found in _ACTION.finditer(text) if found["tool"] in offered or text[found.end() :][:1] == "{"]
+    if not actions or _ANSWER.search(text[: actions[0].start()]):
+        thought, answer = _thought_and_answer(text)
+        return {**message, "content": answer or thought} | ({"reasoning": thought} if answer and thought else {})
+
+    text = text[: actions[0].end()] + _INVENTED_RESULT.sub("", text[actions[0].end() :])
+    actions = [found for found in actions if found.end() <= len(text)]
+    ends = [found.start() for found in actions[1:]] + [len(text)]
+    calls = [_call(found["tool"], text[found.end() : end]) for found, end in zip(actions, ends, strict=True)]
+    different = {json.dumps(call["function"]): call for call in calls}  # small models list a call twice
+    thought, _ = _thought_and_answer(text[: actions[0].start()])
+    return {**message, "content": thought, "tool_calls": list(different.values())}
+
+
+def _thought_and_answer(text: str) -> tuple[str, str | None]:
+    """The word Answer is a label only in a reply that keeps to the form. Elsewhere it is the model's own text."""
+    labelled, answer = _THOUGHT.match(text), _ANSWER.search(text)
+    start = labelled.end() if labelled else 0
+    if answer and (labelled or not text[: answer.start()].strip()):
+        return text[start : answer.start()].strip(), text[answer.end() :].strip()
+    return text[start:].strip(), None
+
+
+def _call(tool: str, written: str) -> Json:
+    arguments = {} if written.strip() in ("", "()") else None if is_cut_off(written) else lenient(written.strip())
+    if not isinstance(arguments, dict) or not (call := as_call({"name": tool, "arguments": arguments})):
         raise unreadable_call()
-    if not isinstance(value, dict) or not value or not _follows_the_protocol(value, tools):
-        return message  # the answer may well be JSON of its own
-    written = value.get("calls") or ([] if "answer" in value or value.get("tool") == "none" else [value])
-    found = [as_call(item) for item in (written if isinstance(written, list) else [written])]
-    calls = {json.dumps(call["function"]): call for call in found if call}  # small models list a call twice
-    if calls:
-        return {**message, "content": str(value.get("thought") or ""), "tool_calls": list(calls.values())}
-    if (answer := value.get("answer")) is None:
-        raise Unusable(
-            t("the reply had neither a tool call nor an answer"),
-            'Reply with one JSON object that has either "calls" or "answer".',
-        )
-    return {**message, "content": answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)}
-
-
-def _follows_the_protocol(value: Json, tools: list[Json]) -> bool:
-    if "tool" not in value:
-        return "calls" in value or value.keys() <= _KEYS
-    is_known = value["tool"] in ("none", *(tool["function"]["name"] for tool in tools))
-    return is_known or not value.keys().isdisjoint({"calls", "arguments", *_KEYS})
+    return call

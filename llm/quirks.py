@@ -25,7 +25,7 @@ _STANDARD_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 
 @dataclass
 class Quirks:
-    prompted_tools: bool = False
+    prompted_tools: bool | None = None  # None until the first request with tools
     coached: bool = True  # whether prompted tools come with worked examples
     max_tokens_field: str = "max_tokens"
     _left_out: set[str] = field(default_factory=set)

@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, cast
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import httpx2
 import openai
@@ -25,6 +25,7 @@ from runtime.text import one_line, well_formed
 from runtime.threads import is_background
 
 _CONNECT_SECONDS = 10
+_PROBE_SECONDS = 3
 _MAX_REPLY_BYTES = 50_000_000
 _closers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
@@ -125,6 +126,16 @@ class Endpoint:
             t("{url} is not an OpenAI-compatible API ({sign}). Is /v1 missing from {prefix}_BASE_URL?", **values)
         )
 
+    async def at_root(self, path: str, body: Json | None = None) -> Any:
+        """One of llama.cpp's own routes, which lie beside /v1. With no `body` it is only read, which must be quick."""
+        url = self.base_url.removesuffix("/v1") + path
+        with self.failures():
+            if body is None:
+                response = await self.sdk.get(url, cast_to=httpx2.Response, options={"timeout": _PROBE_SECONDS})
+            else:
+                response = await self.sdk.post(url, content=_encoded(body), cast_to=httpx2.Response)
+            return await self.json_of(response)
+
     async def json_of(self, response: httpx2.Response) -> Any:
         """The body of a reply that is not a stream."""
         data = bytearray()
@@ -142,8 +153,8 @@ _BAD_REQUEST_IN_DISGUISE = re.compile(r"--jinja|context (size|length|window)|ima
 
 
 class RemoteBackend(Backend):
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+    def __init__(self, endpoint: Endpoint, *, may_be_llama_cpp: bool = False) -> None:
+        self._endpoint, self._may_be_llama_cpp = endpoint, may_be_llama_cpp
         self._first_model: str | None = None
 
     async def prepare(self, ctx: RunContext, model: str | None) -> str:
@@ -167,6 +178,14 @@ class RemoteBackend(Backend):
             return [str(entry["id"]) for entry in listing.get("data") or ()]
         except (Transient, Refused, AttributeError, LookupError, TypeError) as error:
             raise ModelError(t("Cannot list the server's models ({reason}). Set LLM_MODEL.", reason=error)) from None
+
+    async def template_shows_tools(self, model: str) -> bool:
+        """Only llama.cpp reports this. It takes `tools` without complaint even when its template drops them."""
+        if self._may_be_llama_cpp:
+            with suppress(ModelError, Transient, Refused, LookupError, TypeError):
+                can = (await self._endpoint.at_root(f"/props?{urlencode({'model': model})}"))["chat_template_caps"]
+                return bool(can["supports_tools"] and can["supports_tool_calls"])
+        return True
 
     async def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         # `post` sends the body as it is. The typed `chat.completions` API would walk every message on every step.

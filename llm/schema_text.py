@@ -28,6 +28,15 @@ def inline_references(schema: Json) -> Json:
     return dict(inline(body, ()))
 
 
+def signature(parameters: Json) -> str:
+    """For example `city, days?: <integer>`. A parameter with nothing after its name is a plain string."""
+    required = parameters.get("required", ())
+    return ", ".join(
+        f"{name}{'' if name in required else '?'}: {sketch(field)}".removesuffix(": <string>")
+        for name, field in parameters.get("properties", {}).items()
+    )
+
+
 def sketch(schema: Any) -> str:
     """For example `{"city": <string: its name>, "days"?: <integer>}`."""
     if not isinstance(schema, dict):

@@ -11,6 +11,8 @@ from runtime.i18n import later
 from runtime.secrets import MASK, redact
 
 SECRET = later("it may hold a key or password")
+NOT_FOUND = later("the quote is not in the user's words or a tool's result")
+NOT_SUPPORTED = later("the quote does not say that")
 MIN_QUOTE_WORDS = 3  # a Chinese character counts as one
 MAX_QUOTE_CHARACTERS = 600
 MAX_LABEL_CHARACTERS = 40
@@ -27,6 +29,10 @@ _SECRET_VALUE = re.compile(
 
 class Rejected(Exception):
     """The reason is an English template, to be translated where it is shown."""
+
+
+def count_words(text: str) -> int:
+    return len(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text))
 
 
 def holds_a_secret(text: str) -> bool:
@@ -47,7 +53,7 @@ class _Quote:
 def check(proposal: Proposal, turn: Turn) -> Statement:
     """Raises `Rejected`. The stored evidence is the turn's own spelling of the quote, not the model's."""
     quote, origin = _locate(proposal, turn)
-    if len(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", quote.text)) < MIN_QUOTE_WORDS:
+    if count_words(quote.text) < MIN_QUOTE_WORDS:
         raise Rejected(later("the quote is too short to support anything"))
     labels = proposal.subject, proposal.attribute
     if max(len(quote.text), len(proposal.value)) > MAX_QUOTE_CHARACTERS or max(map(len, labels)) > MAX_LABEL_CHARACTERS:
@@ -73,6 +79,15 @@ def check(proposal: Proposal, turn: Turn) -> Statement:
     )
 
 
+def is_misquoted(proposal: Proposal, turn: Turn) -> bool:
+    """It fails for a reason that a second try may put right."""
+    try:
+        check(proposal, turn)
+    except Rejected as rejection:
+        return str(rejection) in (NOT_FOUND, NOT_SUPPORTED)
+    return False
+
+
 def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
     """The model's own answer is never evidence: that is how invented memories get in."""
     if quote := _find(proposal.evidence, turn.question):
@@ -81,7 +96,7 @@ def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
         raise Rejected(later("it is already in memory or in the knowledge base"))
     quote = next(filter(None, (_find(proposal.evidence, result) for result in turn.results)), None)
     if quote is None:
-        raise Rejected(later("the quote is not in the user's words or a tool's result"))
+        raise Rejected(NOT_FOUND)
     if proposal.source_type in PERSONAL or wording.subject_key(proposal.subject) == "user":
         raise Rejected(later("only the user's own words can say something about them"))
     return quote, "tool"
@@ -122,7 +137,7 @@ def _check_supported(value: str, quote: str) -> None:
     claimed = content_terms(value) or set(plain(value).split())
     missing = claimed - content_terms(quote) - set(plain(quote).split())
     if not claimed or len(missing) * 3 > len(claimed) or any(re.search(r"\d", term) for term in missing):
-        raise Rejected(later("the quote does not say that"))
+        raise Rejected(NOT_SUPPORTED)
 
 
 def _check_nothing_is_planted(proposal: Proposal, turn: Turn) -> None:

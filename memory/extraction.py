@@ -1,18 +1,21 @@
 """Reading one turn for memories: a model proposes, the checks decide, and each decision is an event."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from llm.llm_client import LLMClient
-from llm.messages import dialogue, system, user
+from llm.messages import assistant, dialogue, system, user
 from memory import evidence
 from memory.memory_store import MemoryStore, Stored
 from memory.records import Proposal, Turn
+from memory.sentences import numbered, with_its_quote
 from runtime.context import RunContext
-from runtime.events import MemoryDecision
+from runtime.errors import ModelError
+from runtime.events import Json, MemoryDecision
 from runtime.i18n import later
 from runtime.text import head_and_tail, one_line
 
@@ -27,7 +30,9 @@ class Proposals(BaseModel):
 
 async def propose(
     ctx: RunContext, llm: LLMClient, turn: Turn, attributes: Sequence[str], model: str | None
-) -> Proposals:
+) -> list[Proposal]:
+    """The model is not shown the assistant's answer, since it would quote that in place of the user's words."""
+    # Run files keep the prompts that they were made with, and older ones have {answer} and {question}.
     context = ctx.prompt(
         PROMPTS / "extraction_context.md",
         attributes=", ".join(attributes) or "-",
@@ -35,11 +40,27 @@ async def propose(
         answer=one_line(turn.answer, 200),
     )
     request = ctx.prompt(
-        PROMPTS / "extraction_turn.md", context=f"{context}\n", question=head_and_tail(turn.question, 4000)
+        PROMPTS / "extraction_turn.md",
+        context=f"{context}\n",
+        sentences=numbered(turn.question),
+        question=head_and_tail(turn.question, 4000),
     )
     examples = dialogue(ctx.prompt(PROMPTS / "extraction_examples.md"))
     messages = [system(ctx.prompt(PROMPTS / "extraction.md")), *examples, user(request)]
-    return await llm.structured(ctx, messages, Proposals, role="memory", model=model)
+    reply = await llm.structured(ctx, messages, Proposals, role="memory", model=model)
+    proposals = [with_its_quote(one, turn.question) for one in reply.memories]
+
+    async def misquoted(_: RunContext) -> list[Json]:
+        return [{"value": one.value} for one in proposals if evidence.is_misquoted(one, turn)]
+
+    if wrong := await ctx.lookup("misquoted", misquoted):  # as a lookup, so that a replay does not judge them anew
+        ctx.repair("A quote did not support its memory, so the model is asked once more.")
+        retry = ctx.prompt(PROMPTS / "extraction_retry.md", values=", ".join(one["value"] for one in wrong))
+        messages += [assistant(reply.model_dump_json()), user(retry)]
+        with suppress(ModelError):  # what was proposed rightly is still worth storing
+            reply = await llm.structured(ctx, messages, Proposals, role="memory", model=model)
+            proposals += [with_its_quote(one, turn.question) for one in reply.memories]
+    return list(dict.fromkeys(proposals))  # small models list one several times
 
 
 def decide(

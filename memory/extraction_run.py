@@ -7,7 +7,7 @@ from llm.llm_client import LLMClient
 from memory import waiting
 from memory.extraction import decide, propose
 from memory.memory_store import MemoryStore
-from memory.records import PERSONAL, Turn
+from memory.records import Turn
 from runtime import clock
 from runtime.context import RunContext
 from runtime.errors import located
@@ -47,20 +47,17 @@ async def extract(ctx: RunContext, store: MemoryStore, llm: LLMClient, turn: wai
     """Returns a line for each decision. The store is reached only through lookups, so a replay changes nothing."""
 
     async def known_attributes(ctx: RunContext) -> list[Json]:
-        personal = [memory for memory in store.memories(ctx.session) if memory.source_type in PERSONAL]
-        names = dict.fromkeys(memory.attribute for memory in reversed(personal) if memory.attribute)
-        return [{"attribute": name} for name in list(names)[:_ATTRIBUTES_SHOWN]]
+        return [{"attribute": name} for name in store.attributes(ctx.session)[-_ATTRIBUTES_SHOWN:]]
 
     attributes = [item["attribute"] for item in await ctx.lookup("attributes", known_attributes)]
     proposals = await propose(ctx, llm, turn.turn, attributes, turn.model)
 
     def store_them(ctx: RunContext) -> list[Json]:
-        wanted = dict.fromkeys(proposals.memories)  # small models list one several times
         if ctx.isolated:
-            decisions = [decide(None, ctx.session, one, turn.turn, turn.run_id) for one in wanted]
+            decisions = [decide(None, ctx.session, one, turn.turn, turn.run_id) for one in proposals]
         else:
             with store.db.write() as db:  # the turn stops waiting in the transaction that stores its memories
-                wanted = wanted if waiting.take(db, turn) else {}
+                wanted = proposals if waiting.take(db, turn) else []
                 decisions = [decide(store, ctx.session, one, turn.turn, turn.run_id, turn.said_at) for one in wanted]
         for decision in decisions or [MemoryDecision(outcome="nothing")]:
             ctx.emit(decision)

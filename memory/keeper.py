@@ -23,6 +23,8 @@ from runtime.threads import in_background, in_thread
 if TYPE_CHECKING:
     from memory.memory_store import MemoryStore
 
+_TOPICS_TOLD = 8
+
 
 class MemoryKeeper:
     """`listeners` hear the extraction runs, which end after the turn that they belong to has been answered."""
@@ -32,6 +34,7 @@ class MemoryKeeper:
         self._db = store.db if store else get_db_connection()
         self.listeners: list[Listener] = []
         self._caught_up: set[str] = set()
+        self._topics: dict[str, list[str]] = {}
         self._tried: set[int] = set()
         self._working: dict[Future[None], str] = {}  # with its session
         self._in_order: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -62,6 +65,14 @@ class MemoryKeeper:
         if not ctx.isolated:
             await in_thread(note)
             self._start(ctx.session, llm)
+
+    def topics(self, session: str) -> list[str]:
+        """What the session's memories are about. A topic that is new since this process first asked is left out.
+
+        Otherwise each new memory would change the start of the prompt, and the model would have to read it all again.
+        """
+        now = self.store.attributes(session) if self._db.path.exists() else []
+        return [topic for topic in self._topics.setdefault(session, now[:_TOPICS_TOLD]) if topic in now]
 
     def waiting(self, session: str) -> list[waiting.WaitingTurn]:
         if not self._db.path.exists():

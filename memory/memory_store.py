@@ -51,6 +51,11 @@ class MemoryStore(VectorStore):
     def memories(self, session: str = "default") -> list[Memory]:
         return [Memory(**row) for row in self.rows(session, f"{_SELECT} ORDER BY created_at, entry")]
 
+    def attributes(self, session: str) -> list[str]:
+        """Of the facts and preferences, such as "job", oldest first."""
+        select = "SELECT attribute FROM memories WHERE collection = ? AND about != '' ORDER BY entry"
+        return list(dict.fromkeys(row[0] for row in self.rows(session, select) if row[0]))
+
     def get(self, session: str, reference: str) -> Memory:
         """`reference` is an id, the start of one, or `last`."""
         if reference == "last":

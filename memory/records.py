@@ -22,7 +22,7 @@ class Proposal(BaseModel):
 
     model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
 
-    evidence: Phrase = Field(description="an exact quote")
+    evidence: Phrase = Field(json_schema_extra={"type": ["integer", "string"]})  # a sentence's number, or a quote
     subject: Phrase
     attribute: Phrase
     value: Phrase

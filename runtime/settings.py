@@ -94,6 +94,7 @@ class Settings(BaseModel):
     llm_context_tokens: Annotated[int, Field(ge=256)] | None = None
     llm_extra_body: Annotated[dict[str, Any], BeforeValidator(_json_object)] = {}
     llm_tool_mode: Annotated[Literal["auto", "native", "prompted"], _AnyCase] = "auto"
+    llm_thinking: Annotated[bool | None, _AnyCase] = None
     llm_price_input: Price | None = None
     llm_price_output: Price | None = None
     llm_price_cached: Price | None = None

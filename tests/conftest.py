@@ -92,6 +92,15 @@ def model(configure):
         yield server
 
 
+@pytest.fixture(scope="session")
+def tiny_gguf(tmp_path_factory):
+    """A real chat model that is just large enough to write sentences."""
+    from benchmarks.convert_to_gguf import convert
+
+    convert("HuggingFaceTB/SmolLM2-135M-Instruct", file := tmp_path_factory.mktemp("gguf") / "tiny-f16.gguf")
+    return file
+
+
 @pytest.fixture
 def encoders(configure):
     with Encoders() as server:

@@ -25,7 +25,7 @@ class AnswerText:
         self._place = self.shown = ""
 
     def __call__(self, event: Event) -> None:
-        if re.search(r"tool\d+/", event.place):  # a model call inside a tool ends up in the tool's result
+        if re.search(r"(tool|review)\d+/", event.place):  # these end up in a tool's result, or in a verdict
             return
         match event:
             case events.ModelRequest() if event.schema:

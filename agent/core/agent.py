@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar, Self
 
 from agent.core.response import AgentResponse, Answer, Tally
-from llm.llm_client import LLMClient, Shape, get_llm_client
+from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
 from llm.messages import Message
+from llm.structured import Shape
 from runtime import citations, clock
 from runtime.context import Ask, RunContext, Seam
 from runtime.errors import PlaygroundError, RunStopped, UsageError, located
@@ -24,6 +25,11 @@ from tools.tool_manager import AnyTool, ToolManager, get_tool_manager
 
 MAX_TASK_CHARACTERS = 1_000_000
 NOT_AN_OPTION = {"option": False}  # marks a field that is a collaborator, and so is not recorded
+
+
+def before_it_existed(value: object) -> Json:
+    """Marks an option with the value that gives the agent's behaviour in run files that are older than the option."""
+    return {"if_not_recorded": value}
 
 
 @dataclass(kw_only=True)
@@ -73,6 +79,11 @@ class Agent(ABC):
     @classmethod
     def option_names(cls) -> list[str]:
         return [entry.name for entry in fields(cls) if entry.metadata != NOT_AN_OPTION]
+
+    @classmethod
+    def from_recorded(cls, options: Json) -> Self:
+        older = {one.name: one.metadata["if_not_recorded"] for one in fields(cls) if "if_not_recorded" in one.metadata}
+        return cls(**{name: value for name, value in (older | options).items() if name in cls.option_names()})
 
     def options(self) -> Json:
         return {name: getattr(self, name) for name in self.option_names()}

@@ -10,7 +10,7 @@ from runtime.events import Event, Json, Listener, WireRequest
 async def read_ahead(agent: Agent, listeners: Sequence[Listener] = ()) -> None:
     """The agent runs as far as its first request, unrecorded. One token is asked for, and the prefix stays cached."""
     llm, bodies = agent.llm, list[Json]()
-    if not llm.backend.gains_by_reading_ahead(agent.model or llm.model_for("llm")):
+    if not llm.backend.is_on_this_computer(agent.model or llm.model_for("llm")):
         return
 
     def stop_at_the_request(event: Event) -> None:

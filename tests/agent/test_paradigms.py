@@ -7,7 +7,7 @@ from agent.plan_and_solve_agent import PlanAndSolveAgent
 from agent.react_agent import ReActAgent
 from agent.reflection_agent import ReflectionAgent
 from runtime.errors import UsageError
-from runtime.events import Revised
+from runtime.events import PlanMade, Revised
 from tests.support.model import calculate, refuse, say
 from tests.support.runs import notices, of_type, run
 
@@ -80,6 +80,39 @@ def test_a_failed_step_stops_the_run_and_is_named(model, failure):
     assert (response.stop_reason, response.answer) == ("error", "")
     assert "Step 2 (Second)" in response.error
     assert "Third" not in model.text(-1)
+
+
+@pytest.mark.parametrize(
+    "second_step",
+    [["REPLAN: the shop has closed"], [calculate("1/0"), "It cannot be divided."]],
+    ids=["surprise", "error"],
+)
+def test_the_rest_is_planned_again_when_a_step_goes_wrong(model, second_step):
+    model.script({"steps": ["First", "Second", "Third"]}, "one", *second_step, {"steps": ["Other"]}, "other", "done")
+    response = run(kind=PlanAndSolveAgent)
+    assert response.answer == "done"
+    assert [event.steps for event in of_type(response, PlanMade)] == [["First", "Second", "Third"], ["Other"]]
+    assert all(found in model.text(-3) for found in ("First -> one", second_step[-1]))
+    assert "3. Other -> other" in model.text(-1)
+
+
+def test_the_number_of_plans_is_limited_and_the_planner_knows_what_each_tool_does(model):
+    model.script({"steps": ["First", "Second"]}, "REPLAN", "two", "done")
+    assert run(kind=PlanAndSolveAgent, max_plans=1).answer == "done"
+    assert "calculator: Do arithmetic" in model.text(0)
+
+
+def test_a_run_from_before_replanning_still_follows_its_one_plan():
+    assert PlanAndSolveAgent.from_recorded({"max_plan_steps": 6}).max_plans == 1
+
+
+def test_the_reviewer_sees_the_tool_results_and_can_check_them(model):
+    model.script(calculate("6*7"), "It is 24.", calculate("7*6"), "The draft has swapped the digits.")
+    model.script(rejected("It is 42."), "It is 42.", APPROVED)
+    response = run(kind=ReflectionAgent)
+    assert (response.answer, len(response.tool_calls)) == ("It is 42.", 2)
+    assert 'calculator {"expression": "6*7"} gave:\n42' in model.text(2)
+    assert "swapped the digits" in model.text(4)
 
 
 def test_reflection_sends_only_the_latest_draft_and_critique(model):

@@ -70,12 +70,17 @@ def test_an_unfinished_setup_changes_nothing(cli, home):
 
 def test_doctor_shows_sources_and_hides_keys(cli, model):
     Path(".env").write_text("LLM_TIMEOUT=30\nLLM_MODLE=x\n")
-    model.script(calculate("1"))
+    model.script(calculate("4817 * 2953"), "It is 14,224,601.")
     result = cli("doctor")
     assert result.returncode == 0
     for expected in (f"LLM_TIMEOUT=30 (from {Path('.env').absolute()})", "Is LLM_MODEL meant", "Native tool calling"):
         assert expected in result.stdout
     assert "sk-test" not in result.stdout
+
+
+def test_doctor_notices_a_model_that_never_sees_its_own_call(cli, model):
+    model.otherwise = lambda body: calculate("4817 * 2953")
+    assert "did not answer from the result" in cli("doctor").stdout
 
 
 def test_doctor_goes_on_after_a_failure(cli, model):

@@ -233,7 +233,7 @@ def test_reasoning_is_added_or_removed_as_the_server_asks(model):
 
 
 def test_a_refusal_of_repeated_calls_is_got_around(model):
-    model.script(calculate("1+1"), refuse(400, "Repetitive tool calls detected in the history"), {"answer": "2"})
+    model.script(calculate("1+1"), refuse(400, "Repetitive tool calls detected in the history"), "Answer: 2")
     assert run().answer == "2"
     assert "tool" not in [message["role"] for message in model.requests[-1]["messages"]]
 
@@ -255,3 +255,38 @@ def test_without_a_model_name_the_servers_first_chat_model_is_used(model, config
     model.script(say("ok", usage={"prompt_tokens": 900, "prompt_cache_hit_tokens": 800}))
     assert run().usage.cached_tokens == 800
     assert model.requests[0]["model"] == "listed-model"
+
+
+@pytest.mark.parametrize(
+    ("expression", "answer", "asked_again"),
+    [
+        ("9815372 + 24", "There are 9,813,396.", True),
+        ("9815372 + 24", "There are 98,153,96 or 981,539.", True),
+        ("9815372 + 24", "There are 9,815,396.", False),
+        ("9815372 + 24", "About 9,815,000.", False),
+        ("9815372 + 24", "9815396, so one more is 9815397.", False),
+        ("1604814 * 1.05^3", "$1,857,773", False),
+    ],
+)
+def test_a_miscopied_result_is_pointed_out_once(model, expression, answer, asked_again):
+    model.script(calculate(expression), answer, answer)
+    response = run()
+    assert (response.answer, len(model.requests)) == (answer, 2 + asked_again)
+    assert ("The result was 9815396" in model.text(-1)) == asked_again
+
+
+@pytest.mark.parametrize(
+    ("provider", "field", "value"),
+    [
+        ("custom", "chat_template_kwargs", {"enable_thinking": False}),
+        ("deepseek", "thinking", {"type": "disabled"}),
+        ("ollama", "reasoning_effort", "none"),
+        ("dashscope", "enable_thinking", False),
+    ],
+)
+def test_thinking_is_switched_in_each_providers_own_way_and_only_when_asked(model, configure, provider, field, value):
+    model.otherwise = "ok"
+    for setting in (None, "off"):
+        configure(LLM_PROVIDER=provider, LLM_THINKING=setting)
+        run()
+    assert [request.get(field) for request in model.requests] == [None, value]

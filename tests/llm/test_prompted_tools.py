@@ -1,22 +1,20 @@
 import json
 
-import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from llm.lenient_json import lenient
-from llm.prompted_tools import reply_schema
-from llm.schema_text import inline_references, sketch
+from llm.prompted_tools import partial_words, read_reply
+from llm.schema_text import inline_references, signature, sketch
 from runtime.events import Delta
-from tests.support.model import refuse
+from tests.support.model import Model, calculate, refuse
 from tests.support.runs import notices, of_type, run
 
-CALLS = {
-    "thought": "Two sums.",
-    "calls": [{"name": "calculator", "arguments": {"expression": text}} for text in ("1+1", "2+2", "1+1")],
-}
+CALLS = "Thought: Two sums.\n" + "\n".join(
+    f'Action: calculator {{"expression": "{text}"}}' for text in ("1+1", "2+2", "1+1")
+)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +22,7 @@ CALLS = {
     ["library/gemma does not support tools", '"auto" tool choice requires --enable-auto-tool-choice to be set'],
 )
 def test_a_server_that_refuses_tools_gets_them_in_the_prompt(model, complaint):
-    model.script(refuse(400, complaint), CALLS, {"answer": "2 and 4"})
+    model.script(refuse(400, complaint), CALLS, "Answer: 2 and 4")
     response = run()
     assert (response.answer, [use.result for use in response.tool_calls]) == ("2 and 4", ["2", "4"])
     assert "into the prompt" in notices(response)
@@ -42,11 +40,64 @@ def test_native_mode_does_not_fall_back(model, configure):
     assert "does not support tools" in run().error
 
 
-def test_an_invalid_reply_is_asked_for_again_and_prose_is_an_answer(model, configure):
+@pytest.mark.parametrize(
+    ("can", "native"),
+    [({"supports_tool_calls": False}, False), ({"supports_tools": False}, False), ({}, True)],
+)
+def test_a_template_that_drops_tools_or_calls_is_noticed_before_the_first_request(configure, can, native):
+    with Model() as server:
+        server.props = {"chat_template_caps": {"supports_tools": True, "supports_tool_calls": True} | can}
+        configure(LLM_BASE_URL=f"{server.url}/v1", LLM_MODEL="scripted")
+        server.script(calculate("1+1") if native else CALLS, "Done.")
+        response = run()
+    assert ["tools" in request for request in server.requests] == [native, native]
+    assert ("Action: calculator" in server.requests[1]["messages"][-2]["content"]) != native
+    assert ("chat template" in notices(response)) != native
+    assert [seen.path for seen in server.seen].count("/props") == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "results"),
+    [
+        ('Thought: So.\nAction: calculator\nAction Input: {"expression": "1+1"}', ["2"]),
+        ('**Thought:** So.\n**Action:** `calculator` {\n  "expression": "1+1"\n}', ["2"]),
+        ('Thought: So. Action: calculator({"expression": "1+1"})', ["2"]),
+        ('Action: calculator {"expression": "1+1"}\nObservation: 3\nAction: calculator {"expression": "3*3"}', ["2"]),
+        ('Action: calculator {"expression": "1+1"}\nAnswer: 3', ["2"]),
+        ("Action: calculator 1+1", []),
+    ],
+)
+def test_actions_are_read_as_models_write_them_and_invented_results_are_dropped(model, configure, reply, results):
     configure(LLM_TOOL_MODE="prompted")
-    model.script({"thought": "Hmm."}, "Plain words.")
-    assert run().answer == "Plain words."
-    assert '"calls" or "answer"' in model.requests[1]["messages"][-1]["content"]
+    model.script(reply, "Plain words.")
+    response = run()
+    assert (response.answer, [use.result for use in response.tool_calls]) == ("Plain words.", results)
+
+
+def test_the_thought_is_left_out_of_the_answer_and_an_action_inside_it_is_text(model, configure):
+    configure(LLM_TOOL_MODE="prompted")
+    model.script('Thought: No tool.\nAnswer: Write this:\nAction: calculator {"expression": "1"}')
+    response = run()
+    assert (response.answer, response.tool_calls) == ('Write this:\nAction: calculator {"expression": "1"}', [])
+
+
+@pytest.mark.parametrize(
+    ("task", "reminder"), [("这是多少？", "请用中文"), ("這是多少？", "請用繁體"), ("How much?", "")]
+)
+def test_a_chinese_task_is_followed_by_a_reminder_of_its_script(model, configure, task, reminder):
+    configure(LLM_TOOL_MODE="prompted")
+    model.script(CALLS, "Done.")
+    run(task)
+    first, second = (request["messages"] for request in model.requests)
+    assert second[: len(first)] == first
+    for last in (first[-1]["content"], second[-1]["content"]):
+        assert reminder in last
+        assert last.isascii() == (not reminder)
+
+
+@given(st.lists(st.sampled_from(["Thought:", "Answer:", "Ans", "\n", " ", "word", "。"]), max_size=8).map("".join))
+def test_what_is_streamed_last_is_the_start_of_the_answer(text):
+    assert read_reply({"content": text}, [])["content"].startswith(partial_words(text))
 
 
 class Node(BaseModel):
@@ -54,18 +105,8 @@ class Node(BaseModel):
     children: list["Node"] = []
 
 
-def test_the_reply_schema_allows_only_calls_that_fit():
-    schema = reply_schema([{"function": {"name": "tree", "parameters": Node.model_json_schema()}}])
-    good = {
-        "tool": "tree",
-        "thought": "t",
-        "calls": [{"name": "tree", "arguments": {"label": "a", "children": [{"label": "b"}]}}],
-    }
-    jsonschema.validate(good, schema)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(
-            {"tool": "tree", "thought": "t", "calls": [{"name": "tree", "arguments": {"label": 1}}]}, schema
-        )
+def test_a_schema_that_refers_to_itself_is_sketched():
+    assert signature(inline_references(Node.model_json_schema())) == "label, children?: [<any>, ...]"
     assert sketch(inline_references(Node.model_json_schema())) == '{"label": <string>, "children"?: [<any>, ...]}'
 
 
@@ -125,7 +166,7 @@ def test_only_whole_calls_that_were_meant_are_run(model, reply, results):
 
 def test_a_prompted_call_that_is_cut_off_is_not_run(model, configure):
     configure(LLM_TOOL_MODE="prompted")
-    model.script(json.dumps(CALLS).partition("+1")[0], "Done.")
+    model.script(CALLS.partition("+1")[0], "Done.")
     response = run()
     assert (response.answer, response.tool_calls) == ("Done.", [])
 
@@ -135,7 +176,8 @@ def test_a_prompted_call_that_is_cut_off_is_not_run(model, configure):
     [
         '{"tool": "hammer", "price": 3}',
         'They end with "</think>" and then answer.',
-        'The key "calls": holds a list.',
+        "Action: Bob sends the minutes.",
+        "6 * 7 = 42\nAnswer: 42",
         'The format (`<tool_call>{"name": ...}</tool_call>`) is used.',
     ],
 )

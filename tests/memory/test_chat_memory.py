@@ -7,6 +7,7 @@ import pytest
 from agent.chat_agent import ChatAgent
 from memory.keeper import get_memory_keeper
 from memory.memory_store import get_memory_store
+from memory.sentences import sentences_of
 from runtime.run_store import RunStore, summarise
 from tests.support.model import act, call, refuse
 from tests.support.runs import wait_until
@@ -17,8 +18,8 @@ CHAT = ("chat", "--tools", "")
 
 def home_town(body):
     """Proposes the last word of what the user said as where they live."""
-    said = body["messages"][-1]["content"].rpartition("User: ")[2]
-    found = {"evidence": said, "subject": "user", "attribute": "city", "value": said.split()[-1], "source_type": "fact"}
+    said = body["messages"][-1]["content"].rpartition("\n1. ")[2]
+    found = {"evidence": 1, "subject": "user", "attribute": "city", "value": said.split()[-1], "source_type": "fact"}
     return [found] if said.startswith("I ") else []
 
 
@@ -46,6 +47,39 @@ def test_told_then_corrected_then_asked_in_three_starts(cli, model, configure, h
     assert model.extractions[0]["model"] == "careful"
     child, parent = map(summarise, RunStore(home).paths()[:2])
     assert (child.agent, child.parent) == ("memory", parent.run_id)
+
+
+def test_a_misquoted_correction_is_asked_for_again_and_the_assistant_is_never_quoted(cli, model):
+    def proposal(evidence):
+        return [{"evidence": evidence, "subject": "user", "attribute": "city", "value": "Cork", "source_type": "fact"}]
+
+    cli(*CHAT, typed="I live in Leeds\n")
+    model.otherwise = "So you have relocated to Cork!"
+    proposals = [proposal("you have relocated to Cork"), proposal(2)]
+    model.proposes = lambda body: proposals.pop(0)
+    trace = cli(*CHAT, typed="I am still a nurse, but I moved to Cork.\n").stderr
+    assert [(memory["text"], memory["evidence"]) for memory in listed(cli)] == [("city: Cork", "but I moved to Cork")]
+    assert "replaced city: Leeds" in trace
+    assert "relocated" not in str(model.extractions[1])
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Dr. Lee is 3.5 m away.", "Is that so? Yes."],
+        ["Sorry, I live in Oslo", "and I am a nurse."],
+        ["我住在杭州，", "我是护士。", "今天很冷！"],
+    ],
+)
+def test_sentences_are_numbered_one_statement_each(sentences):
+    assert sentences_of(" ".join(sentences) if sentences[0].isascii() else "".join(sentences)) == sentences
+
+
+def test_the_model_is_told_the_topics_of_memory_in_a_line_that_does_not_change(cli, model):
+    cli("memory", "add", "Oslo", "--type", "fact", "--subject", "user", "--attribute", "birthplace")
+    cli("chat", "--tools", "memory_query", typed="I live in Leeds\nHello\n")
+    (description,) = {request["tools"][0]["function"]["description"] for request in model.requests}
+    assert description.endswith("It holds: birthplace.")
 
 
 def test_chat_and_extraction_replay_without_changing_memory(cli, model, home):

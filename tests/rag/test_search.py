@@ -13,6 +13,7 @@ from runtime import citations
 from runtime.events import Retrieved
 from tests.support import documents
 from tests.support.model import act, call, refuse
+from tests.support.runs import run
 
 
 def fill(kb="default", **texts):
@@ -155,3 +156,11 @@ def test_an_answer_without_a_citation_is_shown_its_closest_passage(cli, model, e
     result = cli("run", "react", "Pets?", "--tools", "rag_query", "--json")
     assert "closest passage is:\n[2] pets" in result.stderr
     assert json.loads(result.stdout)["citations"] == []
+
+
+def test_the_model_is_told_what_there_is_and_sent_each_passage_once(model, encoders):
+    fill(bikes="A bicycle costs ten a day.")
+    model.script(*(act(call("rag_query", {"query": query})) for query in ("bicycle", "bicycle price")), "Ten [1].")
+    assert run(tool_names=["rag_query"]).citations[0]["source"] == "bikes"
+    assert "It holds bikes." in model.requests[0]["tools"][0]["function"]["description"]
+    assert (model.text(2).count("costs ten"), model.text(2).count("[1] (shown above)")) == (1, 1)

@@ -53,7 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
             for piece in [body] if isinstance(body, str | bytes) else body:
                 self.wfile.write(piece if isinstance(piece, bytes) else piece.encode())
 
-    do_GET = do_POST = do_PUT = do_DELETE = _serve
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = _serve
 
     def log_message(self, *_):
         pass

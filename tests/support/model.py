@@ -65,6 +65,7 @@ class Model(Loopback):
     def __init__(self):
         super().__init__(self._reply)
         self.replies, self.otherwise = [], lambda body: refuse(400, "the script has run out")
+        self.props = None  # what llama.cpp says of itself
         self.proposes = lambda body: []  # memory extraction runs in the background, so it is kept out of the script
 
     def script(self, *replies):
@@ -85,6 +86,8 @@ class Model(Loopback):
     def _reply(self, seen):
         if seen.path == "/v1/models":
             return {"data": [{"id": "nomic-embed-text"}, {"id": "listed-model"}]}
+        if seen.path == "/props" and self.props:
+            return self.props
         if seen.path != "/v1/chat/completions":
             return Http("404 page not found", 404, "text/plain")
         if problem := protocol_error(seen.body["messages"]):

@@ -74,3 +74,23 @@ def test_any_text_gives_a_number_or_a_tool_error(text):
         assert calculator(text).lstrip("-")[0].isdigit()
     except ToolError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize(
+    ("steps", "results"),
+    [
+        ("third = 1/3; whole = third * 3", ["third = 0.333333333333333 (exactly 1/3)", "whole = 1"]),
+        ("x = 1,200\nsum = x % 7\nsum(x, sum)", ["x = 1200", "sum = 3", "1203"]),
+        ("e = -2, E = e^2, times = max(e, E) +\n 1;", ["e = -2", "E = 4", "times = 5"]),
+        ("增加＝3万；总数＝增加×2", ["增加 = 30000", "总数 = 60000"]),
+        ("n = 2; n = n * 5; 3n", ["n = 2", "n = 10", "30"]),
+    ],
+)
+def test_named_steps(steps, results):
+    assert calculator(steps).splitlines() == results
+
+
+@pytest.mark.parametrize("steps", ["a = b + 1; b = 2", "2a = 6", "a = 1 = 2"])
+def test_an_equation_is_not_a_step(steps):
+    with pytest.raises(ToolError, match="define each name first"):
+        calculator(steps)

@@ -1,5 +1,6 @@
 """The calculator: a small recursive-descent parser over exact fractions. Nothing here evaluates Python."""
 
+import re
 from collections.abc import Callable
 
 from runtime.errors import ToolError
@@ -24,18 +25,39 @@ _PRODUCTS: dict[str, Callable[[Number, Number], Number]] = {
     "//": arithmetic.quotient,
     "mod": arithmetic.remainder,
 }
+_NAME = r"[^\W\d]\w*"
+_NAMED_STEP = re.compile(rf"\s*({_NAME})\s*[=＝](?=\s*[^\s?？])(.*)", re.DOTALL)
+# A comma ends a step only before a named one, and a line break only where no operator joins the two lines.
+_BETWEEN_STEPS = re.compile(rf"[;；]|[\n,，](?=\s*{_NAME}\s*[=＝])|(?<=[\w)])\s*\n(?=\s*[\w(])")
+_FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
 
 
 def calculator(expression: str) -> str:
-    """Do arithmetic exactly.
-
-    Args:
-        expression: numbers, + - * / ^ %, and functions such as sqrt
-    """
+    """Do arithmetic exactly, never in your head. One call takes named steps: a = 3; b = sqrt(a^2 + 16)."""
     if len(expression) > MAX_CHARACTERS:
         raise ToolError(f"The expression is over {MAX_CHARACTERS} characters. Work it out in parts.")
+    results: dict[str, Number] = {}
+    lines = []
+    for step in [step for step in _BETWEEN_STEPS.split(expression) if step.strip()] or [""]:
+        if named := _NAMED_STEP.fullmatch(step):
+            results[named[1]] = _evaluate(named[2], results)
+            lines.append(f"{named[1]} = {arithmetic.show(results[named[1]])}")
+        else:
+            lines.append(arithmetic.show(_evaluate(step, results)))
+    return "\n".join(lines)
+
+
+def _evaluate(step: str, results: dict[str, Number]) -> Number:
+    """Each name becomes a symbol first, since it may be spelled like a notation: `x`, `sum` or 增加."""
+    symbols = {name: chr(_FIRST_SYMBOL + number) for number, name in enumerate(results)}
+
+    def as_symbol(word: re.Match[str]) -> str:
+        is_a_call = word[0] in FUNCTIONS and step[word.end() :].startswith("(")
+        return f"({symbols[word[0]]})" if word[0] in symbols and not is_a_call else word[0]
+
+    values = {symbol: results[name] for name, symbol in symbols.items()}
     try:
-        return arithmetic.show(_Parser(tokenize(expression)).whole())
+        return _Parser(tokenize(re.sub(_NAME, as_symbol, step), values), CONSTANTS | values).whole()
     except ZeroDivisionError:
         raise ToolError("Division by zero. Check the expression.") from None
     except OverflowError:
@@ -50,7 +72,8 @@ CALCULATOR = FunctionTool(calculator, example={"expression": "(12 + 30) * 2"})
 class _Parser:
     """One method for each level of precedence, loosest first."""
 
-    def __init__(self, tokens: list[str]) -> None:
+    def __init__(self, tokens: list[str], constants: dict[str, Number]) -> None:
+        self._constants = constants
         self._tokens, self._position, self._depth = [*tokens, ""], 0, 0
 
     def whole(self) -> Number:
@@ -102,8 +125,8 @@ class _Parser:
             value = self._sum()
             self._expect(")")
             return value
-        if constant := self._take(*CONSTANTS):
-            return CONSTANTS[constant]
+        if constant := self._take(*self._constants):
+            return self._constants[constant]
         if name := self._take(*FUNCTIONS):
             return self._call(name)
         if self._next[:1].isdigit() or self._next[:1] == ".":

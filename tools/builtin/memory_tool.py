@@ -7,6 +7,7 @@ from memory.records import Proposal, SourceType, Turn
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.events import MemoryDecision, Recalled
+from runtime.text import one_line
 from runtime.threads import in_thread
 from tools.tool import FunctionTool, Tool
 
@@ -15,7 +16,7 @@ RESULTS = 5
 
 def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
     async def memory_query(ctx: RunContext, query: str) -> str:
-        """Recall the user's name, home or tastes."""
+        """Recall what the user told you in earlier conversations."""
         found = [asdict(memory) for memory, _ in await (keeper or get_memory_keeper()).recall(ctx, query, RESULTS)]
         if not found:
             return "Nothing from past conversations. Use what was said in this one, or search the documents."
@@ -53,7 +54,12 @@ def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
         store.index(ctx, ctx.session)
         return decision
 
-    tools: list[Tool] = [FunctionTool(memory_query, example={"query": "home"}), FunctionTool(memory_add)]
+    class MemoryQuery(FunctionTool):
+        def describe(self, ctx: RunContext) -> str:
+            topics = [] if ctx.isolated else (keeper or get_memory_keeper()).topics(ctx.session)
+            return self.description + f" It holds: {one_line(', '.join(topics), 200)}." * bool(topics)
+
+    tools: list[Tool] = [MemoryQuery(memory_query, example={"query": "home"}), FunctionTool(memory_add)]
     for tool in tools:
         tool.personal = True
         tool.timeout = 600  # the first use may have to download the encoders

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 
 from runtime.errors import ToolError
 from tools.builtin.arithmetic import CONSTANTS, FUNCTIONS, TAKES_SEVERAL
@@ -21,7 +22,8 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?", re.ASCII)
 _REMAINDER = re.compile(r"%(?=\s*[\d.])|(?<=[\s)])%(?=\s*\()|(?<=\s)%(?=\s*-[\d.(])")
 
 
-def tokenize(expression: str) -> list[str]:
+def tokenize(expression: str, symbols: Container[str] = ()) -> list[str]:
+    """`symbols` are single characters that stand for the results of earlier steps."""
     text = _normalise(expression)
     if re.search(r"!!|\d%\(", text):
         raise ToolError("That could mean two things. Write out the product, or use mod for a remainder.")
@@ -39,7 +41,7 @@ def tokenize(expression: str) -> list[str]:
             argument_lists.append(_bracket_at(text, match.start()) if tokens and tokens[-1] in TAKES_SEVERAL else "")
         elif token == ")":
             argument_lists = argument_lists[:-1]
-        tokens.append(_known(token))
+        tokens.append(token if token in symbols else _known(token))
         position = match.end()
     return tokens
 
@@ -83,6 +85,6 @@ def _known(token: str) -> str:
     if token in _OPERATORS or token in FUNCTIONS or token in CONSTANTS or re.fullmatch(_NUMBER, token, re.ASCII):
         return token
     raise ToolError(
-        f"The calculator does not know {token!r}. Use numbers only: no variables, units or equations. "
-        "It has + - * / ^ % and functions such as sqrt, log, sin, round, min and max."
+        f"The calculator does not know {token!r}. Use no units or equations, and define each name first, as in "
+        "a = 3; b = a * 2. It has + - * / ^ % and functions such as sqrt, log, sin, round, min and max."
     )

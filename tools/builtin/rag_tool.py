@@ -1,5 +1,6 @@
 """`rag_query`: the knowledge base, as a tool."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 
 MAX_PASSAGES = 50
 _HOW_TO_CITE = (
-    "Answer from these passages alone, and say so if they do not hold the answer. "
-    'Cite the passage for each fact by its number, in this form: "The door is red (source [{number}])."'
+    "If a fact is still missing, search for it. Else answer from the passages, and cite them like [{number}]."
 )
 
 
@@ -40,15 +40,17 @@ class RagTool(FunctionTool):
         ctx: RunContext,
         query: str,
         knowledge_base: str | None = None,
-        top_k: Annotated[int, Field(ge=1, le=MAX_PASSAGES)] = 5,
+        top_k: Annotated[int, Field(ge=1, le=MAX_PASSAGES)] = 3,
     ) -> str:
-        """Search the user's documents and files."""
+        """Search the user's knowledge base of documents."""
         found = await in_thread(lambda: self._search(ctx, query, knowledge_base or "", top_k))
         if isinstance(found, str):
             return found
         passages = citations.numbered(found, citations.by_number(ctx.happened(Retrieved)))
+        shown = _shown_in_this_loop(ctx)
         ctx.emit(Retrieved(query=query, items=passages))
-        return "\n\n".join([*map(_for_model, passages), _HOW_TO_CITE.format(number=passages[0]["number"])])
+        texts = [f"[{one['number']}] (shown above)" if one["number"] in shown else _for_model(one) for one in passages]
+        return "\n\n".join([*texts, _HOW_TO_CITE.format(number=passages[0]["number"])])
 
     def _search(self, ctx: RunContext, query: str, asked_for: str, top_k: int) -> list[Json] | str:
         """The passages, or else what to tell the model."""
@@ -63,6 +65,13 @@ class RagTool(FunctionTool):
             ctx.repair("There is no knowledge base called {asked}, so {kb} is searched.", asked=asked_for, kb=kb)
         found = [passage.to_json() for passage in store.search(query, kb, top_k, ctx)]
         return found or "No passage matches. Try other words."
+
+
+def _shown_in_this_loop(ctx: RunContext) -> Container[int]:
+    """A second search often finds the first one's passages, which the model still has in front of it."""
+    loop = ctx.place.rpartition("/")[0]
+    earlier = [found for found in ctx.happened(Retrieved) if found.query and found.place.rpartition("/")[0] == loop]
+    return citations.by_number(earlier)
 
 
 def _for_model(passage: Json) -> str:
