@@ -1,7 +1,7 @@
 """Agent Playground. `python main.py` and `playground` are the same program."""
 
 from console.app import run
-from runtime.terminal import run_program
+from runtime.terminal.screen import run_program
 
 
 def main() -> None:

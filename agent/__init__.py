@@ -1,1 +1,4 @@
-"""The paradigms, one to a file. Start with `react_agent.py`."""
+"""The agents. Each paradigm is one short file here, and `registry.py` lists them.
+
+Start with `react_agent.py`: the others call its loop.
+"""

@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 
 from agent.core.agent import NOT_AN_OPTION, Agent
 from agent.core.conversation import Conversation
-from agent.core.persona import with_persona
-from agent.core.recall import with_memories
 from agent.core.response import Answer
+from agent.parts.persona import with_persona
+from agent.parts.recall import with_memories
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user
@@ -34,10 +34,16 @@ class ChatAgent(Agent):
     memory: MemoryKeeper = field(default_factory=get_memory_keeper, metadata=NOT_AN_OPTION)
     hide_model: bool | None = None  # whether it keeps its underlying model to itself; None leaves that to HIDE_MODEL
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.memory is get_memory_keeper():  # none was passed in, so it follows the client's settings
+            self.memory = get_memory_keeper(self.llm.given_settings)
+
     async def solve(self, ctx: RunContext, task: str) -> Answer:
         return await self.take_turn(ctx, prompt(ctx, "chat"), task)
 
     async def take_turn(self, ctx: RunContext, instruction: str, task: str, preface: str = "") -> Answer:
+        ctx.keep("memory", lambda: self.memory)  # for the memory tools
         instruction = await with_persona(ctx, self.llm, instruction, self.hide_model)
         history = await self.conversation.history(ctx, self.llm)
         # What changes from turn to turn goes with the new message, so the start of the prompt stays as it was cached.
@@ -49,5 +55,5 @@ class ChatAgent(Agent):
 
         if answer.text:
             await self.conversation.save(ctx, [user(task), *messages[new_from:]])
-            await self.memory.read_later(ctx, Turn.so_far(ctx, answer.text), self.llm, self.model)
+            await self.memory.read_later(ctx, Turn.so_far(ctx, answer.text))
         return answer

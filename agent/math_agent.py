@@ -13,15 +13,15 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from agent.core.agent import Agent
-from agent.core.final_answer import split_ending, was_computed, with_ending
 from agent.core.response import Answer
-from agent.core.script import in_users_script, script_rule
+from agent.parts.final_answer import split_ending, was_computed, with_ending
+from agent.parts.traditional_chinese import in_users_script, script_rule
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user
 from runtime.context import RunContext
 from runtime.errors import ModelError
-from tools.builtin.calculator import CALCULATOR
+from tools.builtin.calculator.tool import CALCULATOR
 from tools.builtin.math.toolset import math_tools
 
 
@@ -35,7 +35,7 @@ class MathAgent(Agent):
     brings_tools = True
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        tutor = self.with_tools(lambda: [CALCULATOR, *math_tools(self.llm, self.model)], shared=[])
+        tutor = self.with_tools(lambda: [CALCULATOR, *math_tools()], shared=[])
         messages = [system(prompt(ctx, "math") + script_rule(ctx)), user(task)]
         answer = await think_act_observe(tutor, ctx, "llm", messages)
         if answer.stop_reason == "truncated":

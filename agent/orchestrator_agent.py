@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field
 
 from agent.core.agent import NOT_AN_OPTION, Agent
-from agent.core.call_plan import CallPlan, PlannedCall, run_calls
 from agent.core.conversation import Conversation, words_only
 from agent.core.response import Answer
-from agent.core.script import in_users_script, script_rule
+from agent.parts.call_plan import CallPlan, PlannedCall, run_calls
+from agent.parts.traditional_chinese import in_users_script, script_rule
 from agent.prompts import prompt
 from llm.messages import Message, assistant, dialogue, system, text_of, user
 from runtime.context import RunContext

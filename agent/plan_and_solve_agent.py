@@ -14,8 +14,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from agent.core.agent import Agent, before_it_existed
-from agent.core.evidence import every_call_failed
 from agent.core.response import Answer
+from agent.parts.evidence import every_call_failed
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import dialogue, system, user

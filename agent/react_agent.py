@@ -8,18 +8,15 @@ Bad at: long tasks. It has no plan, so it can wander or go in circles, and every
 This is the only tool loop in the project. The other paradigms call it.
 """
 
-import json
-from collections import Counter
 from dataclasses import dataclass
 
 from agent.core.agent import Agent
 from agent.core.response import Answer
+from agent.parts.repeats import RepeatGuard
 from agent.prompts import prompt
-from llm.messages import Message, system, tool_result, user
+from llm.messages import Message, system, user
 from runtime.context import RunContext
 from runtime.events import StopReason
-
-MAX_REPEATS = 3  # of one call with one result; the model is told from the second on
 
 
 @dataclass(kw_only=True)
@@ -38,7 +35,7 @@ async def think_act_observe(
     If `ends_with` names a tool, its result ends the loop. That is how one agent hands over to another.
     """
     tools = await agent.tools.offer(ctx, agent.tool_names)
-    seen: Counter[str] = Counter()
+    repeats = RepeatGuard(ctx)
 
     for _ in range(agent.max_steps):
         # Think. The model chooses: a thought with tool calls, or the answer.
@@ -50,21 +47,13 @@ async def think_act_observe(
         # Act. All the calls of one turn run at once.
         results = await agent.tools.run_all(ctx, reply.tool_calls, tools)
 
-        # Observe. Each result goes back under the id of its call.
-        keys = []
-        for call, result in zip(reply.tool_calls, results, strict=True):
-            keys.append(key := json.dumps([call.name, call.arguments, result.result], sort_keys=True))
-            observation = result.result
-            if seen[key]:
-                ctx.notice("{tool} was called the same way again. The model is told so.", tool=call.name)
-                observation += "\n\n" + prompt(ctx, "repeated_call")
-            messages.append(tool_result(call.id, observation))
-        seen.update(set(keys))
+        # Observe. The results join the conversation, for the next thought.
+        messages += repeats.observations(reply.tool_calls, results)
 
         for call, result in zip(reply.tool_calls, results, strict=True):
             if call.name == ends_with and not result.is_error:
                 return Answer(result.result)
-        if all(seen[key] >= MAX_REPEATS for key in keys):
+        if repeats.is_stuck:
             ctx.notice("The model keeps repeating a call, so it is asked for its best answer so far.")
             return await _best_answer_so_far(agent, ctx, role, messages, "repeating")
 

@@ -1,39 +1,112 @@
-"""The agents by name, as commands and run files refer to them."""
+"""Every agent, described once. The menu, the commands, compare, the web page and run files all read this list.
 
-from collections.abc import Iterable
+An entry names its class in a text, and imports it on first use. That is why the menu and `--help` appear at once.
+"""
 
-from agent.chat_agent import ChatAgent
-from agent.core.agent import Agent
-from agent.direct_agent import DirectAgent
-from agent.math_agent import MathAgent
-from agent.orchestrator_agent import OrchestratorAgent
-from agent.plan_and_solve_agent import PlanAndSolveAgent
-from agent.react_agent import ReActAgent
-from agent.reflection_agent import ReflectionAgent
-from agent.team_agent import TeamAgent
-from agent.workspace_agent import WorkspaceAgent
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
 from runtime.errors import UsageError
-from runtime.events import Json
-from runtime.i18n import t
+from runtime.i18n import t, translate_later
 
-AGENTS: dict[str, type[Agent]] = {
-    kind.name: kind
-    for kind in (
-        DirectAgent,
-        ReActAgent,
-        PlanAndSolveAgent,
-        ReflectionAgent,
-        ChatAgent,
-        OrchestratorAgent,
-        MathAgent,
-        TeamAgent,
-        WorkspaceAgent,
-    )
-}
+if TYPE_CHECKING:
+    from agent.core.agent import Agent
+
+BASELINE = "direct"  # what the others are compared with
 
 
-def agent_class(name: str) -> type[Agent]:
-    if (kind := AGENTS.get(name.strip().lower())) is None:
+@dataclass(frozen=True)
+class AgentEntry:
+    name: str
+    source: "str | type[Agent]"  # "module:Class", or the class itself
+    title: str
+    examples: tuple[str, ...] = ()  # tasks that suit it
+    converses: bool = False  # the menu opens a conversation with it, in place of asking for one task
+    compared: bool = True  # it takes part in a comparison that names no agents
+
+    def load(self) -> "type[Agent]":
+        kind: type[Agent] = resolve_name(self.source) if isinstance(self.source, str) else self.source
+        return kind
+
+
+_BUILT_IN = (
+    AgentEntry(BASELINE, "agent.direct_agent:DirectAgent", translate_later("Direct: one call, no tools")),
+    AgentEntry(
+        "react",
+        "agent.react_agent:ReActAgent",
+        translate_later("ReAct: think, act, observe, repeat"),
+        examples=(
+            translate_later("What is 739214 * 586037?"),
+            translate_later("A laptop costs 1299 and is 15% off. What is the price now?"),
+        ),
+    ),
+    AgentEntry(
+        "plan",
+        "agent.plan_and_solve_agent:PlanAndSolveAgent",
+        translate_later("Plan-and-Solve: plan first, then do each step"),
+        examples=(
+            translate_later("A hall has 28 rows of 36 seats, and a ticket costs 45. What does a full house bring in?"),
+            translate_later("Find the area of a 12.5 by 8 garden, then the cost of turf at 14 for each square metre."),
+        ),
+    ),
+    AgentEntry(
+        "reflection",
+        "agent.reflection_agent:ReflectionAgent",
+        translate_later("Reflection: draft, review, revise"),
+        examples=(
+            translate_later("Write a Python function that tells whether a year is a leap year."),
+            translate_later("Explain in two sentences, for a child, why the sky is blue."),
+        ),
+    ),
+    AgentEntry(
+        "chat",
+        "agent.chat_agent:ChatAgent",
+        translate_later("Chat: a conversation, with tools"),
+        converses=True,
+        compared=False,
+    ),
+    AgentEntry(
+        "orchestrator",
+        "agent.orchestrator_agent:OrchestratorAgent",
+        translate_later("Orchestrator: plan all the tool calls, run them at once"),
+        converses=True,
+        compared=False,
+    ),
+    AgentEntry(
+        "math",
+        "agent.math_agent:MathAgent",
+        translate_later("Math tutor: exact computation, explained"),
+        examples=(
+            translate_later("Solve x^2 - 7x + 12 = 0."),
+            translate_later("What is the derivative of x^3 * sin(x)?"),
+        ),
+        compared=False,
+    ),
+    AgentEntry(
+        "team",
+        "agent.team_agent:TeamAgent",
+        translate_later("Team: a coordinator hands over to a specialist"),
+        examples=(
+            translate_later("Translate 'good evening' into French."),
+            translate_later("What is the weather in Taipei?"),
+        ),
+        compared=False,
+    ),
+    AgentEntry(
+        "workspace",
+        "agent.workspace_agent:WorkspaceAgent",
+        translate_later("Workspace: files and Python in a sandbox"),
+        converses=True,
+        compared=False,
+    ),
+)
+AGENTS = {entry.name: entry for entry in _BUILT_IN}
+
+
+def agent_class(name: str) -> "type[Agent]":
+    if (entry := AGENTS.get(name.strip().lower())) is None:
         raise UsageError(
             t(
                 "There is no agent called {name}. Choose from: {known}; or load it with --plugin.",
@@ -41,10 +114,10 @@ def agent_class(name: str) -> type[Agent]:
                 known=", ".join(AGENTS),
             )
         )
-    return kind
+    return entry.load()
 
 
-def check_options(kinds: Iterable[type[Agent]], options: Json) -> None:
+def check_options(kinds: "Iterable[type[Agent]]", options: Mapping[str, object]) -> None:
     """Each option must be for at least one of the agents, or the user would think that it had an effect."""
     known = {name for kind in kinds for name in kind.option_names()}
     if unused := [name for name in options if name not in known]:

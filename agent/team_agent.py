@@ -21,7 +21,6 @@ from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import HandedOff, Json
 from runtime.i18n import t
-from tools.builtin.model_tools import translator
 from tools.tool import Tool
 
 
@@ -56,7 +55,7 @@ class TeamAgent(Agent):
         return super().options() | {"team": self.team.model_dump()}
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        said = [*words_only(await self.conversation.history(ctx, self.llm)), user(task)]
+        history = [*words_only(await self.conversation.history(ctx, self.llm)), user(task)]
         member, hand_offs = self.team, 0
         while True:
             reachable = self.team.reachable_from(member)
@@ -70,7 +69,7 @@ class TeamAgent(Agent):
                 if self.before_model_callback:
                     phase = replace(phase, seam=CallbackSeam(phase.seam, member.name, self.before_model_callback))
                 instruction = _instruction(phase, member, reachable)
-                messages = [system(instruction), *said] if instruction else list(said)
+                messages = [system(instruction), *history] if instruction else list(history)
                 worker = self._as(member, reachable)
                 answer = await think_act_observe(worker, phase, "llm", messages, ends_with=Transfer.name)
 
@@ -91,13 +90,9 @@ class TeamAgent(Agent):
         if self.tool_names is not None:
             others = {name for one in self.team.everyone() for name in one.shared_tools} - set(names)
             names = [name for name in self.tool_names if name in names or (member is self.team and name not in others)]
-        translate = translator(self.llm, self.model)  # in place of the shared one, which has the default model
-        if translate.name in names:
-            own.append(translate)
         if reachable:
             own.append(Transfer(list(reachable)))
-        shared = [name for name in names if name != translate.name]
-        return replace(self, tool_names=None).with_tools(lambda: own, shared)
+        return replace(self, tool_names=None).with_tools(lambda: own, names)
 
 
 def _instruction(ctx: RunContext, member: Member, reachable: dict[str, Member]) -> str:

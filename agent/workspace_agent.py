@@ -16,7 +16,7 @@ from agent.prompts import prompt
 from runtime.context import RunContext
 from runtime.events import Json
 from runtime.threads import in_thread
-from tools.builtin.workspace.desk import Desk
+from tools.builtin.workspace.run_workspace import RunWorkspace
 from tools.builtin.workspace.toolset import workspace_tools
 from tools.tool import Tool
 
@@ -43,12 +43,12 @@ class WorkspaceAgent(ChatAgent):
         return await equipped.take_turn(ctx, "\n\n".join(filter(None, instruction)), task, preface)
 
     def own_tools(self) -> list[Tool]:
-        return workspace_tools(self.llm, self.model)
+        return workspace_tools(self.llm.settings)
 
     def _look_around(self, ctx: RunContext) -> list[Json]:
-        desk = Desk.of(ctx, self.llm.settings)
+        here = RunWorkspace.of(ctx)
         if not ctx.isolated:
-            desk.workspace.create()
+            here.folder.create()
             self.memory.store.publish(ctx.session)
-        skills = {skill.name: skill.description for skill in desk.skills}
-        return [{"skills": skills, "uploads": desk.workspace.latest_uploads(UPLOADS_TOLD)}]
+        skills = {skill.name: skill.description for skill in here.skills}
+        return [{"skills": skills, "uploads": here.folder.latest_uploads(UPLOADS_TOLD)}]

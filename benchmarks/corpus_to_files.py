@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from rag.evaluation import SourcePassage
-from runtime.json_lines import read_json_lines
+from runtime.text.json_lines import read_json_lines
 
 
 def write_files(corpus: Path, folder: Path) -> None:

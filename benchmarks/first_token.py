@@ -15,11 +15,11 @@ from collections.abc import AsyncGenerator
 from pathlib import Path
 
 from agent.registry import agent_class
-from llm.embedded.backend import EmbeddedBackend
+from llm.backends.embedded.backend import EmbeddedBackend
 from llm.llm_client import LLMClient
-from llm.providers import EMBEDDED_CONTEXT_TOKENS
 from runtime.context import RunContext
 from runtime.events import Event, Json, WireReply
+from runtime.providers import EMBEDDED_CONTEXT_TOKENS
 from runtime.settings import get_settings
 
 TASK = "What is 4817 * 2953?"

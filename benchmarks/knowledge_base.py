@@ -19,7 +19,6 @@ import numpy as np
 import psutil
 
 from database.db_connection import DbConnection
-from database.search import recall
 from database.vector_store import Entry
 from llm.encoders import Embedder, Vector, unit
 from rag.rag_store import RagStore
@@ -86,7 +85,7 @@ def measure(home: str) -> None:
     store, seconds = _store(home), []
     for query in _texts(2 * QUERIES, QUERY_WORDS, seed=1):
         began = time.perf_counter()
-        recall(store, RunContext(), "default", query)
+        store.recall(RunContext(), "default", query)
         seconds.append(time.perf_counter() - began)
     megabytes = psutil.Process().memory_info().rss / 1e6
     print(f"median {statistics.median(seconds[QUERIES:]) * 1000:.1f} ms, first {seconds[0]:.1f} s, {megabytes:.0f} MB")

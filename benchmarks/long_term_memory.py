@@ -17,9 +17,8 @@ from statistics import mean
 from agent.chat_agent import ChatAgent
 from agent.core.conversation import Conversation
 from database.db_connection import DbConnection
-from llm.llm_client import LLMClient, get_llm_client
+from memory.checks.life_cycle import subject_of
 from memory.keeper import MemoryKeeper
-from memory.life_cycle import subject_of
 from memory.manual import Line
 from memory.memory_store import MemoryStore
 from memory.records import Memory, Turn
@@ -31,6 +30,7 @@ from runtime.threads import run_blocking
 
 CONVERSATIONS = Path(__file__).parent / "data" / "memory_conversations.jsonl"
 CORRECTIONS = CONVERSATIONS.with_name("memory_corrections.jsonl")
+PRINTED = (DecisionPrinter(),)
 ANSWER = "All right."  # the conversations are scripted, so that only extraction is measured
 
 
@@ -46,12 +46,13 @@ def matches(memory: Memory, label: Json) -> bool:
 
 def extraction(store: MemoryStore, kinds: list[str]) -> None:
     keeper, totals = MemoryKeeper(store), defaultdict[str, Counter[str]](Counter)
-    keeper.listeners.append(DecisionPrinter())
     for number, conversation in enumerate(one for one in read(CONVERSATIONS) if not kinds or one["kind"] in kinds):
         for turn in conversation["turns"]:
             print(f"{number} {turn['question']}", file=sys.stderr)
             run_blocking(
-                keeper.read_later(RunContext(session=str(number)), Turn(answer=ANSWER, **turn), get_llm_client(), None)
+                keeper.read_later(
+                    RunContext(session=str(number), background_listeners=PRINTED), Turn(answer=ANSWER, **turn)
+                )
             )
             keeper.finish()
         stored, labels = store.memories(str(number)), conversation["current"]
@@ -74,11 +75,11 @@ def extraction(store: MemoryStore, kinds: list[str]) -> None:
 def corrections(store: MemoryStore, cases: list[Json]) -> None:
     """The replies are the model's own. The question comes in a new conversation, so only memory can answer it."""
     keeper, right = MemoryKeeper(store), 0
-    keeper.listeners.append(DecisionPrinter())
     for number, case in enumerate(cases):
         chat = ChatAgent(memory=keeper, conversation=Conversation(db=store.db), session=str(number), tool_names=[])
-        for said in (case["first"], case["correction"]):
-            print(f"{said} -> {chat.run_sync(said).answer}", file=sys.stderr)
+        for message in (case["first"], case["correction"]):
+            response = run_blocking(chat.execute(message, background_listeners=PRINTED))
+            print(f"{message} -> {response.answer}", file=sys.stderr)
             keeper.finish()
         later = replace(chat, conversation=Conversation(db=store.db), memory=_OnlyRecalls(store))
         answer = later.run_sync(case["question"]).answer
@@ -90,7 +91,7 @@ def corrections(store: MemoryStore, cases: list[Json]) -> None:
 class _OnlyRecalls(MemoryKeeper):
     """Reading the last turn for memories would only make the benchmark longer."""
 
-    async def read_later(self, ctx: RunContext, turn: Turn, llm: LLMClient, model: str | None) -> None:
+    async def read_later(self, ctx: RunContext, turn: Turn) -> None:
         pass
 
 

@@ -72,10 +72,10 @@ def timed(command: list[str], home: str, tool: str = "calculator", steps: int = 
         )
         process.wait()
         trace.seek(0)
-        said = trace.read().decode(errors="replace")
+        output = trace.read().decode(errors="replace")
     tool_ran = not steps or tool == "slow_lookup" or str(steps + 999) in "".join(results)
-    if ANSWER not in said or len(model.calls) != steps + 1 or not tool_ran:
-        sys.exit(f"{command} did not do the task:\n{said[-2000:]}")
+    if ANSWER not in output or len(model.calls) != steps + 1 or not tool_ran:
+        sys.exit(f"{command} did not do the task:\n{output[-2000:]}")
     gaps = [arrived - replied for (_, replied), (arrived, _) in pairwise(model.calls)]
     return Timing(model.calls[0][0] - began, mean(gaps or [0]), peak)
 

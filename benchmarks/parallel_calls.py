@@ -38,7 +38,7 @@ def tool_time(agent: Agent) -> float:
 
 
 def main(settings: Settings, db: DbConnection) -> None:
-    tools = ToolManager([slow_lookup], settings=settings)
+    tools = ToolManager([slow_lookup])
     plan = {"calls": [{"id": f"E{key}", "tool": "slow_lookup", "arguments": {"key": key}} for key in range(CALLS)]}
     calls = [call for key in range(CALLS) for call in tool_call("slow_lookup", key=key)]
     agents = [

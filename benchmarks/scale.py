@@ -22,18 +22,18 @@ from agent.direct_agent import DirectAgent
 from agent.react_agent import ReActAgent
 from benchmarks.knowledge_base import MadeUpEmbedder
 from database.db_connection import DbConnection
-from lab.calls import model_call
-from lab.export import render
-from lab.replay import replay
+from lab.replay.calls import model_call
+from lab.replay.replay import replay
+from lab.report.export import render
 from llm.messages import assistant, user
 from llm.scripted import ScriptedLLM, tool_call
 from memory.keeper import MemoryKeeper
 from memory.manual import import_file
 from memory.memory_store import MemoryStore
 from runtime.context import RunContext
-from runtime.run_store import RunStore, new_run_id, summarise
+from runtime.record.run_store import RunStore, new_run_id, summarise
 from runtime.settings import Settings
-from tools.builtin.calculator import CALCULATOR
+from tools.builtin.calculator.tool import CALCULATOR
 from tools.tool_manager import ToolManager
 
 Costs = dict[str, float]
@@ -50,7 +50,7 @@ def seconds(work: Callable[[], object], times: int = 3) -> float:
 
 def long_run(db: DbConnection, steps: int) -> Costs:
     script = [tool_call("calculator", expression=f"{step} + 1") for step in range(steps)]
-    llm, tools = ScriptedLLM([*script, "Done."], db.settings), ToolManager([CALCULATOR], settings=db.settings)
+    llm, tools = ScriptedLLM([*script, "Done."], db.settings), ToolManager([CALCULATOR])
     running = seconds(lambda: ReActAgent(llm=llm, tools=tools, max_steps=steps + 1).run_sync("Count."), 1)
     recording = (store := RunStore(db.settings.playground_home)).open("last")
     assert recording.end and recording.end.answer == "Done."

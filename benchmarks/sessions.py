@@ -76,8 +76,8 @@ def main() -> None:
         ) as server:
             try:
                 assert server.stderr
-                if not (url := re.search(r"http://\S+", said := server.stderr.readline().decode())):
-                    sys.exit(said)
+                if not (url := re.search(r"http://\S+", text := server.stderr.readline().decode())):
+                    sys.exit(text)
                 print(json.dumps(asyncio.run(measure(url[0], options.route, options.sessions, options.turns))))
             finally:
                 server.kill()

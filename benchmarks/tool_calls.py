@@ -25,7 +25,7 @@ from llm.messages import system, user
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json
-from runtime.text_file import read_text
+from runtime.text.text_file import read_text
 
 CATEGORIES = "simple,multiple,parallel,irrelevance"
 MAY_BE_LEFT_OUT = ""

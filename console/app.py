@@ -5,12 +5,13 @@ import sys
 
 def run() -> int:
     if len(sys.argv) == 1:
-        from console.menu import main_menu
+        from console.menus.main_menu import main_menu
 
         main_menu()
         return 0
 
+    from agent.registry import AGENTS
     from console.commands import build
-    from runtime.command_line import run_app
+    from runtime.terminal.command_line import run_app
 
-    return run_app(build(), "playground")
+    return run_app(build(), "playground", agents=", ".join(AGENTS))

@@ -11,11 +11,11 @@ from agent.workspace_agent import WorkspaceAgent
 from console.commands.sessions import show_files
 from console.running import finish_memories, run_task, while_the_user_types
 from memory.memory_manager import list_memories
-from runtime import terminal
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.line_input import EXIT_WORDS, at_terminal, read_line, typed_path
-from runtime.text import as_keyword
+from runtime.terminal import screen
+from runtime.terminal.line_input import EXIT_WORDS, at_terminal, read_line, typed_path
+from runtime.text.strings import as_keyword
 
 
 class Chat:
@@ -36,14 +36,14 @@ class Chat:
 
     def run(self) -> int:
         """Returns the exit code: 1 if the input was piped and some of it failed, since nobody saw that happen."""
-        terminal.say(t("Type /help for the commands, and exit to leave."), "dim")
+        screen.say(t("Type /help for the commands, and exit to leave."), "dim")
         if hasattr(self._agent, "conversation"):
             self._agent.conversation = self._conversation
             if self._resume:
                 turns = self._conversation.length(self._agent.session)
-                terminal.say(t("Continuing the conversation. Earlier turns: {count}.", count=turns), "dim")
+                screen.say(t("Continuing the conversation. Earlier turns: {count}.", count=turns), "dim")
         else:
-            terminal.say(t("{agent} keeps no history: each message is a task of its own.", agent=self._agent.name))
+            screen.say(t("{agent} keeps no history: each message is a task of its own.", agent=self._agent.name))
         while_the_user_types(self._agent)
         while (message := self._next_message()) is not None:
             if message and not self._obeyed(message):
@@ -64,7 +64,7 @@ class Chat:
             else:
                 return False
         except (PlaygroundError, OSError) as error:
-            terminal.show_error(terminal.file_problem(error) if isinstance(error, OSError) else error)
+            screen.show_error(screen.file_problem(error) if isinstance(error, OSError) else error)
             self._failed = True
         return True
 
@@ -74,22 +74,22 @@ class Chat:
         except EOFError:
             return None
         except KeyboardInterrupt:
-            terminal.say(t("Type exit to leave."), "dim")
+            screen.say(t("Type exit to leave."), "dim")
             return ""
         return None if _as_command(message).removeprefix("/") in EXIT_WORDS else message
 
     def _help(self) -> None:
         for command, (meaning, _) in (self._commands | self._commands_with_text).items():
-            terminal.say(f"  {command:10} {meaning}")
-        terminal.say(f"  {'/quit':10} " + t("leave; so do exit, quit and 退出"))
+            screen.say(f"  {command:10} {meaning}")
+        screen.say(f"  {'/quit':10} " + t("leave; so do exit, quit and 退出"))
 
     def _unknown(self) -> None:
-        terminal.say(t("There is no such command. These are the commands:"), "yellow")
+        screen.say(t("There is no such command. These are the commands:"), "yellow")
         self._help()
 
     def _toggle_verbose(self) -> None:
         self._verbose = not self._verbose
-        terminal.say(t("Verbose trace is on.") if self._verbose else t("Verbose trace is off."))
+        screen.say(t("Verbose trace is on.") if self._verbose else t("Verbose trace is off."))
 
     def _list_memories(self) -> None:
         finish_memories()
@@ -98,23 +98,23 @@ class Chat:
     def _reset(self) -> None:
         finish_memories()  # from now on, only memory knows what was said
         self._conversation.restart(self._agent.session)
-        terminal.say(t("A new conversation has started."))
+        screen.say(t("A new conversation has started."))
 
     def _upload(self, typed: str) -> None:
         if not typed:
             raise UsageError(t("Write the file's path after /upload."))
-        terminal.say(t("Uploaded as {path}.", path=self._session.upload_from(typed_path(typed))))
+        screen.say(t("Uploaded as {path}.", path=self._session.upload_from(typed_path(typed))))
         if not isinstance(self._agent, WorkspaceAgent):
-            terminal.say(t("Only the workspace agent reads it: playground chat --agent workspace"), "yellow")
+            screen.say(t("Only the workspace agent reads it: playground chat --agent workspace"), "yellow")
 
     def _set_persona(self, text: str) -> None:
         before = self._session.workspace.persona()
         self._session.workspace.set_persona(text)
-        terminal.say(t("The persona is set.") if text else t("The persona is the default again."))
+        screen.say(t("The persona is set.") if text else t("The persona is the default again."))
         if before and before != text:
-            terminal.say(t("It was: {text}", text=before), "dim")
+            screen.say(t("It was: {text}", text=before), "dim")
         if not isinstance(self._agent, ChatAgent):
-            terminal.say(t("Only the chat and workspace agents have a persona."), "yellow")
+            screen.say(t("Only the chat and workspace agents have a persona."), "yellow")
 
 
 def _as_command(typed: str) -> str:

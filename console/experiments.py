@@ -6,25 +6,26 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from console.first_start import offer_setup
+from console.configuration.first_start import offer_setup
 from console.trace import Trace
-from lab import tables
-from lab.compare import Entry, compare, line_up
-from lab.evaluate import Evaluation
-from lab.export import check_target, write_page
-from lab.progress import Result
-from lab.selftest import CaseResult, selftest, summary_of
-from lab.task_file import read_tasks
-from runtime import environment, terminal
+from lab.evaluation.compare import Entry, compare, line_up
+from lab.evaluation.evaluate import Evaluation
+from lab.evaluation.progress import Result
+from lab.evaluation.selftest import CaseResult, selftest, summary_of
+from lab.evaluation.task_file import read_tasks
+from lab.report import tables
+from lab.report.export import check_target, write_page
+from runtime import environment
 from runtime.errors import UsageError
 from runtime.events import Json, Notice
 from runtime.i18n import t
-from runtime.run_store import RunStore
+from runtime.record.run_store import RunStore
+from runtime.terminal import screen
 
 _WIDE_TERMINAL = 110
 
 
-class _Warnings(terminal.NoticesOnce):
+class _Warnings(screen.NoticesOnce):
     """Only what was noticed inside a model or tool call, such as a cut prompt. The table tells the rest."""
 
     def __call__(self, event: object) -> None:
@@ -43,17 +44,17 @@ def run_comparison(
     offer_setup()
 
     async def run() -> list[Entry]:
-        agents = await line_up(names, options, [terminal.NoticesOnce()])
+        agents = await line_up(names, options, [screen.NoticesOnce()])
         label = t(
             "Comparing {agents} on {model}", agents=", ".join(agent.name for agent in agents), model=agents[0].model
         )
-        with terminal.progress(label, len(agents)) as move_to:
+        with screen.progress(label, len(agents)) as move_to:
             done: list[Entry] = []
 
             def count(entry: Entry) -> None:
                 done.append(entry)
                 move_to(len(done))
-                terminal.say(f"{entry.response.agent}: {entry.response.stop_reason}, {entry.response.run_id}", "dim")
+                screen.say(f"{entry.response.agent}: {entry.response.stop_reason}, {entry.response.run_id}", "dim")
 
             warnings = _Warnings()
             return await compare(agents, task, expected, on_entry=count, listeners=lambda _: [warnings])
@@ -61,26 +62,24 @@ def run_comparison(
     entries = asyncio.run(run())
     ids = [entry.response.run_id for entry in entries]
     if as_json:
-        terminal.show_json([entry.to_json() for entry in entries])
+        screen.show_json([entry.to_json() for entry in entries])
     else:
         _show_comparison(*tables.comparison_table(entries))
     if page:
         write_page([RunStore(environment.home()).open(run_id) for run_id in ids], page)
-        terminal.say(t("Saved to {path}.", path=page))
+        screen.say(t("Saved to {path}.", path=page))
     else:
-        terminal.say(
-            t("For a page to share: playground runs export {ids} -o comparison.html", ids=" ".join(ids)), "dim"
-        )
+        screen.say(t("For a page to share: playground runs export {ids} -o comparison.html", ids=" ".join(ids)), "dim")
     return int(not any(entry.response.ok for entry in entries))
 
 
 def _show_comparison(headings: list[str], rows: list[list[str]]) -> None:
     """In a narrow terminal the answers have no room beside the figures, and go above them."""
-    if terminal.console(results=True).width < _WIDE_TERMINAL:
-        terminal.show_table(headings[:2], [row[:2] for row in rows])
-        terminal.show_result("")
+    if screen.console(results=True).width < _WIDE_TERMINAL:
+        screen.show_table(headings[:2], [row[:2] for row in rows])
+        screen.show_result("")
         headings, *rows = ([row[0], *row[2:]] for row in (headings, *rows))
-    terminal.show_table(headings, rows)
+    screen.show_table(headings, rows)
 
 
 def run_evaluation(
@@ -88,14 +87,14 @@ def run_evaluation(
 ) -> int:
     tasks = read_tasks(file)[:limit]
     offer_setup()
-    agents = asyncio.run(line_up(names, options, [terminal.NoticesOnce()]))
+    agents = asyncio.run(line_up(names, options, [screen.NoticesOnce()]))
     evaluation = Evaluation(agents, tasks, fresh=fresh)
     if done := len(evaluation.results):
-        terminal.say(
+        screen.say(
             t("Resuming: {done} of {total} runs are done. --fresh starts again.", done=done, total=evaluation.total)
         )
     label = t("Evaluating {count} tasks on {model}", count=len(tasks), model=agents[0].model)
-    with terminal.progress(label, evaluation.total) as move_to:
+    with screen.progress(label, evaluation.total) as move_to:
 
         def count(result: Result) -> None:
             nonlocal done
@@ -103,21 +102,21 @@ def run_evaluation(
             verdict = (
                 t("failed") + f": {result.answer}" if result.failed else t("right") if result.correct else t("wrong")
             )
-            terminal.say(f"[{done}/{evaluation.total}] {result.task} {result.agent} {result.run_id} {verdict}", "dim")
+            screen.say(f"[{done}/{evaluation.total}] {result.task} {result.agent} {result.run_id} {verdict}", "dim")
 
         move_to(done)
         try:
             summaries = asyncio.run(evaluation.run(count, [_Warnings()]))
         except KeyboardInterrupt:
-            terminal.say(t("The finished runs are saved. The same command goes on from here."))
+            screen.say(t("The finished runs are saved. The same command goes on from here."))
             raise
     if as_json:
         results = {"agents": list(map(asdict, summaries)), "results": list(map(asdict, evaluation.results))}
-        terminal.show_json({"model": agents[0].model, "tasks": len(tasks), **results})
+        screen.show_json({"model": agents[0].model, "tasks": len(tasks), **results})
     else:
-        terminal.show_table(*tables.evaluation_table(summaries))
-        terminal.show_result("\n".join(["", *tables.chart(summaries)]))
-        terminal.say(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."), "dim")
+        screen.show_table(*tables.evaluation_table(summaries))
+        screen.show_result("\n".join(["", *tables.chart(summaries)]))
+        screen.say(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."), "dim")
     return int(all(summary.errors == summary.tasks for summary in summaries))
 
 
@@ -127,14 +126,14 @@ def run_selftest(cases: list[str] | None, model: str | None, *, verbose: bool, a
 
     def show(result: CaseResult) -> None:
         line = f"[{labels[result.status]}] {result.case}: {result.reason} ({result.seconds:g} s)"
-        terminal.say(line, "dim") if as_json else terminal.show_result(line)
+        screen.say(line, "dim") if as_json else screen.show_result(line)
 
     offer_setup()
     with closing(Trace()) as trace:
         results = asyncio.run(selftest(cases, model, show, [trace if verbose else _Warnings()]))
     report = summary_of(results)
     if as_json:
-        terminal.show_json(report)
+        screen.show_json(report)
     else:
-        terminal.show_result(t("{passed} passed, {failed} failed, {skipped} skipped.", **report))
+        screen.show_result(t("{passed} passed, {failed} failed, {skipped} skipped.", **report))
     return int(report["failed"] > 0)

@@ -6,33 +6,34 @@ from dataclasses import asdict
 from rich.tree import Tree
 
 from console.styles import as_text
-from lab.calls import Call, calls_by_place, model_call, models_of, tally_of, whats_new
-from lab.difference import find_parting
-from lab.narration import Line, Narrator, diff_lines, message_line, source_lines, totals
-from runtime import clock, terminal
+from lab.replay.calls import Call, calls_by_place, model_call, models_of, tally_of, whats_new
+from lab.replay.difference import find_parting
+from lab.report.narration import Line, Narrator, diff_lines, message_line, source_lines, totals
+from runtime import clock
 from runtime.events import Failure, ModelReply, ModelRequest, PhaseStart, ToolRequest, WireReply, WireRequest
 from runtime.i18n import t
-from runtime.run_file import Recording
-from runtime.text import one_line
+from runtime.record.run_file import Recording
+from runtime.terminal import screen
+from runtime.text.strings import one_line
 
 
 def _print(line: Line) -> None:
-    terminal.console(results=True).print(as_text(line), soft_wrap=True)
+    screen.console(results=True).print(as_text(line), soft_wrap=True)
 
 
 def show_run(recording: Recording, *, verbose: bool, as_json: bool) -> None:
     tally, start = tally_of(recording), recording.start
     if as_json:
-        terminal.show_json(tally.response.to_json() | {"task": start.task})
+        screen.show_json(tally.response.to_json() | {"task": start.task})
         return
     about = [start.agent, models_of(recording), clock.local_time(start.started_at)]
     about += [f"{t('Comes from run')} {start.parent}"] * bool(start.parent)
-    terminal.show_result(" | ".join(filter(None, about)))
-    terminal.console(results=True).print(_tree(recording, Narrator(verbose=verbose)))
+    screen.show_result(" | ".join(filter(None, about)))
+    screen.console(results=True).print(_tree(recording, Narrator(verbose=verbose)))
     response = tally.response
     ending = response.stop_reason if recording.end else t("unfinished")
     _print(Line(f"{t('Answer')} ({ending})", "\n".join(filter(None, [response.answer, response.error]))))
-    terminal.show_result("\n".join([*source_lines(tally), totals(tally)]))
+    screen.show_result("\n".join([*source_lines(tally), totals(tally)]))
 
 
 def _tree(recording: Recording, narrator: Narrator) -> Tree:
@@ -69,7 +70,7 @@ def show_call(recording: Recording, number: int, *, as_json: bool) -> None:
         requests, replies = call.all(WireRequest), call.all(WireReply)
         reply = replies[-1].message if replies else getattr(call.outcome, "message", None)
         last = {"request": requests[-1].body if requests else None, "reply": reply}
-        terminal.show_json(last | {"new_messages": new, "earlier_attempts": [sent.body for sent in requests[:-1]]})
+        screen.show_json(last | {"new_messages": new, "earlier_attempts": [sent.body for sent in requests[:-1]]})
         return
     narrator = Narrator(verbose=False)
     for event in call.inside:
@@ -93,18 +94,18 @@ def show_call(recording: Recording, number: int, *, as_json: bool) -> None:
 
 def _show_block(title: str, value: object) -> None:
     _print(Line(title, "", "heading"))
-    terminal.show_result(json.dumps(value, ensure_ascii=False, indent=2))
+    screen.show_result(json.dumps(value, ensure_ascii=False, indent=2))
 
 
 def show_difference(first: Recording, second: Recording, *, as_json: bool) -> None:
     parting = find_parting(first, second)
     if as_json:
-        terminal.show_json({"same": parting is None, **(asdict(parting) if parting else {})})
+        screen.show_json({"same": parting is None, **(asdict(parting) if parting else {})})
         return
     if parting is None:
-        terminal.show_result(t("The two runs said and did the same."))
+        screen.show_result(t("The two runs said and did the same."))
     else:
-        terminal.show_result(
+        screen.show_result(
             t(
                 "They part at {where}. Steps in common before it: {count}.",
                 where=parting.where,

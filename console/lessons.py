@@ -6,15 +6,15 @@ from functools import partial
 
 from console.invocation import as_started
 from console.running import watch
-from lab.calls import model_call, models_of
-from lab.lesson_catalog import Lesson, find_lesson, lessons
-from lab.replay import replay
-from runtime import terminal
+from lab.lessons.catalog import Lesson, find_lesson, lessons
+from lab.replay.calls import model_call, models_of
+from lab.replay.replay import replay
 from runtime.events import ModelReply, ModelRequest, WireReply
 from runtime.i18n import t
-from runtime.line_input import at_terminal, choose, read_line, run_menu
-from runtime.run_file import Recording
-from runtime.text import head_and_tail
+from runtime.record.run_file import Recording
+from runtime.terminal import screen
+from runtime.terminal.line_input import at_terminal, choose, read_line, run_menu
+from runtime.text.strings import head_and_tail
 
 
 def lesson_menu() -> None:
@@ -27,7 +27,7 @@ def take(reference: str) -> None:
 
 
 def _paragraphs(text: str, style: str = "") -> None:
-    terminal.console().print(terminal.styled(f"\n{text.strip()}", style))
+    screen.console().print(screen.styled(f"\n{text.strip()}", style))
 
 
 def _teach(lesson: Lesson) -> None:
@@ -53,7 +53,7 @@ def _teach(lesson: Lesson) -> None:
     _paragraphs(lesson.explanation)
     _paragraphs(t("The code: {files}", files=", ".join(lesson.code)), "blue")
     _paragraphs(t("Try it on your own model: {idea}", idea=lesson.experiment))
-    terminal.say(f"  {as_started(lesson.fork_command)}", "yellow")
+    screen.say(f"  {as_started(lesson.fork_command)}", "yellow")
     _pause()
 
 
@@ -81,5 +81,5 @@ def _show_both_protocols(recording: Recording) -> None:
         _paragraphs(title, "bold")
         for role, part in parts.items():
             text = part if isinstance(part, str) else json.dumps(part, ensure_ascii=False)
-            terminal.say(f"[{role}] {head_and_tail(text, 900)}")
+            screen.say(f"[{role}] {head_and_tail(text, 900)}")
         _pause()

@@ -8,15 +8,16 @@ from agent.core.agent import Agent
 from agent.core.read_ahead import read_ahead
 from agent.core.response import AgentResponse
 from agent.registry import agent_class, check_options
-from console.first_start import offer_setup
+from console.configuration.first_start import offer_setup
 from console.trace import Trace
-from lab.narration import source_lines, totals
-from lab.step import StepSeam
-from memory.memory_manager import shown_keeper
-from runtime import terminal
+from lab.replay.step import StepSeam
+from lab.report.narration import source_lines, totals
+from memory.keeper import get_memory_keeper
+from memory.views import DecisionPrinter
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.line_input import ask, at_terminal
+from runtime.terminal import screen
+from runtime.terminal.line_input import ask_user, at_terminal
 from runtime.threads import in_background
 
 
@@ -24,9 +25,8 @@ def make_agent(name: str, options: Json) -> Agent:
     kind = agent_class(name)
     check_options([kind], options)
     offer_setup()
-    shown_keeper()
     agent = kind(**options)
-    agent.llm.provider  # noqa: B018  (wrong settings should fail now, before the user has typed a task)
+    agent.llm.check_settings()  # before the user has typed a task
     return agent
 
 
@@ -34,9 +34,9 @@ def while_the_user_types(agent: Agent) -> None:
     """Any failure is left for the real run to report."""
 
     async def quietly() -> None:
-        terminal.in_background.set(True)
+        screen.in_background.set(True)
         await asyncio.sleep(0.5)  # a notice can be put above the prompt only once that is on the screen
-        await read_ahead(agent, [terminal.NoticesOnce()])
+        await read_ahead(agent, [screen.NoticesOnce()], [DecisionPrinter()])
 
     if at_terminal() and agent.llm.provider.name == "local":
         in_background(quietly())
@@ -44,15 +44,19 @@ def while_the_user_types(agent: Agent) -> None:
 
 def finish_memories() -> None:
     """Before a clean exit. Ctrl-C leaves the turns for the next start."""
-    if (keeper := shown_keeper()).is_busy:
-        terminal.say(t("Finishing with long-term memory..."), "dim")
+    if (keeper := get_memory_keeper()).is_busy:
+        screen.say(t("Finishing with long-term memory..."), "dim")
     keeper.finish()
 
 
 def run_task(agent: Agent, task: str, *, step: bool = False, verbose: bool = False, as_json: bool = False) -> int:
     seam = StepSeam() if step else None
     return watch(
-        lambda trace: agent.execute(task, listeners=[trace], seam=seam, ask=ask), verbose=verbose, as_json=as_json
+        lambda trace: agent.execute(
+            task, listeners=[trace], background_listeners=[DecisionPrinter()], seam=seam, ask_user=ask_user
+        ),
+        verbose=verbose,
+        as_json=as_json,
     )
 
 
@@ -67,18 +71,18 @@ def watch(start: Callable[[Trace], Coroutine[Any, Any, AgentResponse]], *, verbo
         trace.close()
 
     if as_json:
-        terminal.show_json(response.to_json())
+        screen.show_json(response.to_json())
     elif response.ok:
-        if terminal.console(results=True).is_terminal:
-            terminal.say(t("Answer"), "bold")
-        terminal.show_result(response.answer)
+        if screen.console(results=True).is_terminal:
+            screen.say(t("Answer"), "bold")
+        screen.show_result(response.answer)
     elif response.answer:
-        terminal.say(t("Incomplete answer: {text}", text=response.answer))
+        screen.say(t("Incomplete answer: {text}", text=response.answer))
     for line in source_lines(trace.tally):
-        terminal.say(line)
+        screen.say(line)
     if response.error:
-        terminal.show_error(response.error)
+        screen.show_error(response.error)
     if response.stop_reason == "interrupted":
-        terminal.say(t("Interrupted."), "yellow")
-    terminal.say(totals(trace.tally), "dim")
+        screen.say(t("Interrupted."), "yellow")
+    screen.say(totals(trace.tally), "dim")
     return 0 if response.ok else 130 if response.stop_reason == "interrupted" else 1

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from lab.narration import Line, Tone
-from runtime.terminal import styled
+from lab.report.narration import Line, Tone
+from runtime.terminal.screen import styled
 
 _STYLES: dict[Tone, str] = {
     "plain": "",

@@ -6,10 +6,11 @@ from rich.spinner import Spinner
 
 from agent.core.response import Tally
 from console.styles import as_text
-from lab.narration import Narrator
-from runtime import events, terminal
+from lab.report.narration import Narrator
+from runtime import events
 from runtime.events import Event
 from runtime.i18n import t
+from runtime.terminal import screen
 
 _PREVIEW_LINES = 8
 
@@ -19,7 +20,7 @@ class Trace:
 
     def __init__(self, *, verbose: bool = False) -> None:
         self.tally = Tally()
-        self._narrator, self._console = Narrator(verbose=verbose), terminal.console()
+        self._narrator, self._console = Narrator(verbose=verbose), screen.console()
         self._streamed = ""
         self._live: Live | None = None
 
@@ -48,10 +49,10 @@ class Trace:
     def _start_preview(self) -> None:
         self._streamed = ""
         if self._console.is_terminal and not self._live:
-            self._spinner = Spinner("line", terminal.styled(t("thinking"), "dim"))
+            self._spinner = Spinner("line", screen.styled(t("thinking"), "dim"))
             self._live = Live(console=self._console, get_renderable=self._preview, transient=True, refresh_per_second=8)
             self._live.start()
 
     def _preview(self) -> RenderableType:
-        lines = terminal.styled(self._streamed, "dim").wrap(self._console, self._console.width)
+        lines = screen.styled(self._streamed, "dim").wrap(self._console, self._console.width)
         return Group(*[line for line in lines if line][-_PREVIEW_LINES:], self._spinner)

@@ -1,1 +1,4 @@
-"""What is stored: SQLite is the record, and Chroma an index of its vectors."""
+"""What the knowledge base and memory share: the SQLite record, and the search by keywords and vectors.
+
+`vector_store.py` is the base class of both stores.
+"""

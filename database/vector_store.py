@@ -14,19 +14,19 @@ from typing import ClassVar
 
 import numpy as np
 
+from database import search
 from database.collection import Collection, find_collection
 from database.db_connection import DbConnection, get_db_connection
 from database.keyword_index import KeywordIndex
 from database.ranking import Hit
-from database.search import recall, rerank
 from database.terms import terms
-from llm.chunking import split
 from llm.encoders import Embedder, Reranker, Vector
 from llm.encoders.selection import get_embedder, get_reranker
 from runtime.context import RunContext
-from runtime.errors import UsageError
+from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.text import well_formed
+from runtime.text.chunking import split
+from runtime.text.strings import well_formed
 
 MAX_QUERY_CHARACTERS = 4000
 Windows = list[tuple[bytes, Vector]]  # a digest of each window's text, and its vector
@@ -59,11 +59,11 @@ class VectorStore(ABC):
 
     @cached_property
     def embedder(self) -> Embedder:
-        return self._embedder or get_embedder()
+        return self._embedder or get_embedder(self.db.given_settings)
 
     @cached_property
     def reranker(self) -> Reranker | None:
-        return self._reranker or get_reranker()
+        return self._reranker or get_reranker(self.db.given_settings)
 
     def names(self) -> list[str]:
         """The collections that hold something."""
@@ -93,8 +93,34 @@ class VectorStore(ABC):
         """The best `limit` entries. An empty collection loads no model."""
         if not query.strip() or len(query) > MAX_QUERY_CHARACTERS:
             raise UsageError(t("A query needs 1 to {limit} characters.", limit=MAX_QUERY_CHARACTERS))
-        hits = recall(self, ctx, name, well_formed(query), limit)
-        return rerank(self, ctx, well_formed(query), hits)[:limit] if hits else []
+        query = well_formed(query)
+        return self.rerank(ctx, query, self.recall(ctx, name, query, limit))[:limit]
+
+    def recall(self, ctx: RunContext, name: str, query: str, at_least: int = 0) -> list[Hit]:
+        """If vectors cannot be used, keywords alone decide, with a notice."""
+        if (searched := self.collection(name)) is None or not searched.entries:
+            return []
+        near = search.Nearest()
+        if searched.windows:
+            try:
+                self.check_embedder(searched)
+                vector = next(self.embedder.embed([query], as_query=True))
+                self.check_embedder(searched, len(vector))
+                near.vector, count = vector, max(search.VECTOR_CANDIDATES, 4 * at_least)
+                near.windows = self.db.vectors.nearest(self.kind, name, vector, count)
+            except PlaygroundError as error:
+                ctx.notice("Only keywords were searched. {reason}", reason=str(error))
+        with self.db.read() as db:
+            if (collection := find_collection(db, self.kind, name)) is None:
+                return []
+            if (collection.embedder, collection.dimension) != (searched.embedder, searched.dimension):
+                near.vector = None  # another process has just rebuilt it
+            return search.recall(db, collection, self.keywords(collection), query, near, at_least)
+
+    def rerank(self, ctx: RunContext, query: str, hits: list[Hit]) -> list[Hit]:
+        if len(hits) < 2 or self.reranker is None:
+            return hits
+        return search.rerank(ctx, self.reranker, query, hits, self.reranked, self.least_trust)
 
     def clear(self, name: str) -> None:
         with self.db.write() as db:

@@ -5,8 +5,8 @@ python -m examples.team_configurations
 
 from agent.core.team import DEFAULT_TEAM, Member
 from agent.team_agent import TeamAgent
-from runtime import terminal
 from runtime.events import Event, HandedOff, WireRequest
+from runtime.terminal import screen
 
 REQUESTS = ["What is the weather in Taipei?", "Translate 'good evening' into French."]
 OWN_MESSAGE = "Use transfer_to_agent: weather_assistant for the weather, translation_assistant for translations."
@@ -44,9 +44,9 @@ def main() -> None:
     teams = configurations()
     for request in REQUESTS:
         seen = [observe(team, request) for team in teams.values()]
-        terminal.show_result(f"\n{request}\n")
-        terminal.show_table(["", *teams], [[row, *(one[row] + "\n" for one in seen)] for row in seen[0]])
+        screen.show_result(f"\n{request}\n")
+        screen.show_table(["", *teams], [[row, *(one[row] + "\n" for one in seen)] for row in seen[0]])
 
 
 if __name__ == "__main__":
-    terminal.run_program(main)
+    screen.run_program(main)

@@ -1,1 +1,4 @@
-"""Working with runs after the fact."""
+"""Studying runs: comparing and scoring them, replaying and forking them, and the lessons.
+
+The commands, the menu and the web page all call the functions here.
+"""

@@ -8,10 +8,10 @@ from pathlib import Path
 from types import ModuleType
 
 from agent.core.agent import Agent
-from agent.registry import AGENTS
+from agent.registry import AGENTS, AgentEntry
 from runtime.errors import UsageError, describe
 from runtime.i18n import t
-from runtime.names import checked_name
+from runtime.text.names import checked_name
 from tools.tool import Tool
 from tools.tool_manager import get_tool_manager
 
@@ -40,9 +40,9 @@ def _register(value: object) -> bool:
         name = checked_name(value.name).lower() if "name" in vars(value) else None
         if name is None or inspect.isabstract(value):
             raise TypeError(t("an agent needs a name of its own, and a solve method"))
-        if name in AGENTS and AGENTS[name].__module__ != value.__module__:
+        if name in AGENTS and AGENTS[name].load().__module__ != value.__module__:
             raise TypeError(t("the name {name} is taken", name=name))
-        AGENTS[name] = value
+        AGENTS[name] = AgentEntry(name, value, title=name)
     elif inspect.isclass(value) and issubclass(value, Tool) and not inspect.signature(value).parameters:
         get_tool_manager().register(value())
     elif isinstance(value, Tool) or (inspect.isfunction(value) and value.__doc__):

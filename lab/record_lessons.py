@@ -17,7 +17,6 @@ from pathlib import Path
 
 from agent.chat_agent import ChatAgent
 from agent.core.agent import Agent
-from agent.core.conversation import Conversation
 from agent.core.response import AgentResponse
 from agent.math_agent import MathAgent
 from agent.orchestrator_agent import OrchestratorAgent
@@ -25,26 +24,22 @@ from agent.plan_and_solve_agent import PlanAndSolveAgent
 from agent.react_agent import ReActAgent
 from agent.reflection_agent import ReflectionAgent
 from agent.team_agent import TeamAgent
-from database.db_connection import DbConnection
-from lab.calls import tally_of
-from lab.lesson_catalog import find_lesson, lessons, recording_path
+from database.db_connection import get_db_connection
+from lab.lessons.catalog import find_lesson, lessons, recording_path
+from lab.replay.calls import tally_of
 from lab.scoring import is_correct
 from llm.llm_client import LLMClient
-from memory.keeper import MemoryKeeper
-from memory.memory_store import MemoryStore
+from memory.keeper import get_memory_keeper
 from rag.document_folder import SAMPLES
 from rag.document_preprocess.document_parser import parse
-from rag.rag_store import DEFAULT_KB, RagStore
-from runtime import terminal
+from rag.rag_store import DEFAULT_KB, get_rag_store
 from runtime.context import RunContext
 from runtime.i18n import t
-from runtime.run_file import read_run
-from runtime.run_store import RunStore
+from runtime.record.run_file import read_run
+from runtime.record.run_store import RunStore
 from runtime.settings import get_settings
-from tools.builtin.calculator import CALCULATOR
-from tools.builtin.mcp_tool import McpDiscovery
-from tools.builtin.rag_tool import RagTool
-from tools.tool_manager import ToolManager
+from runtime.terminal import screen
+from tools.tool_manager import get_tool_manager
 
 
 @dataclass(frozen=True)
@@ -146,17 +141,13 @@ def record(names: list[str], home: Path) -> int:
     scratch = {"playground_home": home, "mcp_config": home / "mcp.json", "mcp_server_url": None, "chroma_url": None}
     settings = get_settings().model_copy(update=scratch)
     llm, missed = LLMClient(settings), 0
-    with closing(DbConnection(settings)) as db:
-        documents, keeper = RagStore(db), MemoryKeeper(MemoryStore(db))
+    with closing(get_db_connection(settings)):
+        documents, keeper = get_rag_store(settings), get_memory_keeper(settings)
         documents.put(DEFAULT_KB, "lantern-library.md", parse((SAMPLES / "lantern-library.md").read_bytes(), ".md"))
-        tools = ToolManager([CALCULATOR, RagTool(documents), parcel_status], discover=[McpDiscovery(settings)])
+        get_tool_manager().register(parcel_status)
         for name in names:
             scene = SCENES[name]
-            agent = scene.kind(llm=llm, tools=tools, tool_names=scene.tools)
-            if hasattr(agent, "conversation"):
-                agent.conversation = Conversation(db=db)
-            if isinstance(agent, ChatAgent):
-                agent.memory = keeper
+            agent = scene.kind(llm=llm, tool_names=scene.tools)
             agent.model = asyncio.run(llm.backend.prepare(RunContext(), llm.model_for("llm")))
             llm.quirks_of(agent.model).coached = scene.coached
             agent.run_sync(scene.task)
@@ -165,12 +156,16 @@ def record(names: list[str], home: Path) -> int:
             response = tally_of(read_run(newest)).response
             if response.ok and scene.as_explained(response):
                 shutil.copyfile(newest, recording_path(name))
-                terminal.say(t("{name}: recorded. Read the lesson again beside it.", name=name))
+                screen.say(t("{name}: recorded. Read the lesson again beside it.", name=name))
             else:
                 missed += 1
-                said = response.error or response.answer
-                terminal.warn(
-                    t("{name}: kept the old recording, since this run went otherwise: {said}", name=name, said=said)
+                outcome = response.error or response.answer
+                screen.warn(
+                    t(
+                        "{name}: kept the old recording, since this run went otherwise: {outcome}",
+                        name=name,
+                        outcome=outcome,
+                    )
                 )
     return int(missed > 0)
 
@@ -182,4 +177,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    terminal.run_program(main)
+    screen.run_program(main)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Literal
 
-from runtime.chinese import simplified
+from runtime.text.chinese import simplified
 
 Scorer = Literal["number", "contains", "exact"]
 
@@ -61,12 +61,12 @@ def _verdict(answer: str) -> bool | None:
     ends = [*final[:1], *whole[:1], *final[-1:]]
     if stated := [_VERDICTS[part] for part in ends if part in _VERDICTS]:
         return stated[0]
-    said = re.sub("是不是|是否|对不对|[但可于还只]是", "", " ".join(final))
-    if inside := _VERDICT_INSIDE.search(said):
+    wording = re.sub("是不是|是否|对不对|[但可于还只]是", "", " ".join(final))
+    if inside := _VERDICT_INSIDE.search(wording):
         return _VERDICTS[inside[0]]
-    if re.search("不是|并非", said):
+    if re.search("不是|并非", wording):
         return False
-    return True if "是" in said and not re.search("[不没无]", said) else None
+    return True if "是" in wording and not re.search("[不没无]", wording) else None
 
 
 def _parts(text: str) -> list[str]:

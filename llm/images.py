@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from llm.backend import Refused, Transient
+from llm.backends.base import Refused, Transient
+from llm.backends.remote import Endpoint
 from llm.llm_client import LLMClient
-from llm.remote import Endpoint
 from runtime.errors import ModelError, UsageError
 from runtime.i18n import t
 
@@ -19,7 +19,7 @@ async def generate(llm: LLMClient, prompt: str) -> tuple[bytes | str, str]:
         with endpoint.failures():
             body = {"model": llm.settings.image_model, "prompt": prompt}
             reply = await endpoint.json_of(
-                await endpoint.sdk.post("/images/generations", body=body, cast_to=httpx2.Response)
+                await endpoint.open().post("/images/generations", body=body, cast_to=httpx2.Response)
             )
         first = (reply.get("data") or reply["images"])[0]
         written = first.get("b64_json") or str(first["url"])

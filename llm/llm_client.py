@@ -1,19 +1,22 @@
 """The one client that every agent talks to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 
-from llm import prompted_tools
-from llm.backend import Backend, Unusable
+from llm.backends.base import Backend, Unusable
+from llm.backends.selection import resolve_provider
+from llm.calling.model_call import ModelCall
+from llm.calling.reply_reading import Validate
+from llm.calling.wire_request import RequestWriter
 from llm.llm_response import LLMResponse
 from llm.messages import Message
-from llm.model_call import ModelCall
-from llm.providers import EMBEDDED_CONTEXT_TOKENS, Provider, resolve_provider
-from llm.quirks import Quirks
+from llm.prompting import prompted_tools
+from llm.repairs.quirks import Quirks
 from llm.structured import Shape, parse
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, ModelReply, ModelRequest
+from runtime.providers import EMBEDDED_CONTEXT_TOKENS, Provider
 from runtime.settings import Settings, get_settings
 
 
@@ -25,7 +28,7 @@ class LLMClient:
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self._settings = settings
+        self.given_settings = settings  # None: the process's own. The tools and stores of a run follow this too
         self._quirks: dict[str, Quirks] = {}
 
     async def complete(
@@ -60,22 +63,21 @@ class LLMClient:
             raise ModelError(str(error)) from None
 
     async def _call(
-        self, ctx: RunContext, request: ModelRequest, model: str | None, validate: Callable[[str], str] | None
+        self, ctx: RunContext, request: ModelRequest, model: str | None, validate: Validate | None
     ) -> ModelReply:
         async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
             name = await self.backend.prepare(ctx, model or self.model_for(request.role))
             if prompted_tools.applies(request.messages, request.tools):
                 await self._choose_tool_mode(ctx, name)
-            return await ModelCall(
-                ctx=ctx,
+            writer = RequestWriter(
                 request=request,
+                messages=list(request.messages),
                 model=name,
-                backend=self.backend,
                 provider=self.provider,
                 settings=self.settings,
                 quirks=self.quirks_of(name),
-                validate=validate,
-            ).run()
+            )
+            return await ModelCall(ctx, self.backend, writer, validate).run()
 
         return await ctx.call("model", request, live)
 
@@ -97,6 +99,10 @@ class LLMClient:
         for_role: str | None = getattr(settings, f"{role}_model", None)
         return for_role or settings.llm_model or settings.chat_agent_model or self.provider.model
 
+    def check_settings(self) -> None:
+        """Raises `UsageError` if they select no usable provider. Otherwise the first call would."""
+        resolve_provider(self.settings)
+
     def close(self) -> None:
         """Unload the embedded model, if this client has loaded one."""
         if "backend" in vars(self):
@@ -109,7 +115,7 @@ class LLMClient:
 
     @property
     def settings(self) -> Settings:
-        return self._settings or get_settings()
+        return self.given_settings or get_settings()
 
     @cached_property
     def provider(self) -> Provider:
@@ -118,11 +124,11 @@ class LLMClient:
     @cached_property
     def backend(self) -> Backend:
         if self.provider.name == "local":
-            from llm.embedded.backend import EmbeddedBackend
+            from llm.backends.embedded.backend import EmbeddedBackend
 
             return EmbeddedBackend(self.settings, self.provider.context_tokens or EMBEDDED_CONTEXT_TOKENS)
 
-        from llm.remote import Endpoint, RemoteBackend
+        from llm.backends.remote import Endpoint, RemoteBackend
 
         endpoint = Endpoint(self.provider.base_url, self.provider.api_key)
         return RemoteBackend(endpoint, may_be_llama_cpp=self.provider.name == "custom")
@@ -131,3 +137,12 @@ class LLMClient:
 @cache
 def get_llm_client() -> LLMClient:
     return LLMClient()
+
+
+def client_of(ctx: RunContext) -> LLMClient:
+    """The client of the agent that is running, for the tools and stores below it."""
+    return ctx.keep("llm", get_llm_client)
+
+
+def settings_of(ctx: RunContext) -> Settings:
+    return client_of(ctx).given_settings or get_settings()

@@ -3,14 +3,14 @@
 import json
 from collections.abc import AsyncGenerator, Sequence
 
-from llm.backend import Backend
+from llm.backends.base import Backend
 from llm.llm_client import LLMClient
-from llm.providers import Provider
-from llm.repair import as_call
+from llm.repairs.repair import as_call
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json
 from runtime.i18n import t
+from runtime.providers import Provider
 from runtime.settings import Settings
 
 NAME = "scripted"
@@ -29,9 +29,15 @@ class ScriptedLLM(LLMClient):
     """
 
     def __init__(self, replies: Sequence[Reply], settings: Settings | None = None) -> None:
-        super().__init__(settings or Settings())
+        super().__init__(settings)
+        self._own_settings = settings or Settings()
         self.requests: list[Json] = []
         self.provider, self.backend = Provider(NAME), _Script(list(replies), self.requests)
+
+    @property
+    def settings(self) -> Settings:
+        """The user's settings for a real model must not change what a test sends."""
+        return self._own_settings
 
 
 class _Script(Backend):

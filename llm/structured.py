@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from llm.backend import Unusable
-from llm.lenient_json import lenient
+from llm.backends.base import Unusable
+from llm.repairs.lenient_json import lenient
 from runtime.i18n import t
 
 Shape = TypeVar("Shape", bound=BaseModel)

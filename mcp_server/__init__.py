@@ -1,1 +1,4 @@
-"""The MCP server that comes with the playground."""
+"""The bundled MCP server, with Wikipedia, weather and web search.
+
+It runs as a program of its own, and imports only `runtime`.
+"""

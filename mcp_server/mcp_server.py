@@ -19,10 +19,10 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from mcp_server import services
-from runtime import terminal
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import get_settings
+from runtime.terminal import screen
 
 HOST, PORT = "127.0.0.1", 8010
 
@@ -65,9 +65,9 @@ def main() -> None:
         socket.create_server((HOST, options.port)).close()
     except (OSError, OverflowError):
         raise UsageError(t("Port {port} cannot be used. Choose another with --port.", port=options.port)) from None
-    terminal.say(t("Serving MCP at {url}. Ctrl-C stops it.", url=f"http://{HOST}:{options.port}/mcp"))
+    screen.say(t("Serving MCP at {url}. Ctrl-C stops it.", url=f"http://{HOST}:{options.port}/mcp"))
     server.run("streamable-http", host=HOST, port=options.port)
 
 
 if __name__ == "__main__":
-    terminal.run_program(main)
+    screen.run_program(main)

@@ -20,12 +20,12 @@ import mcp
 from mcp.client.streamable_http import streamable_http_client
 
 from mcp_server.mcp_server import HOST, PORT
-from runtime import terminal
 from runtime.errors import PlaygroundError, describe
 from runtime.i18n import t
 from runtime.network import client_options, public_form
 from runtime.settings import get_settings
-from runtime.text import one_line
+from runtime.terminal import screen
+from runtime.text.strings import one_line
 
 
 async def list_tools(url: str) -> list[mcp.Tool]:
@@ -52,10 +52,10 @@ def main() -> None:
                 reason=describe(error),
             )
         ) from None
-    terminal.show_result(t("Connected to {url}. Its tools:", url=public_form(url)))
+    screen.show_result(t("Connected to {url}. Its tools:", url=public_form(url)))
     for tool in tools:
-        terminal.show_result(f"  {tool.name}: {one_line(tool.description or '', 100)}")
+        screen.show_result(f"  {tool.name}: {one_line(tool.description or '', 100)}")
 
 
 if __name__ == "__main__":
-    terminal.run_program(main)
+    screen.run_program(main)

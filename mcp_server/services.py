@@ -10,7 +10,7 @@ from runtime.errors import describe
 from runtime.network import client_options
 from runtime.secrets import redact
 from runtime.settings import get_settings
-from runtime.text import one_line
+from runtime.text.strings import one_line
 
 USER_AGENT = "agent-playground/0.1 (an educational console app)"
 TIMEOUT_SECONDS = 15

@@ -1,1 +1,4 @@
-"""Long-term memory, in which every entry can show the words it came from."""
+"""Long-term memory, in which every entry can show the words that it came from.
+
+After a chat turn, `extraction.py` has a model propose memories, and `checks/` decides which are stored.
+"""

@@ -9,15 +9,15 @@ from pydantic import BaseModel, Field
 
 from llm.llm_client import LLMClient
 from llm.messages import assistant, dialogue, system, user
-from memory import evidence
+from memory.checks import evidence
+from memory.checks.sentences import numbered, with_its_quote
 from memory.memory_store import MemoryStore, Stored
 from memory.records import Proposal, Turn
-from memory.sentences import numbered, with_its_quote
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, MemoryDecision
-from runtime.i18n import later
-from runtime.text import head_and_tail, one_line
+from runtime.i18n import translate_later
+from runtime.text.strings import head_and_tail, one_line
 
 PROMPTS = Path(__file__).parent / "prompts"
 MAX_PROPOSALS = 6
@@ -81,5 +81,5 @@ def decide(
 def decision_of(stored: Stored) -> MemoryDecision:
     memory = stored.memory
     if stored.outcome == "outdated":
-        return MemoryDecision(outcome="rejected", text=memory.text, reason=later("a newer value is stored"))
+        return MemoryDecision(outcome="rejected", text=memory.text, reason=translate_later("a newer value is stored"))
     return MemoryDecision(outcome=stored.outcome, text=memory.text, evidence=memory.evidence, previous=stored.previous)

@@ -12,7 +12,7 @@ from runtime import clock
 from runtime.context import RunContext
 from runtime.errors import located
 from runtime.events import Json, Listener, MemoryDecision, RunEnd, RunStart
-from runtime.run_store import EXTRACTION, RunStore, new_run_id
+from runtime.record.run_store import EXTRACTION, RunStore, new_run_id
 from runtime.threads import in_thread
 
 _ATTRIBUTES_SHOWN = 30

@@ -6,18 +6,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from database.db_connection import get_db_connection
-from llm.llm_client import LLMClient, get_llm_client
+from llm.llm_client import LLMClient, client_of
 from memory import waiting
 from memory.records import Memory, Turn
-from runtime import terminal
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
 from runtime.events import Json, Listener
+from runtime.settings import Settings, Shared
+from runtime.terminal import screen
 from runtime.threads import in_background, in_thread
 
 if TYPE_CHECKING:
@@ -27,12 +28,11 @@ _TOPICS_TOLD = 8
 
 
 class MemoryKeeper:
-    """`listeners` hear the extraction runs, which end after the turn that they belong to has been answered."""
+    """An extraction ends after its turn has been answered, so it reports to the turn's `background_listeners`."""
 
-    def __init__(self, store: "MemoryStore | None" = None) -> None:
+    def __init__(self, store: "MemoryStore | None" = None, settings: Settings | None = None) -> None:
         self._store = store
-        self._db = store.db if store else get_db_connection()
-        self.listeners: list[Listener] = []
+        self._db = store.db if store else get_db_connection(settings)
         self._caught_up: set[str] = set()
         self._topics: dict[str, list[str]] = {}
         self._tried: set[int] = set()
@@ -43,28 +43,26 @@ class MemoryKeeper:
     def store(self) -> "MemoryStore":
         from memory.memory_store import get_memory_store
 
-        return self._store or get_memory_store()
+        return self._store or get_memory_store(self._db.given_settings)
 
-    async def recall(
-        self, ctx: RunContext, query: str, limit: int, llm: LLMClient | None = None
-    ) -> list[tuple[Memory, float]]:
+    async def recall(self, ctx: RunContext, query: str, limit: int) -> list[tuple[Memory, float]]:
         """The first recall of a process waits for the turns that an earlier one left unread."""
         if ctx.isolated or not self._db.path.exists():
             return []
         if ctx.session not in self._caught_up:
             if await in_thread(lambda: self.waiting(ctx.session)):
-                await asyncio.shield(asyncio.wrap_future(self._start(ctx.session, llm or get_llm_client())))
+                await asyncio.shield(asyncio.wrap_future(self._start(ctx)))
             self._caught_up.add(ctx.session)
         return await in_thread(lambda: self.store.search(query, ctx.session, limit, ctx))
 
-    async def read_later(self, ctx: RunContext, turn: Turn, llm: LLMClient, model: str | None) -> None:
+    async def read_later(self, ctx: RunContext, turn: Turn) -> None:
         def note() -> None:
             with self._db.write() as db:
-                waiting.add(db, ctx.session, ctx.run_id, model, turn)
+                waiting.add(db, ctx.session, ctx.run_id, ctx.model, turn)
 
         if not ctx.isolated:
             await in_thread(note)
-            self._start(ctx.session, llm)
+            self._start(ctx)
 
     def topics(self, session: str) -> list[str]:
         """What the session's memories are about. A topic that is new since this process first asked is left out.
@@ -100,37 +98,41 @@ class MemoryKeeper:
             while self._working:
                 self._working.popitem()[0].cancel()
 
-    def _start(self, session: str, llm: LLMClient) -> Future[None]:
+    def _start(self, ctx: RunContext) -> Future[None]:
         atexit.unregister(self._finish_at_exit)
         atexit.register(self._finish_at_exit)  # anew, so that it comes before the embedded model is shut down
         self._working = {work: owner for work, owner in self._working.items() if not work.done()}
-        self._working[work := in_background(self._work_through(session, llm))] = session
+        work = in_background(self._work_through(ctx.session, client_of(ctx), ctx.background_listeners))
+        self._working[work] = ctx.session
         return work
 
     def _finish_at_exit(self) -> None:
         with suppress(KeyboardInterrupt):
             self.finish()
 
-    async def _work_through(self, session: str, llm: LLMClient) -> None:
+    async def _work_through(self, session: str, llm: LLMClient, listeners: Sequence[Listener]) -> None:
         """One turn at a time and in order, also across processes, so that a correction is never overtaken."""
         from filelock import AsyncFileLock
 
         from memory.extraction_run import read_turn
 
-        terminal.in_background.set(True)
+        screen.in_background.set(True)
         lock = self._db.path.parent / "locks" / f"memory-{sha256(session.encode()).hexdigest()[:16]}"
         try:
             async with self._in_order[session], AsyncFileLock(lock, run_in_executor=False):
                 while untried := [turn for turn in self.waiting(session) if turn.id not in self._tried]:
                     self._tried.add(untried[0].id)
-                    await read_turn(self.store, llm, session, untried[0], self.listeners)
+                    await read_turn(self.store, llm, session, untried[0], listeners)
         except (PlaygroundError, OSError) as error:
-            terminal.warn(str(error))
+            screen.warn(str(error))
 
 
-@cache
-def get_memory_keeper() -> MemoryKeeper:
-    return MemoryKeeper()
+get_memory_keeper = Shared(lambda settings: MemoryKeeper(settings=settings))
+
+
+def keeper_of(ctx: RunContext) -> MemoryKeeper:
+    """That of the agent that is running, or else the one for its client's settings."""
+    return ctx.keep("memory", lambda: get_memory_keeper(client_of(ctx).given_settings))
 
 
 def for_model(memories: Sequence[Json]) -> str:

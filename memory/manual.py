@@ -8,15 +8,15 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from memory.evidence import holds_a_secret
+from memory.checks.evidence import holds_a_secret
 from memory.memory_store import MemoryStore, Stored
 from memory.records import Memory, SourceType, Statement
 from runtime.context import RunContext
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.json_lines import first_problem, read_json_lines
-from runtime.text import as_choice, well_formed
+from runtime.text.json_lines import first_problem, read_json_lines
+from runtime.text.strings import as_choice, well_formed
 
 VERSION = 1
 MAX_CHARACTERS = 10_000

@@ -11,11 +11,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Option, Typer
 
-from runtime import environment, terminal
-from runtime.command_line import AsJson, HowMany, Queries, Query, Session, Yes, confirm_loss, queries_of, run_app
+from runtime import environment
 from runtime.i18n import t
-from runtime.line_input import Entry, confirm, read_line, run_menu
-from runtime.names import checked_name
+from runtime.terminal import screen
+from runtime.terminal.command_line import (
+    AsJson,
+    HowMany,
+    Queries,
+    Query,
+    Session,
+    Yes,
+    confirm_loss,
+    queries_of,
+    run_app,
+)
+from runtime.terminal.line_input import Entry, confirm, read_line, run_menu
+from runtime.text.names import checked_name
 
 if TYPE_CHECKING:
     from memory.keeper import MemoryKeeper
@@ -26,20 +37,19 @@ app = Typer(help="Look at and change long-term memory. With no command, it shows
 MemoryId = Annotated[str, Argument(metavar="ID", help="A memory's id, the start of it, or `last`.")]
 
 
-def shown_keeper() -> "MemoryKeeper":
-    """The shared keeper, with its decisions printed as they are made."""
+def _keeper() -> "MemoryKeeper":
     from memory.keeper import get_memory_keeper
-    from memory.views import DecisionPrinter
 
-    keeper = get_memory_keeper()
-    keeper.listeners = keeper.listeners or [DecisionPrinter()]
-    return keeper
+    return get_memory_keeper()
 
 
 def _context(session: str) -> "RunContext":
+    from memory.views import DecisionPrinter
     from runtime.context import RunContext
 
-    return RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),))
+    return RunContext(
+        session=checked_name(session), listeners=(screen.NoticesOnce(),), background_listeners=(DecisionPrinter(),)
+    )
 
 
 @app.callback(invoke_without_command=True)
@@ -55,13 +65,11 @@ def list_memories(session: Session = "default", as_json: AsJson = False) -> None
     """List the memories, each with its evidence."""
     from memory import views
 
-    keeper, session = shown_keeper(), checked_name(session)
+    keeper, session = _keeper(), checked_name(session)
     memories = keeper.store.memories(session)
-    terminal.show_json([asdict(memory) for memory in memories]) if as_json else views.show_memories(memories)
+    screen.show_json([asdict(memory) for memory in memories]) if as_json else views.show_memories(memories)
     if unread := keeper.waiting(session):
-        terminal.say(
-            t("Turns still to be read: {count}. The next chat or search reads them.", count=len(unread)), "dim"
-        )
+        screen.say(t("Turns still to be read: {count}. The next chat or search reads them.", count=len(unread)), "dim")
 
 
 @app.command()
@@ -78,10 +86,10 @@ def search(
 
     ctx = _context(session)
     for text in queries_of(query, queries):
-        found = run_blocking(shown_keeper().recall(ctx, text, limit))
+        found = run_blocking(_keeper().recall(ctx, text, limit))
         if as_json or queries:
             results = [asdict(memory) | {"score": round(score, 4)} for memory, score in found]
-            terminal.show_json({"query": text, "results": results})
+            screen.show_json({"query": text, "results": results})
         else:
             views.show_memories([memory for memory, _ in found])
 
@@ -100,9 +108,9 @@ def add(
     """Add a memory yourself."""
     from memory import extraction, manual, views
 
-    stored = manual.add(shown_keeper().store, _context(session), text, kind, subject, attribute)
-    terminal.say(views.decision_text(extraction.decision_of(stored)), "dim")
-    terminal.show_json(asdict(stored.memory)) if as_json else terminal.show_result(stored.memory.id)
+    stored = manual.add(_keeper().store, _context(session), text, kind, subject, attribute)
+    screen.say(views.decision_text(extraction.decision_of(stored)), "dim")
+    screen.show_json(asdict(stored.memory)) if as_json else screen.show_result(stored.memory.id)
 
 
 @app.command()
@@ -110,35 +118,35 @@ def history(memory: MemoryId, session: Session = "default", as_json: AsJson = Fa
     """Show a memory with the values that it replaced."""
     from memory import views
 
-    store = shown_keeper().store
+    store = _keeper().store
     earlier = store.history(found := store.get(checked_name(session), memory))
-    terminal.show_json(list(map(asdict, [*earlier, found]))) if as_json else views.show_history(found, earlier)
+    screen.show_json(list(map(asdict, [*earlier, found]))) if as_json else views.show_history(found, earlier)
 
 
 @app.command()
 def forget(memory: MemoryId, session: Session = "default") -> None:
     """Remove a memory, with its history, keywords and vectors."""
-    from runtime.run_store import RunStore
+    from runtime.record.run_store import RunStore
 
-    store = shown_keeper().store
+    store = _keeper().store
     found = store.get(session := checked_name(session), memory)
     quotes = [statement.evidence for statement in (found, *store.history(found))]
     store.forget(session, found)
-    terminal.say(t("Forgotten."))
+    screen.say(t("Forgotten."))
     if found.run_id:
-        terminal.say(
+        screen.say(
             t("The conversation in which it was said is still saved, and `chat --resume` may continue it."), "dim"
         )
     if runs := RunStore(environment.home()).quoting(quotes):
-        terminal.say(t("Some runs still quote it. To delete them: playground runs delete {ids}", ids=" ".join(runs)))
+        screen.say(t("Some runs still quote it. To delete them: playground runs delete {ids}", ids=" ".join(runs)))
 
 
 @app.command()
 def clear(session: Session = "default", yes: Yes = False) -> None:
     """Remove every memory of the session."""
     if confirm_loss(t("Forget everything in the session {session}?", session=checked_name(session)), yes=yes):
-        shown_keeper().store.clear(checked_name(session))
-        terminal.say(t("Cleared."))
+        _keeper().store.clear(checked_name(session))
+        screen.say(t("Cleared."))
 
 
 @app.command()
@@ -149,14 +157,14 @@ def export(
     """Print every memory as one JSON object a line."""
     from memory.manual import exported
 
-    store = shown_keeper().store
+    store = _keeper().store
     lines = [exported(store, memory) for memory in store.memories(checked_name(session))]
     if output:
         output.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), encoding="utf-8")
-        terminal.say(t("Saved to {path}.", path=output))
+        screen.say(t("Saved to {path}.", path=output))
         return
     for line in lines:
-        terminal.show_json(line)
+        screen.show_json(line)
 
 
 @app.command("import")
@@ -167,36 +175,36 @@ def import_memories(
     """Add the memories in a file."""
     from memory.manual import import_file
 
-    store, ctx = shown_keeper().store, _context(session)
+    store, ctx = _keeper().store, _context(session)
     outcomes = Counter(stored.outcome for stored in import_file(store, ctx.session, file))
     counts = {
         "new": outcomes["saved"],
         "replaced": outcomes["replaced"],
         "known": outcomes["merged"] + outcomes["outdated"],
     }
-    terminal.show_result(t("{new} new, {replaced} replaced an older value, {known} already known.", **counts))
+    screen.show_result(t("{new} new, {replaced} replaced an older value, {known} already known.", **counts))
     store.index(ctx, ctx.session)
 
 
 @app.command()
 def rebuild(session: Session = "default") -> None:
     """Embed the memories again, with today's model."""
-    store = shown_keeper().store
+    store = _keeper().store
     store.forget_vectors(checked_name(session))
     store.embed_missing(checked_name(session))
-    terminal.say(t("The memories have been embedded again."))
+    screen.say(t("The memories have been embedded again."))
 
 
 def menu(session: str = "default") -> None:
     chosen = [checked_name(session)]
 
     def forget_one() -> None:
-        found = shown_keeper().store.get(chosen[0], read_line("ID: "))
+        found = _keeper().store.get(chosen[0], read_line("ID: "))
         if confirm(t("Forget {text}?", text=found.text)):
             forget(found.id, chosen[0])
 
     def switch() -> None:
-        terminal.say(t("These have memories: {names}.", names=", ".join(shown_keeper().store.names()) or "-"))
+        screen.say(t("These have memories: {names}.", names=", ".join(_keeper().store.names()) or "-"))
         chosen[0] = checked_name(read_line(t("Name: ")) or chosen[0])
 
     entries: list[Entry] = [
@@ -212,4 +220,4 @@ def menu(session: str = "default") -> None:
 
 
 if __name__ == "__main__":
-    terminal.run_program(lambda: run_app(app, "python -m memory.memory_manager"))
+    screen.run_program(lambda: run_app(app, "python -m memory.memory_manager"))

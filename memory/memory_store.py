@@ -4,11 +4,13 @@ import secrets
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
+from database.db_connection import get_db_connection
 from database.vector_store import Entry, VectorStore
-from memory import life_cycle, waiting
+from memory import waiting
+from memory.checks import life_cycle
 from memory.records import Memory, Statement
 from memory.views import as_markdown
 from runtime import clock
@@ -16,8 +18,9 @@ from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.workspace import Workspace
-from runtime.workspace_paths import MEMORY
+from runtime.settings import Shared
+from runtime.workspace.folder import Workspace
+from runtime.workspace.paths import MEMORY
 
 _FIELDS = [entry.name for entry in fields(Statement)]
 _COLUMNS = ", ".join(_FIELDS)
@@ -174,6 +177,4 @@ def _statement_fields(statement: Statement) -> Json:
     return {name: getattr(statement, name) for name in _FIELDS}
 
 
-@cache
-def get_memory_store() -> MemoryStore:
-    return MemoryStore()
+get_memory_store = Shared(lambda settings: MemoryStore(get_db_connection(settings)))

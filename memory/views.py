@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from memory.records import Memory, Statement
-from runtime import clock, terminal
+from runtime import clock
 from runtime.events import Event, MemoryDecision
 from runtime.i18n import t
+from runtime.terminal import screen
 
 
 def decision_text(decision: MemoryDecision) -> str:
@@ -25,12 +26,12 @@ class DecisionPrinter:
     """A listener for extraction runs, which have no trace of their own."""
 
     def __init__(self) -> None:
-        self._notices = terminal.NoticesOnce()
+        self._notices = screen.NoticesOnce()
 
     def __call__(self, event: Event) -> None:
         self._notices(event)
         if isinstance(event, MemoryDecision):
-            terminal.say(f"{t('Memory')}: {decision_text(event)}", "yellow" if event.outcome == "failed" else "dim")
+            screen.say(f"{t('Memory')}: {decision_text(event)}", "yellow" if event.outcome == "failed" else "dim")
 
 
 def row_of(statement: Statement) -> list[str]:
@@ -46,9 +47,9 @@ def headings() -> list[str]:
 
 def show_memories(memories: Sequence[Memory]) -> None:
     if memories:
-        terminal.show_table(["ID", *headings()], [[memory.id, *row_of(memory)] for memory in memories])
+        screen.show_table(["ID", *headings()], [[memory.id, *row_of(memory)] for memory in memories])
     else:
-        terminal.say(t("No memories. Chat saves them, and so does `playground memory add`."))
+        screen.say(t("No memories. Chat saves them, and so does `playground memory add`."))
 
 
 def as_markdown(memories: Sequence[Memory]) -> str:
@@ -61,4 +62,4 @@ def as_markdown(memories: Sequence[Memory]) -> str:
 
 def show_history(memory: Memory, earlier: Sequence[Statement]) -> None:
     rows = [*([t("replaced"), *row_of(old)] for old in earlier), [t("current"), *row_of(memory)]]
-    terminal.show_table(["", *headings()], rows)
+    screen.show_table(["", *headings()], rows)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from database.terms import terms
+from memory.checks.wording import content_terms
 from memory.records import Statement, Turn
-from memory.wording import content_terms
 from runtime import clock
 from runtime.secrets import redact
 
@@ -52,6 +52,6 @@ def drop_all(db: sqlite3.Connection, session: str) -> None:
 def drop_mentions(db: sqlite3.Connection, session: str, statements: Sequence[Statement]) -> None:
     claims = [set(terms(statement.value)) or content_terms(statement.text) for statement in statements]
     for waiting in turns(db, session):
-        said = set(terms(" ".join([waiting.turn.question, *waiting.turn.results])))
-        if any(len(claim & said) * 2 >= len(claim) for claim in claims):
+        turn_terms = set(terms(" ".join([waiting.turn.question, *waiting.turn.results])))
+        if any(len(claim & turn_terms) * 2 >= len(claim) for claim in claims):
             take(db, waiting)

@@ -1,1 +1,4 @@
-"""The knowledge base: documents in, cited passages out."""
+"""The knowledge base: documents go in, and passages that can be cited come out.
+
+`indexing.py` fills it, and `rag_store.py` searches it.
+"""

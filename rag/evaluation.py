@@ -13,15 +13,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from database.db_connection import DbConnection
 from database.ranking import Hit
-from database.search import recall, rerank
 from rag.document_preprocess.document_parser import Page
 from rag.rag_store import DEFAULT_KB, RagStore
-from runtime import terminal
 from runtime.context import RunContext
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.json_lines import read_json_lines
 from runtime.settings import get_settings
+from runtime.terminal import screen
+from runtime.text.json_lines import read_json_lines
 
 STAGES = ("keywords", "vectors", "recall", "reranked")
 DEPTH = 10
@@ -87,7 +86,7 @@ def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
 
 
 def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
-    with terminal.progress(t("Indexing {count} passages", count=len(corpus)), len(corpus)) as move_to:
+    with screen.progress(t("Indexing {count} passages", count=len(corpus)), len(corpus)) as move_to:
         for number, passage in enumerate(corpus):
             # A name with no words, since ids may give answers away.
             store.put(DEFAULT_KB, f"{number}/_", [Page(passage.markdown)])
@@ -101,15 +100,15 @@ def _score(store: RagStore, corpus: Sequence[SourcePassage], queries: Sequence[Q
     def sources(hits: Sequence[Hit]) -> list[str]:
         return list(dict.fromkeys(corpus[int(p.source.partition("/")[0])].id for p in store.passages(hits)))
 
-    ctx, began = RunContext(listeners=(terminal.NoticesOnce(),)), time.monotonic()
-    with terminal.progress(t("Searching"), len(queries)) as move_to:
+    ctx, began = RunContext(listeners=(screen.NoticesOnce(),)), time.monotonic()
+    with screen.progress(t("Searching"), len(queries)) as move_to:
         for done, query in enumerate(queries, 1):
-            hits = recall(store, ctx, DEFAULT_KB, query.query)
+            hits = store.recall(ctx, DEFAULT_KB, query.query)
             orders = (
                 sorted((hit for hit in hits if hit.keyword_rank), key=lambda hit: hit.keyword_rank or 0),
                 sorted((hit for hit in hits if hit.vector_rank), key=lambda hit: hit.vector_rank or 0),
                 hits,
-                rerank(store, ctx, query.query, hits),
+                store.rerank(ctx, query.query, hits),
             )
             for stage, order in zip(stages.values(), orders, strict=True):
                 stage.add(sources(order), set(query.relevant), 1 / len(queries))

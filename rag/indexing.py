@@ -13,11 +13,11 @@ from llm.encoders import TextRefused
 from rag.document_folder import seeded_document_folder
 from rag.document_preprocess.document_parser import Empty, Page, Unreadable, is_supported, parse, read_file
 from rag.rag_store import DEFAULT_KB, RagStore, Version
-from runtime import terminal
 from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.text import well_formed
+from runtime.terminal import screen
+from runtime.text.strings import well_formed
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 
@@ -46,7 +46,7 @@ def index(store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, 
     stale = [file for file in files if not _looks_unchanged(file, known.get(str(file)))]
     report.unchanged = len(files) - len(stale)
     if stale:
-        with terminal.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
+        with screen.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
             for done, file in enumerate(stale):
                 _index_file(store, kb, file, known.get(str(file)), report, partial(_move_within, move_to, done))
                 move_to(done + 1)
@@ -57,7 +57,7 @@ def index(store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, 
             store.remember_roots(kb, drop=[Path(source)])
             report.removed += 1
     if store.lacks_vectors(kb):
-        with terminal.progress(t("Embedding the stored passages"), 1) as move_to:
+        with screen.progress(t("Embedding the stored passages"), 1) as move_to:
             store.embed_missing(kb, move_to)
     store.db.vectors.update(store.kind, kb)
     return report
@@ -160,7 +160,7 @@ def _index_file(
             report.problems[source] += t("; its earlier version stays indexed")
         return
     for warning in blank_page_warnings(source, pages):
-        terminal.warn(warning)
+        screen.warn(warning)
     report.changed += bool(old)
     report.added += not old
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from database.db_connection import DbConnection
-from llm.prompted_tools import HOLDS_NOTHING
-from runtime.text import one_line
+from llm.prompting.prompted_tools import HOLDS_NOTHING
+from runtime.text.strings import one_line
 
 _NAMES_SHOWN = 5
 

@@ -4,10 +4,10 @@ import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from database.collection import find_collection
+from database.db_connection import get_db_connection
 from database.ranking import Hit
 from database.vector_store import Entry, VectorStore
 from rag.document_folder import document_folder
@@ -17,6 +17,7 @@ from runtime.context import RunContext
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
+from runtime.settings import Shared
 
 DEFAULT_KB = "default"
 
@@ -162,6 +163,4 @@ def _option(kb: str) -> str:
     return "" if kb == DEFAULT_KB else f' --kb "{kb}"' if " " in kb else f" --kb {kb}"
 
 
-@cache
-def get_rag_store() -> RagStore:
-    return RagStore()
+get_rag_store = Shared(lambda settings: RagStore(get_db_connection(settings)))

@@ -9,8 +9,8 @@ from rag.document_preprocess.document_parser import Unreadable, parse, require_s
 from rag.rag_store import RagStore, Version
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.names import folder_name
-from runtime.workspace_paths import upload_name
+from runtime.text.names import folder_name
+from runtime.workspace.paths import upload_name
 
 
 def add(store: RagStore, kb: str, filename: str, data: bytes) -> list[str]:

@@ -5,25 +5,27 @@ from dataclasses import asdict, astuple
 from rag.evaluation import Evaluation
 from rag.indexing import IndexReport
 from rag.rag_store import Passage
-from runtime import terminal
-from runtime.citations import place_of
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.text import one_line
+from runtime.terminal import screen
+from runtime.text.citations import place_of
+from runtime.text.strings import one_line
 
 
 def show_report(report: IndexReport, *, as_json: bool) -> None:
     for warning in warnings_of(report):
-        terminal.warn(warning)
-    terminal.show_json(asdict(report)) if as_json else terminal.show_result(counts_of(report))
+        screen.warn(warning)
+    screen.show_json(asdict(report)) if as_json else screen.show_result(counts_of(report))
 
 
 def warnings_of(report: IndexReport) -> list[str]:
-    said = [t("{path} was skipped: {reason}.", path=path, reason=reason) for path, reason in report.problems.items()]
+    warnings = [
+        t("{path} was skipped: {reason}.", path=path, reason=reason) for path, reason in report.problems.items()
+    ]
     if report.unsupported:
         listed = ", ".join(report.unsupported[:5]) + (", ..." if len(report.unsupported) > 5 else "")
-        said.append(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))
-    return said
+        warnings.append(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))
+    return warnings
 
 
 def counts_of(report: IndexReport) -> str:
@@ -34,17 +36,17 @@ def counts_of(report: IndexReport) -> str:
 def show_passages(query: str, passages: list[Passage], *, explain: bool, as_json: bool) -> None:
     results = [passage.to_json() | (_positions(passage) if explain else {}) for passage in passages]
     if as_json:
-        terminal.show_json({"query": query, "results": results})
+        screen.show_json({"query": query, "results": results})
         return
     for number, result in enumerate(results, 1):
-        terminal.show_result(f"[{number}] {result['score']:.2f}  {place_of(result)}")
+        screen.show_result(f"[{number}] {result['score']:.2f}  {place_of(result)}")
         if explain:
             ranks = {name: rank or "-" for name, rank in result.items() if name.endswith("_rank")}
             line = t(
                 "keyword {keyword_rank}, vector {vector_rank}, recall {recall_rank}, rerank {rerank_rank}", **ranks
             )
-            terminal.show_result(f"    {line}")
-        terminal.show_result(f"    {one_line(result['text'], 400)}\n")
+            screen.show_result(f"    {line}")
+        screen.show_result(f"    {one_line(result['text'], 400)}\n")
 
 
 def _positions(passage: Passage) -> Json:
@@ -59,8 +61,8 @@ def show_evaluation(result: Evaluation) -> None:
         "reranked": t("reranked"),
     }
     rows = [(names[stage], *(f"{value:.3f}" for value in astuple(score))) for stage, score in result.stages.items()]
-    terminal.show_table([t("Stage"), "nDCG@10", "recall@1", "recall@5", "recall@10"], rows)
-    terminal.say(
+    screen.show_table([t("Stage"), "nDCG@10", "recall@1", "recall@5", "recall@10"], rows)
+    screen.say(
         t(
             "{passages} passages, {queries} queries, {seconds} s a query.",
             passages=result.passages,

@@ -1,1 +1,4 @@
-"""What every layer stands on: settings, events, the run record, terminal output and translations."""
+"""What every layer stands on: the settings, the events, the context of a run, and errors.
+
+Nothing here knows about models, tools or agents.
+"""

@@ -27,13 +27,13 @@ from runtime.events import (
     ToolRequest,
     ToolResult,
 )
-from runtime.text import fill
+from runtime.text.strings import fill
 
 Request = TypeVar("Request", bound=Event)
 Outcome = TypeVar("Outcome", bound=Event)
 Kept = TypeVar("Kept")
 Live = Callable[["RunContext", Request], Awaitable[Outcome]]
-Ask = Callable[[str], Awaitable[str]]
+AskUser = Callable[[str], Awaitable[str]]
 
 
 class Seam:
@@ -69,8 +69,10 @@ class RunContext:
     isolated: bool = False  # neither read nor change what the user has stored in the session
     background: bool = False  # nobody is waiting for it, so other runs go first
     listeners: tuple[Listener, ...] = ()
+    background_listeners: tuple[Listener, ...] = ()  # for work that goes on after the run, such as memory extraction
+    model: str | None = None  # the agent's choice for every role, which its tools follow too
     seam: Seam = field(default_factory=Seam)
-    ask: Ask | None = None  # puts a question to the user, when there is one to ask
+    ask_user: AskUser | None = None  # puts a question to the user, when there is one to ask
     place: str = ""
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
     _kept: dict[str, Any] = field(default_factory=dict)

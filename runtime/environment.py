@@ -12,10 +12,10 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from runtime.decoding import decode
+from runtime.text.decoding import decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
-_UTF16_LINE = rb"[\r -~]\0(?:..)*?(?:\n\0|\Z)"  # an ASCII character and a zero, then pairs of bytes to the line's end
+TWO_ENCODINGS = "UTF-16 + UTF-8"
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,6 @@ class Layer:
     values: dict[str, str] = field(default_factory=dict, repr=False)
     bad_lines: dict[int, str] = field(default_factory=dict, repr=False)
     unreadable: str = ""
-
-
-def env_text(data: bytes) -> str:
-    """Windows PowerShell's >> adds UTF-16 lines to a file of any encoding, and other programs do the reverse."""
-    if b"\n\0" not in data or not re.search(rb"[A-Z_]{5} ?=", data):
-        return decode(data)
-    parts = re.split(rb"((?:\xff\xfe)?(?:%b)+)" % _UTF16_LINE, data, flags=re.DOTALL)
-    return "\n".join(decode(part).removesuffix("\n") for part in parts if part) + "\n"
 
 
 def name_in(key: str) -> str:
@@ -47,14 +39,16 @@ def read_env_file(path: Path) -> Layer:
     try:
         if path.stat().st_size > MAX_ENV_FILE_BYTES:
             return Layer(str(path), unreadable="> 1 MB")
-        text = env_text(path.read_bytes())
+        data = path.read_bytes()
     except OSError as error:
         return Layer(str(path), unreadable=error.strerror or str(error))
+    if b"\n\0" in data and re.search(rb"[A-Z_]{5} ?=", data):  # or half of the settings would be lost in silence
+        return Layer(str(path), unreadable=TWO_ENCODINGS)
 
     from dotenv.parser import parse_stream
 
     layer = Layer(str(path))
-    for binding in parse_stream(io.StringIO(text)):
+    for binding in parse_stream(io.StringIO(decode(data))):
         written = binding.original.string
         if binding.error or (binding.key and binding.value is None):
             blank_lines = written[: len(written) - len(written.lstrip())].count("\n")

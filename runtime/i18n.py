@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from runtime.environment import lookup
-from runtime.text import fill
+from runtime.text.strings import fill
 
 LANGUAGES = ("en", "zh-Hans", "zh-Hant")
 readers_language = ContextVar[str | None]("readers_language", default=None)  # a server has one for each request
@@ -20,7 +20,7 @@ def t(english: str, /, **values: object) -> str:
     return fill(catalog(language()).get(english, english), values)
 
 
-def later(english: str) -> str:
+def translate_later(english: str) -> str:
     """Marks a text that is stored in English, and passed to `t` when it is shown."""
     return english
 

@@ -2,20 +2,32 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    create_model,
+)
 
 from runtime import environment, secrets
 from runtime.environment import Layer
 from runtime.errors import UsageError
 from runtime.i18n import LANGUAGES, language_of, t
 from runtime.network import host_pattern
-from runtime.text import as_choice
+from runtime.providers import PRESETS
+from runtime.text.strings import as_choice
+
+T = TypeVar("T")
 
 _CURLY_QUOTES = "“”‘’「」"
 _OUR_NAMES = re.compile(
@@ -67,16 +79,30 @@ def _language(value: str) -> str:
     return known
 
 
+def _provider(name: str) -> str:
+    if name not in PRESETS:
+        raise ValueError(t("choose one of {choices}", choices=", ".join(map(repr, PRESETS))))
+    return name
+
+
 Url = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 UserPath = Annotated[Path, AfterValidator(lambda path: environment.user_path(path).absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Price = Annotated[float, Field(ge=0, le=1e9)]
 _AnyCase = BeforeValidator(as_choice)
-ProviderName = Literal["local", "deepseek", "openai", "ollama", "vllm", "siliconflow", "dashscope", "custom"]
+
+if TYPE_CHECKING:
+    _ProviderKeys = BaseModel
+else:  # a field for each provider's own key, such as deepseek_api_key
+    _ProviderKeys = create_model(
+        "_ProviderKeys",
+        __config__=ConfigDict(defer_build=True),
+        **{preset.key_variable.lower(): (Key | None, None) for preset in PRESETS.values() if preset.key_variable},
+    )
 
 
-class Settings(BaseModel):
+class Settings(_ProviderKeys):
     """One field for each setting, named as its variable is but in lower case. See docs/settings.md."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
@@ -84,7 +110,7 @@ class Settings(BaseModel):
     playground_home: UserPath = Field(default_factory=environment.home)
     playground_lang: Annotated[str, AfterValidator(_language)] | None = None
 
-    llm_provider: Annotated[ProviderName, _AnyCase] | None = None
+    llm_provider: Annotated[str, AfterValidator(_provider), _AnyCase] | None = None
     llm_base_url: Url | None = None
     llm_api_key: Key | None = None
     llm_model: str | None = None
@@ -92,7 +118,7 @@ class Settings(BaseModel):
     llm_max_tokens: Annotated[int, Field(gt=0)] | None = None
     llm_temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     llm_context_tokens: Annotated[int, Field(ge=256)] | None = None
-    llm_extra_body: Annotated[dict[str, Any], BeforeValidator(_json_object)] = {}
+    llm_extra_body: Annotated[dict[str, Any], BeforeValidator(_json_object)] = Field(default_factory=dict)
     llm_tool_mode: Annotated[Literal["auto", "native", "prompted"], _AnyCase] = "auto"
     llm_thinking: Annotated[bool | None, _AnyCase] = None
     llm_price_input: Price | None = None
@@ -106,12 +132,6 @@ class Settings(BaseModel):
     reflection_reviewer_model: str | None = None
     chat_agent_model: str | None = None
     memory_model: str | None = None
-
-    deepseek_api_key: Key | None = None
-    openai_api_key: Key | None = None
-    siliconflow_api_key: Key | None = None
-    dashscope_api_key: Key | None = None
-    vllm_api_key: Key | None = None
 
     embedding_base_url: Url | None = None
     embedding_api_key: Key | None = None
@@ -160,6 +180,21 @@ class Settings(BaseModel):
 @cache
 def get_settings() -> Settings:
     return load_settings(environment.layers())
+
+
+class Shared(Generic[T]):
+    """Makes its object on first use, and keeps one for each `Settings`. None stands for the process's own."""
+
+    def __init__(self, make: Callable[[Settings | None], T]) -> None:
+        self._make, self._made = make, dict[int, tuple[Settings | None, T]]()
+
+    def __call__(self, settings: Settings | None = None) -> T:
+        if id(settings) not in self._made:  # the settings are kept too, so that no other object can get their id
+            self._made.setdefault(id(settings), (settings, self._make(settings)))
+        return self._made[id(settings)][1]
+
+    def cache_clear(self) -> None:
+        self._made.clear()
 
 
 def reload_settings() -> None:
@@ -212,11 +247,23 @@ def _set_for_another_endpoint(name: str, layer: Layer, stronger: Sequence[Layer]
     return False
 
 
-def _check_file(layer: Layer) -> None:
+def check_readable(layer: Layer) -> None:
+    if layer.unreadable == environment.TWO_ENCODINGS:
+        raise UsageError(
+            t(
+                "{path} has lines in two encodings, as PowerShell's >> leaves them. "
+                "Open it in an editor, type the garbled lines again, and save it as UTF-8.",
+                path=layer.source,
+            )
+        )
     if layer.unreadable:
         raise UsageError(
             t("Cannot read {path} ({reason}). Fix or remove it.", path=layer.source, reason=layer.unreadable)
         )
+
+
+def _check_file(layer: Layer) -> None:
+    check_readable(layer)
     for number, line in layer.bad_lines.items():
         # The file may also serve other programs, in their own syntax.
         if _OUR_NAMES.search(line.upper()) or Settings.model_fields.keys() & re.findall(r"\w+", line.lower()):

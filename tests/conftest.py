@@ -1,13 +1,12 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from database.db_connection import get_db_connection
-from llm import model_call
+from llm.calling import model_call
 from llm.encoders.selection import get_embedder, get_reranker
 from llm.llm_client import get_llm_client
 from memory.keeper import get_memory_keeper
@@ -15,13 +14,12 @@ from memory.memory_store import get_memory_store
 from rag.rag_store import get_rag_store
 from runtime import secrets
 from runtime.settings import Settings, reload_settings
+from tests.support import ROOT
 from tests.support import services as stand_ins
 from tests.support.encoders import Encoders
 from tests.support.loopback import Loopback
 from tests.support.model import Model
 from tools.tool_manager import get_tool_manager
-
-ROOT = Path(__file__).parents[1]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 hypothesis_settings.load_profile("seeded")

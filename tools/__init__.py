@@ -1,1 +1,4 @@
-"""Tools: what an agent can do besides talk."""
+"""What a tool is, and the manager that offers tools to a model and runs its calls.
+
+The tools that come with the playground are in `builtin/`.
+"""

@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from runtime import terminal
 from runtime.context import RunContext
 from runtime.events import Json, ToolResult
 from runtime.i18n import t
-from runtime.text import one_line
+from runtime.terminal import screen
+from runtime.text.strings import one_line
 from runtime.threads import run_blocking
 from tools.tool_manager import get_tool_manager
 
@@ -23,7 +23,7 @@ def check_tools(*, as_json: bool = False) -> int:
     """Returns the exit code: 1 if an example failed."""
     trials = run_blocking(_try_all())
     if as_json:
-        terminal.show_json([_as_json(trial) for trial in trials])
+        screen.show_json([_as_json(trial) for trial in trials])
     else:
         for trial in trials:
             _show(trial)
@@ -31,7 +31,7 @@ def check_tools(*, as_json: bool = False) -> int:
 
 
 async def _try_all() -> list[_Trial]:
-    manager, ctx = get_tool_manager(), RunContext(isolated=True, listeners=(terminal.NoticesOnce(),))
+    manager, ctx = get_tool_manager(), RunContext(isolated=True, listeners=(screen.NoticesOnce(),))
     offered = await manager.offer(ctx)
     trials = []
     for schema, (name, tool) in zip(offered, (await manager.select(ctx)).items(), strict=True):
@@ -46,13 +46,17 @@ def _as_json(trial: _Trial) -> Json:
 
 
 def _show(trial: _Trial) -> None:
-    terminal.show_result(f"{trial.function['name']}: {one_line(trial.function['description'], 300)}")
-    terminal.show_result(
+    screen.show_result(f"{trial.function['name']}: {one_line(trial.function['description'], 300)}")
+    screen.show_result(
         "  " + t("Schema: {schema}", schema=json.dumps(trial.function["parameters"], ensure_ascii=False))
     )
     if trial.outcome is None:
-        terminal.show_result("  " + t("Not tried: it has no example that is known to be harmless.") + "\n")
+        screen.show_result("  " + t("Not tried: it has no example that is known to be harmless.") + "\n")
         return
     verdict = t("failed") if trial.outcome.is_error else t("ok")
     example = json.dumps(trial.example, ensure_ascii=False)
-    terminal.show_result(f"  [{verdict}] {example} -> {one_line(trial.outcome.result, 300)}\n")
+    screen.show_result(f"  [{verdict}] {example} -> {one_line(trial.outcome.result, 300)}\n")
+
+
+if __name__ == "__main__":
+    screen.run_program(check_tools)

@@ -1,10 +1,12 @@
 """Registers tools, offers them to the model, and runs its calls. As a script, it shows and tries every tool."""
 
+import runpy
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).resolve().parents[1])  # the project, in place of this folder
+    runpy.run_module("tools.self_check", run_name="__main__")  # it exits when it is done
 
 import asyncio
 import re
@@ -13,22 +15,23 @@ from functools import cache
 
 from pydantic_core import to_json
 
+from llm.llm_client import client_of, settings_of
 from llm.llm_response import ToolCall
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, Refusal, RunStopped, ToolError, UsageError, describe
 from runtime.events import Blocked, Json, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.secrets import redact
-from runtime.settings import Settings, get_settings
-from runtime.text import head_and_tail, well_formed
+from runtime.settings import Shared, get_settings
+from runtime.text.strings import head_and_tail, well_formed
 from runtime.threads import all_of, in_thread
 from tools.builtin import catalog
+from tools.builtin.mcp_tool import McpDiscovery
 from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
 
 AnyTool = Tool | Callable[..., object]
-Discover = Callable[[RunContext], Awaitable[Sequence[Tool]]]
 
 
 class UnknownTool(UsageError):
@@ -36,21 +39,8 @@ class UnknownTool(UsageError):
 
 
 class ToolManager:
-    """`discover` finds more tools, such as those of MCP servers. Each is called only if one may be needed.
-
-    `on_request` gives the tools that belong to one paradigm. Other agents are offered those only by name.
-    """
-
-    def __init__(
-        self,
-        tools: Iterable[AnyTool] = (),
-        *,
-        discover: Sequence[Discover] = (),
-        on_request: Callable[[], Sequence[Tool]] = tuple,
-        settings: Settings | None = None,
-    ) -> None:
+    def __init__(self, tools: Iterable[AnyTool] = ()) -> None:
         self._tools: dict[str, Tool] = {}
-        self._discover, self.on_request, self._settings = discover, cache(on_request), settings
         for tool in tools:
             self.register(tool)
 
@@ -67,17 +57,14 @@ class ToolManager:
 
     async def select(self, ctx: RunContext, names: Sequence[str] | None = None) -> dict[str, Tool]:
         """The tools called `names`, or all the usual ones."""
-        for find in self._discover:
-            if names is None or not self._tools.keys() >= set(names):
-                for tool in await find(ctx):
-                    self.register(tool)
-        known = self._tools
-        if not known.keys() >= set(names or ()):
-            known = known | {tool.name: tool for tool in self.on_request() if tool.name not in known}
+        known = await self._known(ctx, names)
         if unknown := [name for name in names or () if name not in known]:
             raise _unknown_tool(unknown[0], known)
         usual = sorted(known, key=lambda name: known[name].personal)  # listed early, memory is picked for everything
         return {name: known[name] for name in (usual if names is None else names)}
+
+    async def _known(self, ctx: RunContext, names: Sequence[str] | None) -> dict[str, Tool]:
+        return self._tools
 
     def plus(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> "ToolManager":
         """A manager for one agent. Its usual tools are `own()`, and of this one's the `shared`, by default all."""
@@ -121,7 +108,7 @@ class ToolManager:
         tool = (await self.select(ctx, [request.name]))[request.name]
         arguments = tool.validate(request.arguments)
         await tool.approve(arguments, ctx)
-        seconds = tool.timeout or (self._settings or get_settings()).tool_timeout
+        seconds = tool.timeout or settings_of(ctx).tool_timeout
         try:
             async with asyncio.timeout(seconds) as limit:
                 value = await tool.run(arguments, ctx)
@@ -133,9 +120,33 @@ class ToolManager:
         return ToolResult(result=_presentable(text, tool.max_result_characters) if text.strip() else "(no output)")
 
 
+class _BuiltIn(ToolManager):
+    """Adds the tools that the run's settings switch on. Each kind is looked for only if one of it may be needed."""
+
+    def __init__(self, tools: Iterable[AnyTool]) -> None:
+        super().__init__(tools)
+        self._configured = Shared(lambda settings: catalog.configured(settings or get_settings()))
+        self._mcp = Shared(lambda settings: McpDiscovery(settings or get_settings()))
+
+    async def _known(self, ctx: RunContext, names: Sequence[str] | None) -> dict[str, Tool]:
+        known, given = ToolManager(), client_of(ctx).given_settings
+        known._tools = dict(self._tools)
+
+        def lacks_one() -> bool:
+            return not known._tools.keys() >= set(names or ())
+
+        for tool in self._configured(given) if names is None or lacks_one() else ():
+            known.register(tool)
+        for tool in await self._mcp(given).tools(ctx) if names is None or lacks_one() else ():
+            known.register(tool)
+        for tool in catalog.on_request(settings_of(ctx)) if lacks_one() else ():  # these are offered only by name
+            known._tools.setdefault(tool.name, tool)
+        return known._tools
+
+
 class _Extended(ToolManager):
     def __init__(self, base: ToolManager, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None) -> None:
-        super().__init__(settings=base._settings)
+        super().__init__()
         self._base, self._own, self._shared = base, own, shared
 
     async def select(self, ctx: RunContext, names: Sequence[str] | None = None) -> dict[str, Tool]:
@@ -171,14 +182,4 @@ def _schema(ctx: RunContext, name: str, tool: Tool) -> Json:
 
 @cache
 def get_tool_manager() -> ToolManager:
-    """The built-in tools, and those of the configured MCP servers."""
-    from tools.builtin.mcp_tool import McpDiscovery
-
-    return ToolManager(catalog.always(), discover=[catalog.Configured(), McpDiscovery()], on_request=catalog.on_request)
-
-
-if __name__ == "__main__":
-    from runtime.terminal import run_program
-    from tools.self_check import check_tools
-
-    run_program(check_tools)
+    return _BuiltIn(catalog.always())

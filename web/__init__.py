@@ -1,1 +1,4 @@
-"""The server: a REST API with server-sent events, a web page, and a LINE channel. It needs the `web` extra."""
+"""The server: the REST API with its event stream, the web page in `page/`, and the LINE channel in `line/`.
+
+`app.py` puts them together.
+"""

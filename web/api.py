@@ -14,13 +14,13 @@ from agent.core.conversation import Conversation
 from agent.core.response import AgentResponse
 from agent.core.session import Session, SessionSummary, all_sessions
 from agent.registry import AGENTS, agent_class
-from lab.selftest import CASES, selftest, summary_of
+from lab.evaluation.selftest import CASES, selftest, summary_of
 from runtime.errors import UsageError
 from runtime.events import Json, Listener
 from runtime.i18n import t
 from runtime.threads import in_thread
-from runtime.workspace import FileInfo
-from runtime.workspace_paths import checked_path
+from runtime.workspace.folder import FileInfo
+from runtime.workspace.paths import checked_path
 from web.exchange import Body, Prompt, exchange, priced
 from web.feed import Feed
 from web.relay import Relay

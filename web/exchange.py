@@ -12,8 +12,8 @@ from llm.messages import assistant, user
 from runtime.context import RunContext
 from runtime.events import Json, Listener
 from runtime.i18n import t
-from runtime.names import checked_name
 from runtime.settings import Settings, get_settings
+from runtime.text.names import checked_name
 
 MAX_PROMPT_CHARACTERS = 100_000
 

@@ -8,10 +8,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from runtime import environment, terminal
+from runtime import environment
 from runtime.errors import located
 from runtime.i18n import language_of, readers_language, t
-from runtime.workspace import MAX_UPLOAD_BYTES, too_large_to_upload
+from runtime.terminal import screen
+from runtime.workspace.folder import MAX_UPLOAD_BYTES, too_large_to_upload
 from web.replies import problem
 
 MAX_BODY_BYTES = 1_000_000
@@ -54,7 +55,7 @@ class Gate:
         except ClientDisconnect:
             pass
         except Exception as error:  # a bug. It is shown here, where keys are hidden, and not by the server's log
-            terminal.show_error(located(error))
+            screen.show_error(located(error))
             if not replying:
                 await problem(500, t("The server failed. Its terminal says why."))(scope, receive, send_with_headers)
 

@@ -11,7 +11,7 @@ from runtime.events import Json
 from runtime.release import version
 from runtime.secrets import MASK
 from runtime.settings import get_settings
-from runtime.workspace import MAX_UPLOAD_BYTES
+from runtime.workspace.folder import MAX_UPLOAD_BYTES
 from web.exchange import MAX_PROMPT_CHARACTERS
 from web.gate import MAX_BODY_BYTES
 from web.turns import MAX_TURNS, MAX_TURNS_OF_A_SESSION

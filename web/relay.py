@@ -3,7 +3,7 @@
 import re
 from typing import Protocol
 
-from lab.narration import Narrator
+from lab.report.narration import Narrator
 from llm.llm_response import calls_of
 from runtime import events
 from runtime.events import Event

@@ -12,12 +12,12 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from runtime import terminal
 from runtime.errors import NotFound, PlaygroundError, Refusal, ToolError, UsageError
 from runtime.i18n import t
 from runtime.secrets import redact
-from runtime.text import one_line, well_formed
-from runtime.workspace import NoSuchFile, TooLarge
+from runtime.terminal import screen
+from runtime.text.strings import one_line, well_formed
+from runtime.workspace.folder import NoSuchFile, TooLarge
 from web.turns import Busy, Stopping
 
 _STATUSES: dict[type[Exception], int] = {
@@ -58,7 +58,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 def handle_errors(app: FastAPI) -> None:
     async def ours(_: Request, error: Exception) -> Response:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-        detail = terminal.file_problem(error) if isinstance(error, OSError) else str(error)
+        detail = screen.file_problem(error) if isinstance(error, OSError) else str(error)
         return problem(status, detail, {"Retry-After": "5"} if status == 429 else None)
 
     async def invalid(_: Request, error: RequestValidationError) -> Response:

@@ -1,5 +1,6 @@
 """Listening: the checks before the port is opened, and an orderly stop."""
 
+import importlib
 import ipaddress
 import os
 import socket
@@ -10,10 +11,10 @@ from fastapi import FastAPI
 from sse_starlette.sse import AppStatus
 
 from llm.llm_client import get_llm_client
-from runtime import terminal
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import get_settings
+from runtime.terminal import screen
 from tools.builtin.workspace.python import sandbox_of
 from web.app import create_app
 
@@ -45,17 +46,18 @@ def serve(host: str, port: int) -> None:
     settings = get_settings()
     family, address = _address_of(host, port)
     _check_token(exposed=not ipaddress.ip_address(address).is_loopback)
-    get_llm_client().backend  # noqa: B018  (wrong settings fail now, and the first request waits for no import)
+    get_llm_client().check_settings()
+    importlib.import_module("llm.backends.remote")  # or the first request would hold up all the others for a second
     sandbox_of(settings)
     app = create_app()
     with closing(_listen(family, address, port)) as listener:
         shown = f"[{address}]" if ":" in address else address
-        terminal.say(t("Serving at {url} - Ctrl-C stops it.", url=f"http://{shown}:{listener.getsockname()[1]}/"))
-        quiet = terminal.in_background.set(True)  # two requests cannot both animate a progress bar
+        screen.say(t("Serving at {url} - Ctrl-C stops it.", url=f"http://{shown}:{listener.getsockname()[1]}/"))
+        quiet = screen.in_background.set(True)  # two requests cannot both animate a progress bar
         try:
             Server(app).run([listener])
         finally:
-            terminal.in_background.reset(quiet)
+            screen.in_background.reset(quiet)
 
 
 def _check_token(*, exposed: bool) -> None:
@@ -71,7 +73,7 @@ def _check_token(*, exposed: bool) -> None:
             )
         )
     if len(token.get_secret_value()) < _SHORTEST_GOOD_TOKEN:
-        terminal.warn(t("PLAYGROUND_API_TOKEN is short enough to be guessed. Choose a longer one."))
+        screen.warn(t("PLAYGROUND_API_TOKEN is short enough to be guessed. Choose a longer one."))
 
 
 def _address_of(host: str, port: int) -> tuple[socket.AddressFamily, str]:

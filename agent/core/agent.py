@@ -11,15 +11,16 @@ from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
 from llm.messages import Message
 from llm.structured import Shape
-from runtime import citations, clock
-from runtime.context import Ask, RunContext, Seam
+from runtime import clock
+from runtime.context import AskUser, RunContext, Seam
 from runtime.errors import PlaygroundError, RunStopped, UsageError, located
 from runtime.events import Json, Listener, Retrieved, RunEnd, RunStart
 from runtime.i18n import t
-from runtime.names import checked_name
-from runtime.run_store import RunStore, new_run_id
+from runtime.record.run_store import RunStore, new_run_id
 from runtime.secrets import redact
-from runtime.text import well_formed
+from runtime.text import citations
+from runtime.text.names import checked_name
+from runtime.text.strings import well_formed
 from runtime.threads import run_blocking
 from tools.tool_manager import AnyTool, ToolManager, get_tool_manager
 
@@ -93,9 +94,10 @@ class Agent(ABC):
         task: str,
         *,
         listeners: Sequence[Listener] = (),
+        background_listeners: Sequence[Listener] = (),
         seam: Seam | None = None,
         isolated: bool = False,
-        ask: Ask | None = None,
+        ask_user: AskUser | None = None,
         parent: str | None = None,
         expected: str | None = None,
         replay_of: str | None = None,
@@ -112,10 +114,13 @@ class Agent(ABC):
                 knowledge_base=self.knowledge_base,
                 isolated=isolated,
                 listeners=(*recorders, *listeners),
+                background_listeners=tuple(background_listeners),
+                model=self.model,
                 seam=seam or Seam(),
-                ask=ask,
+                ask_user=ask_user,
                 resources=stack,
             )
+            ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
             ctx.emit(replace(start, parent=parent, expected=expected))
             await self._solve_and_report(ctx, task)

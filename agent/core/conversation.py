@@ -12,7 +12,7 @@ from runtime import clock
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
 from runtime.secrets import redact
-from runtime.text import head_and_tail
+from runtime.text.strings import head_and_tail
 from runtime.threads import in_thread
 
 DEFAULT_HISTORY_TOKENS = 16_000  # when the model's context window is not known
@@ -22,11 +22,16 @@ class Conversation:
     """With `resume` it continues the session's latest conversation. Otherwise it is new."""
 
     def __init__(self, *, resume: bool = False, db: DbConnection | None = None) -> None:
-        self._resume, self._db = resume, db or get_db_connection()
+        self._resume, self._own_db = resume, db
         self._ids: dict[str, int | None] = {}
+
+    @property
+    def _db(self) -> DbConnection:
+        return self._own_db or get_db_connection()
 
     async def history(self, ctx: RunContext, llm: LLMClient) -> list[Message]:
         """As many of the latest exchanges as fit in half of the model's context window."""
+        self._own_db = self._own_db or get_db_connection(llm.given_settings)
 
         async def read(ctx: RunContext) -> list[Message]:
             window = llm.provider.context_tokens

@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass, field
 
 from llm.llm_response import LLMResponse
-from runtime import citations
 from runtime.events import (
     Blocked,
     Edited,
@@ -20,6 +19,7 @@ from runtime.events import (
     ToolResult,
     WireReply,
 )
+from runtime.text import citations
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from memory.keeper import MemoryKeeper, get_memory_keeper
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.names import checked_name
-from runtime.run_store import RunStore, RunSummary, summarise
+from runtime.record.run_store import RunStore, RunSummary, summarise
+from runtime.text.names import checked_name
 from runtime.threads import in_thread
-from runtime.workspace import MAX_UPLOAD_BYTES, FileInfo, Workspace, too_large_to_upload
-from runtime.workspace_paths import MEMORY
+from runtime.workspace.folder import MAX_UPLOAD_BYTES, FileInfo, Workspace, too_large_to_upload
+from runtime.workspace.paths import MEMORY
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ class Session:
         )
         exchanges = [(run_id, json.loads(messages)) for run_id, messages in rows]
         return [
-            {"run_id": run_id, "question": text_of(said[0]), "answer": text_of(said[-1])} for run_id, said in exchanges
+            {"run_id": run_id, "question": text_of(messages[0]), "answer": text_of(messages[-1])}
+            for run_id, messages in exchanges
         ]
 
     def runs(self, most: int | None = None) -> dict[Path, RunSummary]:

@@ -19,7 +19,7 @@ from pydantic import (
 from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.text_file import read_text
+from runtime.text.text_file import read_text
 from tools.tool import Tool
 from tools.tool_manager import AnyTool
 

@@ -1,4 +1,7 @@
-"""Every word that an agent says to a model is in a file beside this one. A {name} is filled in."""
+"""Every word that an agent says to a model is in a file beside this one. A {name} is filled in.
+
+Run files refer to a prompt by its file's name, so keep the name, and keep passing the values that older texts use.
+"""
 
 from pathlib import Path
 

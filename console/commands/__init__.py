@@ -1,4 +1,7 @@
-"""The command line. Each module holds one group of commands."""
+"""The command line. Each module holds one group of commands, and `build` puts them together.
+
+A command imports what it needs only when it runs, so that `--help` is quick.
+"""
 
 from typing import Annotated
 
@@ -8,8 +11,8 @@ from console.commands import agents, lab, runs, serve, sessions, settings, tools
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
-from runtime import terminal
 from runtime.release import version
+from runtime.terminal import screen
 
 
 def build() -> Typer:
@@ -31,8 +34,8 @@ def _start(
     show_version: Annotated[bool, Option("--version", help="Print the version.")] = False,
 ) -> None:
     if show_version:
-        terminal.show_result(version())
+        screen.show_result(version())
     elif ctx.invoked_subcommand is None:
-        from console.menu import main_menu
+        from console.menus.main_menu import main_menu
 
         main_menu()

@@ -16,9 +16,9 @@ from console.commands.options import (
     agent_options,
     task_text,
 )
-from runtime.command_line import AsJson, Kb, Session
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.terminal.command_line import AsJson, Kb, Session
 
 app = Typer()
 
@@ -27,7 +27,7 @@ app = Typer()
 def run(
     agent: Annotated[
         str,
-        Argument(metavar="AGENT", help="direct, react, plan, reflection, chat, orchestrator, math, team or workspace."),
+        Argument(metavar="AGENT", help="One of these: {agents}."),
     ],
     task: Task,
     tools: Tools = None,

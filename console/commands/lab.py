@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import MaxSteps, Model, Plugins, Task, Team, Tools, agent_options, names, task_text
-from runtime.command_line import AsJson, Kb
+from runtime.terminal.command_line import AsJson, Kb
 
 app = Typer()
 

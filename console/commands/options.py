@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from runtime.names import listed_names
-from runtime.terminal import NoticesOnce
+from runtime.terminal.screen import NoticesOnce
+from runtime.text.names import listed_names
 
 
 def _load_plugins(files: list[Path] | None) -> None:
@@ -52,7 +52,7 @@ def agent_options(
 
 
 def task_text(task: str) -> str:
-    from runtime.line_input import read_all
+    from runtime.terminal.line_input import read_all
 
     return read_all() if task == "-" else task
 

@@ -7,28 +7,29 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import Model, Plugins, RunId, Step, Verbose
-from runtime import clock, environment, terminal
-from runtime.command_line import AsJson
+from runtime import clock, environment
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
-from runtime.text import one_line
+from runtime.terminal import screen
+from runtime.terminal.command_line import AsJson
+from runtime.text.strings import one_line
 
 if TYPE_CHECKING:
-    from runtime.run_file import Recording
-    from runtime.run_store import RunStore
+    from runtime.record.run_file import Recording
+    from runtime.record.run_store import RunStore
 
 app = Typer(help="Inspect, replay, fork and export stored runs.")
 
 
 def _store() -> "RunStore":
-    from runtime.run_store import RunStore
+    from runtime.record.run_store import RunStore
 
     return RunStore(environment.home())
 
 
 def open_run(reference: str) -> "Recording":
     """The recordings of the lessons count as runs too, so that they can be inspected and forked."""
-    from lab.lesson_catalog import lesson_recording
+    from lab.lessons.catalog import lesson_recording
 
     return lesson_recording(reference) or _store().open(reference)
 
@@ -39,7 +40,7 @@ def list_runs(
     as_json: AsJson = False,
 ) -> None:
     """List the latest runs."""
-    from runtime.run_store import summarise
+    from runtime.record.run_store import summarise
 
     paths, runs = _store().paths(), []
     shown = paths[: limit or (None if as_json else 20)]
@@ -47,11 +48,11 @@ def list_runs(
         try:
             runs.append(summarise(path))
         except PlaygroundError as error:
-            terminal.warn(str(error))
+            screen.warn(str(error))
     if as_json:
-        terminal.show_json([asdict(run) for run in runs])
+        screen.show_json([asdict(run) for run in runs])
     elif not runs:
-        terminal.say(t("There are no runs yet. Run an agent first."))
+        screen.say(t("There are no runs yet. Run an agent first."))
     else:
         rows = [
             (
@@ -63,9 +64,9 @@ def list_runs(
             )
             for run in runs
         ]
-        terminal.show_table([t("Run"), t("Started"), t("Agent"), t("Stop reason"), t("Task")], rows)
+        screen.show_table([t("Run"), t("Started"), t("Agent"), t("Stop reason"), t("Task")], rows)
         if len(shown) < len(paths):
-            terminal.say(t("{count} older runs are not shown; --limit shows more.", count=len(paths) - len(shown)))
+            screen.say(t("{count} older runs are not shown; --limit shows more.", count=len(paths) - len(shown)))
 
 
 @app.command()
@@ -96,10 +97,10 @@ def replay(
 ) -> int:
     """Run the agent again on the recorded replies and results."""
     from console.running import watch
-    from lab import replay
+    from lab.replay import replay
 
     recording = open_run(run)
-    terminal.say(
+    screen.say(
         t("Replaying run {id} from its recording. No model or tool is called.", id=recording.start.run_id), "dim"
     )
     return watch(
@@ -125,15 +126,15 @@ def fork(
     as_json: AsJson = False,
 ) -> int:
     """Replay a run up to a model call, then go on live."""
-    from console.first_start import offer_setup
+    from console.configuration.first_start import offer_setup
     from console.running import watch
-    from lab import fork
-    from runtime.line_input import ask
+    from lab.replay import fork
+    from runtime.terminal.line_input import ask_user
 
     recording, changes = open_run(run), fork.Changes(model, system, tool_result, tool_call)
     offer_setup()
     return watch(
-        lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask=ask, step=step),
+        lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask_user=ask_user, step=step),
         verbose=verbose,
         as_json=as_json,
     )
@@ -153,13 +154,13 @@ def export(
     output: Annotated[Path, Option("--output", "-o", help="The file to write.")],
 ) -> None:
     """Write one self-contained HTML page."""
-    from lab.export import write_page
+    from lab.report.export import write_page
 
     write_page([open_run(run) for run in runs], output)
-    terminal.say(t("Saved to {path}.", path=output))
+    screen.say(t("Saved to {path}.", path=output))
 
 
 @app.command()
 def delete(runs: Annotated[list[str], Argument(metavar="ID...", help="The runs to delete.")]) -> None:
     """Delete runs."""
-    terminal.say(t("Deleted: {ids}", ids=" ".join(_store().delete(runs))))
+    screen.say(t("Deleted: {ids}", ids=" ".join(_store().delete(runs))))

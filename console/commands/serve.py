@@ -27,7 +27,7 @@ def serve(
                 package='"agent-playground[web] @ FILE_OR_GIT_URL"',
             )
         )
-    from console.first_start import offer_setup
+    from console.configuration.first_start import offer_setup
     from console.running import finish_memories
     from web import server
 

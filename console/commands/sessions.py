@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from runtime import clock, terminal
-from runtime.command_line import AsJson, Yes, confirm_loss
+from runtime import clock
 from runtime.i18n import t
+from runtime.terminal import screen
+from runtime.terminal.command_line import AsJson, Yes, confirm_loss
 
 if TYPE_CHECKING:
     from agent.core.session import Session
@@ -24,12 +25,12 @@ def list_sessions(as_json: AsJson = False) -> None:
 
     sessions = all_sessions()
     if as_json:
-        terminal.show_json(list(map(asdict, sessions)))
+        screen.show_json(list(map(asdict, sessions)))
     elif not sessions:
-        terminal.say(t("No sessions yet. `playground chat` starts one."))
+        screen.say(t("No sessions yet. `playground chat` starts one."))
     else:
         rows = [(s.id, s.turns, s.memories, s.files, s.last_used and clock.local_time(s.last_used)) for s in sessions]
-        terminal.show_table([t("Session"), t("Turns"), t("Memories"), t("Files"), t("Last used")], rows)
+        screen.show_table([t("Session"), t("Turns"), t("Memories"), t("Files"), t("Last used")], rows)
 
 
 @app.command()
@@ -38,7 +39,7 @@ def files(session: Name, as_json: AsJson = False) -> None:
     from agent.core.session import Session
 
     found = Session(session).require()
-    terminal.show_json(list(map(asdict, found.files()))) if as_json else show_files(found)
+    screen.show_json(list(map(asdict, found.files()))) if as_json else show_files(found)
 
 
 @app.command()
@@ -54,12 +55,12 @@ def reset(
     found = Session(session).require()
     if confirm_loss(t("Remove the conversations, memories, persona and files of {name}?", name=found.name), yes=yes):
         run_blocking(found.reset(runs=runs))
-        terminal.say(t("Cleared.") if runs else t("Cleared. Its runs are kept; --runs deletes those too."))
+        screen.say(t("Cleared.") if runs else t("Cleared. Its runs are kept; --runs deletes those too."))
 
 
 def show_files(session: "Session") -> None:
     if not (listed := session.files()):
-        terminal.say(t("The workspace is empty."))
+        screen.say(t("The workspace is empty."))
         return
-    terminal.show_table([t("File"), t("Bytes")], [(file.path, f"{file.size:,}") for file in listed])
-    terminal.say(t("They are in {path}", path=session.workspace.root), "dim")
+    screen.show_table([t("File"), t("Bytes")], [(file.path, f"{file.size:,}") for file in listed])
+    screen.say(t("They are in {path}", path=session.workspace.root), "dim")

@@ -2,7 +2,7 @@
 
 from typer import Typer
 
-from runtime.command_line import AsJson
+from runtime.terminal.command_line import AsJson
 
 app = Typer()
 
@@ -10,7 +10,7 @@ app = Typer()
 @app.command()
 def setup() -> None:
     """Choose a provider or the embedded model."""
-    from console.setup import run_setup
+    from console.configuration.setup import run_setup
 
     run_setup()
 
@@ -18,6 +18,6 @@ def setup() -> None:
 @app.command()
 def doctor(as_json: AsJson = False) -> int:
     """Check the settings, the model, the stores and MCP."""
-    from console.doctor import run_doctor
+    from console.configuration.doctor import run_doctor
 
     return run_doctor(as_json=as_json)

@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from console.commands.options import Plugins, task_text
-from runtime import terminal
-from runtime.command_line import AsJson, Session
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.text import one_line
+from runtime.terminal import screen
+from runtime.terminal.command_line import AsJson, Session
+from runtime.text.strings import one_line
 
 app = Typer(help="List, check and call tools.")
 
@@ -18,22 +18,24 @@ app = Typer(help="List, check and call tools.")
 def list_tools(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the tools that agents are offered."""
     from runtime.context import RunContext
+    from runtime.settings import get_settings
     from runtime.threads import run_blocking
+    from tools.builtin.catalog import on_request
     from tools.tool_manager import get_tool_manager
 
     manager = get_tool_manager()
-    offered = run_blocking(manager.offer(RunContext(listeners=(terminal.NoticesOnce(),))))
+    offered = run_blocking(manager.offer(RunContext(listeners=(screen.NoticesOnce(),))))
     functions = [schema["function"] for schema in offered]
     if as_json:
-        terminal.show_json(functions)
+        screen.show_json(functions)
         return
     rows = [
         (f["name"], ", ".join(f["parameters"].get("properties", ())), one_line(f["description"], 200))
         for f in functions
     ]
-    terminal.show_table([t("Tool"), t("Arguments"), t("Description")], rows)
-    others = ", ".join(tool.name for tool in manager.on_request())
-    terminal.say(t("Some agents bring their own, which --tools offers to any other: {names}", names=others), "dim")
+    screen.show_table([t("Tool"), t("Arguments"), t("Description")], rows)
+    others = ", ".join(tool.name for tool in on_request(get_settings()))
+    screen.say(t("Some agents bring their own, which --tools offers to any other: {names}", names=others), "dim")
 
 
 @app.command()
@@ -53,11 +55,11 @@ def call(
     as_json: AsJson = False,
 ) -> int:
     """Call one tool yourself."""
-    from llm.lenient_json import strict
+    from llm.repairs.lenient_json import strict
     from runtime.context import RunContext
     from runtime.events import ToolResult
-    from runtime.line_input import ask
-    from runtime.names import checked_name
+    from runtime.terminal.line_input import ask_user
+    from runtime.text.names import checked_name
     from runtime.threads import run_blocking
     from tools.builtin.catalog import how_to_switch_on
     from tools.tool_manager import UnknownTool, get_tool_manager
@@ -72,20 +74,20 @@ def call(
 
     async def call_it() -> ToolResult:
         manager = get_tool_manager()
-        ctx = RunContext(session=checked_name(session), listeners=(terminal.NoticesOnce(),), ask=ask)
+        ctx = RunContext(session=checked_name(session), listeners=(screen.NoticesOnce(),), ask_user=ask_user)
         try:
             offered = await manager.offer(ctx, [name])
         except UnknownTool:
             if advice := how_to_switch_on(name):
-                terminal.say(advice, "yellow")
+                screen.say(advice, "yellow")
             offered = await manager.offer(ctx)  # an unknown tool fails as it would for a model
         return await manager.run(ctx, name, parsed, offered)
 
     outcome = run_blocking(call_it())
     if as_json:
-        terminal.show_json({"result": outcome.result, "is_error": outcome.is_error})
+        screen.show_json({"result": outcome.result, "is_error": outcome.is_error})
     elif outcome.is_error:
-        terminal.say(outcome.result, "red")
+        screen.say(outcome.result, "red")
     else:
-        terminal.show_result(outcome.result)
+        screen.show_result(outcome.result)
     return int(outcome.is_error)

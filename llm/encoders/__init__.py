@@ -1,4 +1,7 @@
-"""The two small models of retrieval: an embedder and a reranker, each either local or remote."""
+"""The two small models of retrieval: an embedder and a reranker, each either local or remote.
+
+This file says what each must do, and `selection.py` which ones the settings ask for.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

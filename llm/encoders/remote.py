@@ -9,10 +9,10 @@ import httpx2
 import numpy as np
 from pydantic import SecretStr
 
-from llm import model_call
-from llm.backend import Refused, Transient
+from llm.backends.base import Refused, Transient
+from llm.backends.remote import Endpoint
+from llm.calling import model_call
 from llm.encoders import Embedder, Reranker, TextRefused, Vector, prefix_for, unit
-from llm.remote import Endpoint
 from llm.tokens import estimate
 from runtime.errors import ModelError
 from runtime.events import Json
@@ -75,7 +75,7 @@ class _Service:
             try:
                 with self._endpoint.failures():
                     async with asyncio.timeout(REQUEST_SECONDS):
-                        response = await self._endpoint.sdk.post(self._route, body=body, cast_to=httpx2.Response)
+                        response = await self._endpoint.open().post(self._route, body=body, cast_to=httpx2.Response)
                         return await self._endpoint.json_of(response)
             except TimeoutError:
                 raise self._failed(t("no answer within {seconds} s", seconds=REQUEST_SECONDS)) from None

@@ -1,9 +1,7 @@
 """Which embedder and reranker the settings ask for."""
 
-from functools import cache
-
 from llm.encoders import Embedder, Reranker
-from runtime.settings import Settings, get_settings
+from runtime.settings import Settings, Shared, get_settings
 
 
 def make_embedder(settings: Settings) -> Embedder:
@@ -30,11 +28,5 @@ def make_reranker(settings: Settings) -> Reranker | None:
     return LocalReranker(settings)
 
 
-@cache
-def get_embedder() -> Embedder:
-    return make_embedder(get_settings())
-
-
-@cache
-def get_reranker() -> Reranker | None:
-    return make_reranker(get_settings())
+get_embedder = Shared(lambda settings: make_embedder(settings or get_settings()))
+get_reranker = Shared(lambda settings: make_reranker(settings or get_settings()))

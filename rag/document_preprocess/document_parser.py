@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from rag.document_preprocess.sheets import csv_table, workbook_tables
-from runtime.decoding import decode
 from runtime.errors import PlaygroundError, describe
 from runtime.i18n import t
-from runtime.text import one_line, well_formed
+from runtime.text.decoding import decode
+from runtime.text.strings import one_line, well_formed
 
 MAX_FILE_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 200_000_000

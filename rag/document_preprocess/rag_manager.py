@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option, Typer
 
-from runtime import terminal
-from runtime.command_line import AsJson, HowMany, Kb, Queries, Query, Yes, confirm_loss, queries_of, run_app
 from runtime.i18n import t
-from runtime.line_input import Entry, at_terminal, confirm, read_line, run_menu, typed_path
-from runtime.names import checked_name
+from runtime.terminal import screen
+from runtime.terminal.command_line import AsJson, HowMany, Kb, Queries, Query, Yes, confirm_loss, queries_of, run_app
+from runtime.terminal.line_input import Entry, at_terminal, confirm, read_line, run_menu, typed_path
+from runtime.text.names import checked_name
 
 if TYPE_CHECKING:
     from rag.rag_store import RagStore
@@ -65,7 +65,7 @@ def index(
     except EmbedderChanged as error:
         if rebuild or not at_terminal():
             raise
-        terminal.warn(str(error))
+        screen.warn(str(error))
         return index(paths, kb, True, as_json) if confirm(t("Rebuild it now?")) else error.exit_code
     views.show_report(report, as_json=as_json)
     return 0 if report.added + report.changed + report.unchanged or not report.problems else 1
@@ -84,9 +84,9 @@ def search(
     from rag import views
     from runtime.context import RunContext
 
-    asked, store, ctx = queries_of(query, queries), _store(), RunContext(listeners=(terminal.NoticesOnce(),))
+    asked, store, ctx = queries_of(query, queries), _store(), RunContext(listeners=(screen.NoticesOnce(),))
     if (kb := checked_name(kb)) not in store.names():
-        terminal.say(store.how_to_fill(kb), "yellow")
+        screen.say(store.how_to_fill(kb), "yellow")
     for text in asked:
         views.show_passages(text, store.search(text, kb, limit, ctx), explain=explain, as_json=as_json or bool(queries))
 
@@ -96,11 +96,11 @@ def list_documents(kb: Kb = "default", as_json: AsJson = False) -> None:
     """List the indexed documents."""
     documents = _store().documents(kb := checked_name(kb))
     if as_json:
-        terminal.show_json([{"source": document.source, "chunks": document.chunks} for document in documents])
+        screen.show_json([{"source": document.source, "chunks": document.chunks} for document in documents])
     elif documents:
-        terminal.show_table([t("Document"), t("Chunks")], [(found.source, found.chunks) for found in documents])
+        screen.show_table([t("Document"), t("Chunks")], [(found.source, found.chunks) for found in documents])
     else:
-        terminal.say(_store().how_to_fill(kb))
+        screen.say(_store().how_to_fill(kb))
 
 
 @app.command()
@@ -109,12 +109,12 @@ def show(document: Doc, kb: Kb = "default", as_json: AsJson = False) -> None:
     source = _store().source_of(kb := checked_name(kb), document)
     pages = _store().pages(kb, source)
     if as_json:
-        terminal.show_json({"source": source, "text": "\n\n".join(page.text for page in pages)})
+        screen.show_json({"source": source, "text": "\n\n".join(page.text for page in pages)})
         return
     for page in pages:
         if page.number:
-            terminal.say(t("page {page}", page=page.number), "dim")
-        terminal.show_result(page.text)
+            screen.say(t("page {page}", page=page.number), "dim")
+        screen.show_result(page.text)
 
 
 @app.command()
@@ -123,7 +123,7 @@ def remove(document: Doc, kb: Kb = "default") -> None:
     from rag import indexing
 
     source = indexing.remove(_store(), checked_name(kb), document)
-    terminal.say(t("Removed {path}. If its folder is indexed again, it comes back.", path=source))
+    screen.say(t("Removed {path}. If its folder is indexed again, it comes back.", path=source))
 
 
 @app.command()
@@ -131,7 +131,7 @@ def clear(kb: Kb = "default", yes: Yes = False) -> None:
     """Empty the knowledge base. The files themselves stay."""
     if confirm_loss(t("Remove every document from the knowledge base {kb}?", kb=checked_name(kb)), yes=yes):
         _store().clear(checked_name(kb))
-        terminal.say(t("Cleared."))
+        screen.say(t("Cleared."))
 
 
 @app.command("eval")
@@ -144,7 +144,7 @@ def evaluate(
     from rag import evaluation, views
 
     result = evaluation.evaluate(folder, limit)
-    terminal.show_json(asdict(result)) if as_json else views.show_evaluation(result)
+    screen.show_json(asdict(result)) if as_json else views.show_evaluation(result)
 
 
 def menu(kb: str = "default") -> None:
@@ -155,7 +155,7 @@ def menu(kb: str = "default") -> None:
         index([typed_path(typed)] if typed else None, chosen[0])
 
     def switch() -> None:
-        terminal.say(t("These have documents: {names}.", names=", ".join(_store().names()) or "-"))
+        screen.say(t("These have documents: {names}.", names=", ".join(_store().names()) or "-"))
         chosen[0] = checked_name(read_line(t("Name: ")) or chosen[0])
 
     entries: list[Entry] = [
@@ -171,4 +171,4 @@ def menu(kb: str = "default") -> None:
 
 
 if __name__ == "__main__":
-    terminal.run_program(lambda: run_app(app, "python -m rag.document_preprocess.rag_manager"))
+    screen.run_program(lambda: run_app(app, "python -m rag.document_preprocess.rag_manager"))

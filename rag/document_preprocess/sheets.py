@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import datetime, time
 from typing import Any
 
-from runtime.spreadsheet import UnclosedQuote, read_rows
+from runtime.text.spreadsheet import UnclosedQuote, read_rows
 
 _MOST_TITLE_ROWS = 5
 

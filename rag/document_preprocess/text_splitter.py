@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from llm.chunking import Count, split
 from rag.document_preprocess.document_parser import Page
+from runtime.text.chunking import Count, split
 
 PASSAGE_TOKENS = 500
 OVERLAP_TOKENS = 60

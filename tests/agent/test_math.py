@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from agent.core import final_answer
 from agent.math_agent import MathAgent
-from lab.fork import Changes, fork
-from lab.replay import replay
-from runtime.run_store import RunStore
+from agent.parts import final_answer
+from lab.replay.fork import Changes, fork
+from lab.replay.replay import replay
+from runtime.record.run_store import RunStore
 from tests.support.model import act, calculate, call
 from tests.support.runs import run
 

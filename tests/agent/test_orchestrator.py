@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from agent.orchestrator_agent import OrchestratorAgent
-from lab.fork import Changes, fork
-from lab.replay import replay
-from runtime.chinese import in_traditional, script_of
-from runtime.run_store import RunStore
+from lab.replay.fork import Changes, fork
+from lab.replay.replay import replay
+from runtime.record.run_store import RunStore
+from runtime.text.chinese import in_traditional, script_of
 from tests.support.runs import notices, run
 from tools.tool_manager import ToolManager
 

@@ -1,20 +1,20 @@
 import asyncio
 import json
-from pathlib import Path
 
 import pytest
 
 from agent.core.team import Member
 from agent.team_agent import TeamAgent
 from examples import team_configurations
-from lab.replay import replay
+from lab.replay.replay import replay
 from runtime.errors import UsageError
 from runtime.events import HandedOff
-from runtime.run_store import RunStore
+from runtime.record.run_store import RunStore
+from tests.support import ROOT
 from tests.support.model import act, calculate, call
 from tests.support.runs import notices, of_type, run
 
-HELP_DESK = Path(__file__).parents[2] / "examples" / "help_desk.toml"
+HELP_DESK = ROOT / "examples" / "help_desk.toml"
 
 
 def to(name):

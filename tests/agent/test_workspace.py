@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from agent.workspace_agent import WorkspaceAgent
-from lab.fork import fork
-from lab.replay import replay
+from lab.replay.fork import fork
+from lab.replay.replay import replay
 from runtime.errors import PlaygroundError, Refusal
-from runtime.run_store import RunStore
-from runtime.workspace import Workspace
-from runtime.workspace_paths import checked_path
+from runtime.record.run_store import RunStore
+from runtime.workspace.folder import Workspace
+from runtime.workspace.paths import checked_path
 from tests.support import documents
 from tests.support.loopback import Http, Loopback
 from tests.support.model import act, call, refuse

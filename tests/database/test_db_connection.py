@@ -24,7 +24,7 @@ def test_a_failed_write_stores_nothing():
 
 def test_an_older_database_is_migrated_with_its_rows(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("database.db_connection.MIGRATIONS", schema.MIGRATIONS[:1])
+        patch.setattr("database.record.MIGRATIONS", schema.MIGRATIONS[:1])
         with DbConnection().write() as connection:
             connection.execute(INSERT)
     with (db := DbConnection()).read() as connection:

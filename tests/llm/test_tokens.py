@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llm import tokens
-from llm.context_window import shrink
 from llm.messages import assistant, system, tool_result, user
+from llm.repairs.context_window import shrink
 from runtime.errors import PlaygroundError
 from runtime.settings import get_settings
 from tests.support.loopback import Http, Loopback

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from database import vector_scan
 from database.vector_store import EmbedderChanged
+from database.vectors import scan
 from rag import document_folder
 from rag.indexing import index
 from rag.rag_store import get_rag_store
@@ -214,7 +214,7 @@ def test_a_refused_text_costs_only_its_file_and_a_folder_can_be_removed(cli, doc
 
 
 def test_windows_with_a_chinese_home_searches_without_chroma(docs, configure, tmp_path, monkeypatch):
-    monkeypatch.setattr(vector_scan, "chroma_can_serve", partial(vector_scan.chroma_can_serve, platform="win32"))
+    monkeypatch.setattr(scan, "chroma_can_serve", partial(scan.chroma_can_serve, platform="win32"))
     configure(PLAYGROUND_HOME=tmp_path / "王老师")
     for word in ("apples", "boats", "clouds", "drums", "eagles"):
         docs.write(f"{word}.txt", f"all about {word}")

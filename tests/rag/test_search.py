@@ -9,8 +9,8 @@ from rag.document_folder import SAMPLES
 from rag.document_preprocess.document_parser import Page
 from rag.indexing import index
 from rag.rag_store import get_rag_store
-from runtime import citations
 from runtime.events import Retrieved
+from runtime.text import citations
 from tests.support import documents
 from tests.support.model import act, call, refuse
 from tests.support.runs import run

@@ -1,25 +1,23 @@
 import ast
 import re
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from console.commands import build
-from runtime.command_line import command_of, with_help
 from runtime.i18n import catalog, language_of
-
-ROOT = Path(__file__).parents[2]
+from runtime.terminal.command_line import command_of, with_help
+from tests.support import ROOT
 
 
 def interface_texts():
-    """The first argument of every t(), later(), notice() and repair(), and every help text."""
+    """The first argument of every t(), translate_later(), notice() and repair(), and every help text."""
     texts = [part.help for part in with_help(command_of(build()))]
     packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
     for path in sorted(path for package in packages for path in (ROOT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             name = isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", ""))
-            if name in ("t", "later", "notice", "repair") and isinstance(node.args[0], ast.Constant):
+            if name in ("t", "translate_later", "notice", "repair") and isinstance(node.args[0], ast.Constant):
                 texts.append(node.args[0].value)
     for path in sorted(path for package in packages for path in (ROOT / package).rglob("*.html")):
         texts += re.findall(r'\bt\("([^"]+)"', path.read_text(encoding="utf-8"))

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from llm.backends.selection import resolve_provider
 from llm.llm_client import LLMClient
-from llm.providers import resolve_provider
 from runtime.errors import UsageError
 from runtime.settings import Settings, get_settings
+from tests.support import ROOT
 
 
 def test_environment_beats_working_folder_beats_home(home, configure):
@@ -89,18 +90,19 @@ def test_a_role_falls_back_through_the_models():
 
 
 def test_every_setting_is_documented():
-    root = Path(__file__).parents[2]
+    root = ROOT
     for page in (root / "docs" / "settings.md", root / ".env.example"):
         text = page.read_text(encoding="utf-8")
         assert [name for name in Settings.model_fields if name.upper() not in text] == []
 
 
 @pytest.mark.parametrize(("first", "added"), [("utf-8", "utf-16-le"), ("utf-16", "gbk")])
-def test_a_file_that_two_programs_have_written(configure, first, added):
+def test_a_file_that_two_programs_have_written_is_refused_and_not_half_read(configure, first, added):
     start, end = "# 上面\r\nLLM_TIMEOUT=7\r\n".encode(first), '$env:LLM_MODEL="通义千问"\r\n'.encode(added)
     Path(".env").write_bytes(start + end)
     configure()
-    assert (get_settings().llm_timeout, get_settings().llm_model) == (7, "通义千问")
+    with pytest.raises(UsageError, match="two encodings"):
+        get_settings()
 
 
 def test_a_path_may_start_with_a_tilde_that_is_no_user(configure):

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from agent.core.session import Session
-from lab.progress import read_progress
-from runtime.run_store import RunStore, id_of
+from lab.evaluation.progress import read_progress
+from runtime.record.run_store import RunStore, id_of
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("home-*")), ids=lambda path: path.name, autouse=True)

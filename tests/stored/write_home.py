@@ -16,9 +16,9 @@ from pathlib import Path
 from agent.core.session import Session
 from agent.registry import AGENTS
 from database.db_connection import get_db_connection
-from lab.compare import line_up
-from lab.evaluate import Evaluation
-from lab.task_file import read_tasks
+from lab.evaluation.compare import line_up
+from lab.evaluation.evaluate import Evaluation
+from lab.evaluation.task_file import read_tasks
 from memory.keeper import get_memory_keeper
 from memory.manual import exported
 from rag.document_preprocess.document_parser import Page
@@ -49,8 +49,8 @@ def fill(model, home):
     options = {"tool_names": ["calculator", "rag_query", "write_file"], "session": "工作"}
     for name, script in SCRIPTS.items():
         model.script(*script)
-        assert AGENTS[name](**options).run_sync("What is it?").ok
-    keeper, chat = get_memory_keeper(), AGENTS["chat"](**options)
+        assert AGENTS[name].load()(**options).run_sync("What is it?").ok
+    keeper, chat = get_memory_keeper(), AGENTS["chat"].load()(**options)
     for said, city in (("I live in Oslo", "Oslo"), ("I moved to Ghent", "Ghent")):
         keeper.finish()
         proposal = {"evidence": said, "subject": "user", "attribute": "home", "value": city, "source_type": "fact"}

@@ -4,7 +4,7 @@ import time
 
 from agent.react_agent import ReActAgent
 from runtime.events import Notice
-from runtime.text import fill
+from runtime.text.strings import fill
 
 
 def run(task="a task", kind=ReActAgent, **options):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from runtime.run_store import RunStore, summarise
+from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call, chunks, refuse, say
 from tests.support.server import events_of, eventually, serving

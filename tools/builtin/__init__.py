@@ -1,1 +1,4 @@
-"""The tools that come with the playground."""
+"""The tools that come with the playground. A tool of several files has a folder of its own.
+
+`catalog.py` says when each is offered.
+"""

@@ -1,38 +1,29 @@
-"""The bundled MCP server's list of tools, remembered so that a run which calls none of them never starts it.
+"""The bundled MCP server's list of tools, shipped so that a run which calls none of them never starts it.
 
-A list holds only for the very code that gave it. After an edit, the server is asked once more.
+A list holds only for the very code that gave it. After an edit, the server is asked at each start, which takes a second
+or two, until this renews the list:
 
-python -m tools.builtin.bundled_listing    renews the lists that are shipped
+python -m tools.builtin.bundled_listing
 """
 
 import asyncio
 import hashlib
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import SecretStr
 
 from runtime.events import Json
 from runtime.settings import Settings
-from tools.builtin.mcp_config import BUNDLED_SCRIPT, bundled_server
-from tools.builtin.mcp_connection import Connection
+from tools.builtin.mcp.config import BUNDLED_SCRIPT, bundled_server
+from tools.builtin.mcp.connection import Connection
 
 SHIPPED = Path(__file__).with_suffix(".json")
 
 
 async def bundled_tools(connection: Connection, settings: Settings) -> list[Json]:
-    digest = _digest(settings)
-    remembered = settings.playground_home / "cache" / f"bundled-tools-{digest}.json"
-    with suppress(KeyError):
-        return list(json.loads(SHIPPED.read_bytes())[digest])
-    with suppress(OSError, ValueError):
-        return list(json.loads(remembered.read_bytes()))
-    listed = await connection.tools()
-    with suppress(OSError):
-        remembered.parent.mkdir(parents=True, exist_ok=True)
-        remembered.write_text(json.dumps(listed))
-    return listed
+    shipped: dict[str, list[Json]] = json.loads(SHIPPED.read_bytes())
+    return shipped.get(_digest(settings)) or await connection.tools()
 
 
 async def asked_afresh() -> dict[str, list[Json]]:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.events import Json
-from runtime.settings import Settings, get_settings
+from runtime.settings import Settings
 from tools.builtin.bundled_listing import bundled_tools
-from tools.builtin.mcp_config import configured_servers
-from tools.builtin.mcp_connection import Connection, Unavailable
+from tools.builtin.mcp.config import configured_servers
+from tools.builtin.mcp.connection import Connection, Unavailable
 from tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -69,23 +69,17 @@ def _as_text(block: "ContentBlock") -> str:
 class McpDiscovery:
     """Asks every configured server for its tools, all at once and once only."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        self._settings = settings
-        self._servers: list[McpServer] | None = None
+    def __init__(self, settings: Settings) -> None:
+        self._settings, seconds = settings, settings.mcp_connect_timeout
+        self._servers = [McpServer(Connection(server, seconds)) for server in configured_servers(settings)]
         self._found: dict[McpServer, list[Tool]] = {}
 
-    async def __call__(self, ctx: RunContext) -> list[Tool]:
-        settings = self._settings or get_settings()
-        if self._servers is None:
-            seconds = settings.mcp_connect_timeout
-            self._servers = [McpServer(Connection(server, seconds)) for server in configured_servers(settings)]
-        await asyncio.gather(
-            *(self._ask(ctx, server, settings) for server in self._servers if server not in self._found)
-        )
+    async def tools(self, ctx: RunContext) -> list[Tool]:
+        await asyncio.gather(*(self._ask(ctx, server) for server in self._servers if server not in self._found))
         return [tool for server in self._servers for tool in self._found[server]]
 
-    async def _ask(self, ctx: RunContext, server: McpServer, settings: Settings) -> None:
-        connection = server.connection
+    async def _ask(self, ctx: RunContext, server: McpServer) -> None:
+        connection, settings = server.connection, self._settings
         try:
             listed = await (bundled_tools(connection, settings) if connection.server.is_bundled else connection.tools())
         except Unavailable as error:

@@ -2,65 +2,63 @@
 
 from dataclasses import asdict
 
-from memory.keeper import MemoryKeeper, for_model, get_memory_keeper
+from memory.keeper import for_model, keeper_of
 from memory.records import Proposal, SourceType, Turn
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.events import MemoryDecision, Recalled
-from runtime.text import one_line
+from runtime.text.strings import one_line
 from runtime.threads import in_thread
 from tools.tool import FunctionTool, Tool
 
 RESULTS = 5
 
 
-def memory_tools(keeper: MemoryKeeper | None = None) -> list[Tool]:
-    async def memory_query(ctx: RunContext, query: str) -> str:
-        """Recall what the user told you in earlier conversations."""
-        found = [asdict(memory) for memory, _ in await (keeper or get_memory_keeper()).recall(ctx, query, RESULTS)]
-        if not found:
-            return "Nothing from past conversations. Use what was said in this one, or search the documents."
-        ctx.emit(Recalled(items=found))
-        return for_model(found)
+async def memory_query(ctx: RunContext, query: str) -> str:
+    """Recall what the user told you in earlier conversations."""
+    found = [asdict(memory) for memory, _ in await keeper_of(ctx).recall(ctx, query, RESULTS)]
+    if not found:
+        return "Nothing from past conversations. Use what was said in this one, or search the documents."
+    ctx.emit(Recalled(items=found))
+    return for_model(found)
 
-    async def memory_add(
-        ctx: RunContext,
-        evidence: str,
-        attribute: str,
-        value: str,
-        subject: str = "user",
-        source_type: SourceType = "fact",
-    ) -> str:
-        """Save something that the user asks you to remember.
 
-        Args:
-            evidence: the user's exact words
-        """
-        if ctx.isolated:
-            return "Not saved: memory is switched off in this run."
-        proposal = Proposal(
-            evidence=evidence, subject=subject, attribute=attribute, value=value, source_type=source_type
-        )
-        decision = await in_thread(lambda: save(ctx, proposal))
-        if decision.outcome == "rejected":
-            raise ToolError(f"Not saved, because {decision.reason}.")
-        return f"Remembered: {decision.text}"
+async def memory_add(
+    ctx: RunContext, evidence: str, attribute: str, value: str, subject: str = "user", source_type: SourceType = "fact"
+) -> str:
+    """Save something that the user asks you to remember.
 
-    def save(ctx: RunContext, proposal: Proposal) -> MemoryDecision:
-        from memory.extraction import decide
+    Args:
+        evidence: the user's exact words
+    """
+    if ctx.isolated:
+        return "Not saved: memory is switched off in this run."
+    proposal = Proposal(evidence=evidence, subject=subject, attribute=attribute, value=value, source_type=source_type)
+    decision = await in_thread(lambda: _save(ctx, proposal))
+    if decision.outcome == "rejected":
+        raise ToolError(f"Not saved, because {decision.reason}.")
+    return f"Remembered: {decision.text}"
 
-        store = (keeper or get_memory_keeper()).store
-        ctx.emit(decision := decide(store, ctx.session, proposal, Turn.so_far(ctx), ctx.run_id))
-        store.index(ctx, ctx.session)
-        return decision
 
-    class MemoryQuery(FunctionTool):
-        def describe(self, ctx: RunContext) -> str:
-            topics = [] if ctx.isolated else (keeper or get_memory_keeper()).topics(ctx.session)
-            return self.description + f" It holds: {one_line(', '.join(topics), 200)}." * bool(topics)
+def _save(ctx: RunContext, proposal: Proposal) -> MemoryDecision:
+    from memory.extraction import decide
 
-    tools: list[Tool] = [MemoryQuery(memory_query, example={"query": "home"}), FunctionTool(memory_add)]
-    for tool in tools:
-        tool.personal = True
-        tool.timeout = 600  # the first use may have to download the encoders
-    return tools
+    store = keeper_of(ctx).store
+    ctx.emit(decision := decide(store, ctx.session, proposal, Turn.so_far(ctx), ctx.run_id))
+    store.index(ctx, ctx.session)
+    return decision
+
+
+class _MemoryTool(FunctionTool):
+    personal = True
+    timeout = 600  # the first use may have to download the encoders
+
+
+class _QueryTool(_MemoryTool):
+    def describe(self, ctx: RunContext) -> str:
+        topics = [] if ctx.isolated else keeper_of(ctx).topics(ctx.session)
+        return self.description + f" It holds: {one_line(', '.join(topics), 200)}." * bool(topics)
+
+
+def memory_tools() -> list[Tool]:
+    return [_QueryTool(memory_query, example={"query": "home"}), _MemoryTool(memory_add)]

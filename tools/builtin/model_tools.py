@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from llm.llm_client import LLMClient
+from llm.llm_client import client_of
 from llm.messages import dialogue, system, user
 from runtime.context import RunContext
 from runtime.errors import ToolError
-from tools.tool import FunctionTool, Tool
+from tools.tool import FunctionTool
 
 PROMPTS = Path(__file__).with_name("prompts")
 
@@ -18,29 +18,22 @@ class Steps(BaseModel):
     steps: list[str] = Field(min_length=1, max_length=8, description="one short instruction")
 
 
-def step_decomposer(llm: LLMClient, model: str | None = None) -> Tool:
-    async def step_decomposer(ctx: RunContext, problem: str) -> str:
-        """Plan the steps for a problem that needs several."""
-        instruction = ctx.prompt(PROMPTS / "decomposer.md")
-        messages = [system(instruction), *dialogue(ctx.prompt(PROMPTS / "decomposer_example.md")), user(problem)]
-        plan = await llm.structured(ctx, messages, Steps, role="planner", model=model)
-        return "\n".join(f"{number}. {step}" for number, step in enumerate(plan.steps, 1))
-
-    return _without_timeout(FunctionTool(step_decomposer))
+async def step_decomposer(ctx: RunContext, problem: str) -> str:
+    """Plan the steps for a problem that needs several."""
+    instruction = ctx.prompt(PROMPTS / "decomposer.md")
+    messages = [system(instruction), *dialogue(ctx.prompt(PROMPTS / "decomposer_example.md")), user(problem)]
+    plan = await client_of(ctx).structured(ctx, messages, Steps, role="planner", model=ctx.model)
+    return "\n".join(f"{number}. {step}" for number, step in enumerate(plan.steps, 1))
 
 
-def translator(llm: LLMClient, model: str | None = None) -> Tool:
-    async def translate(ctx: RunContext, text: str, target_language: str) -> str:
-        """Translate a text into another language."""
-        request = ctx.prompt(PROMPTS / "translator.md", text=text, language=target_language)
-        reply = await llm.complete(ctx, [user(request)], model=model)
-        if reply.truncated:
-            raise ToolError("The translation was cut off. Translate a shorter part at a time.")
-        return reply.text
-
-    return _without_timeout(FunctionTool(translate))
+async def translate(ctx: RunContext, text: str, target_language: str) -> str:
+    """Translate a text into another language."""
+    request = ctx.prompt(PROMPTS / "translator.md", text=text, language=target_language)
+    reply = await client_of(ctx).complete(ctx, [user(request)], model=ctx.model)
+    if reply.truncated:
+        raise ToolError("The translation was cut off. Translate a shorter part at a time.")
+    return reply.text
 
 
-def _without_timeout(tool: Tool) -> Tool:
-    tool.timeout = math.inf  # LLM_TIMEOUT bounds the call
-    return tool
+class ModelTool(FunctionTool):
+    timeout = math.inf  # LLM_TIMEOUT bounds the call

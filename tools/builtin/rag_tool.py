@@ -2,20 +2,18 @@
 
 from collections.abc import Container
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from database.db_connection import get_db_connection
+from llm.llm_client import client_of
 from rag.overview import overview
-from runtime import citations
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
+from runtime.text import citations
 from runtime.threads import in_thread
 from tools.tool import FunctionTool
-
-if TYPE_CHECKING:
-    from rag.rag_store import RagStore
 
 MAX_PASSAGES = 50
 _HOW_TO_CITE = (
@@ -27,12 +25,11 @@ class RagTool(FunctionTool):
     timeout = 600  # the first search may have to download the reranker
     max_result_characters = 200_000  # top_k bounds it, and a passage that is cited must have been shown
 
-    def __init__(self, store: "RagStore | None" = None) -> None:
+    def __init__(self) -> None:
         super().__init__(self.rag_query, example={"query": "What is an agent?"})
-        self._store = store
 
     def describe(self, ctx: RunContext) -> str:
-        db = self._store.db if self._store else get_db_connection()
+        db = get_db_connection(client_of(ctx).given_settings)
         return f"{self.description} {overview(db, ctx.knowledge_base)}".strip()
 
     async def rag_query(
@@ -56,7 +53,7 @@ class RagTool(FunctionTool):
         """The passages, or else what to tell the model."""
         from rag.rag_store import get_rag_store
 
-        store = self._store or get_rag_store()
+        store = get_rag_store(client_of(ctx).given_settings)
         filled = store.names()
         kb = asked_for if asked_for in filled else ctx.knowledge_base
         if kb not in filled:

@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from agent.core.session import Session
-from runtime import terminal
 from runtime.errors import located
 from runtime.i18n import t
+from runtime.terminal import screen
 from runtime.threads import in_thread
-from runtime.workspace import MAX_UPLOAD_BYTES, TooLarge, too_large_to_upload
+from runtime.workspace.folder import MAX_UPLOAD_BYTES, TooLarge, too_large_to_upload
 from web.line.answers import greeting, is_command, reply_to
 from web.line.incoming import Delivery, Incoming, Message, is_new
 from web.line.text import words_for_bot
@@ -39,7 +39,7 @@ class Bot:
     def _report(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            terminal.show_error(f"LINE: {located(error)}")
+            screen.show_error(f"LINE: {located(error)}")
 
     async def _take(self, event: Incoming, bot_id: str) -> None:
         try:
@@ -49,7 +49,7 @@ class Bot:
                 if not (turn := await self._start(event, bot_id)):
                     return
         except Busy as busy:
-            terminal.warn(f"LINE: {busy}")
+            screen.warn(f"LINE: {busy}")
             await self._say(event, t("I have too much to do just now. Please send that again in a moment."))
         else:
             await turn
@@ -85,7 +85,7 @@ class Bot:
         try:
             reply = await work()
         except Exception as error:  # the cause may name the model, an address or a path, so only the owner sees it
-            terminal.show_error(f"LINE: {located(error)}")
+            screen.show_error(f"LINE: {located(error)}")
             reply = t("Sorry, something went wrong, and I could not answer. Please try again later.")
         await self._say(event, reply)
 
@@ -101,7 +101,7 @@ class Bot:
             try:
                 paths.append(await self._download(Session(session), message))
             except TooLarge as refusal:
-                terminal.warn(f"LINE: {refusal}")
+                screen.warn(f"LINE: {refusal}")
                 refusals.append(str(refusal))
         saved = t("I saved it as {path}. What would you like to know about it?", path=", ".join(paths))
         return "\n".join([saved] * bool(paths) + refusals[:1])

@@ -15,7 +15,7 @@ from runtime.errors import PlaygroundError, describe
 from runtime.i18n import t
 from runtime.network import is_loopback
 from runtime.secrets import redact
-from runtime.text import one_line, well_formed
+from runtime.text.strings import one_line, well_formed
 from runtime.threads import in_thread
 from web.line.text import split
 

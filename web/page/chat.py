@@ -14,8 +14,8 @@ from rag.rag_store import DEFAULT_KB, get_rag_store
 from runtime import environment
 from runtime.errors import UsageError
 from runtime.events import Json
-from runtime.run_file import read_run
-from runtime.run_store import RunStore
+from runtime.record.run_file import read_run
+from runtime.record.run_store import RunStore
 from runtime.threads import in_thread
 from web.exchange import Body, Prompt, exchange
 from web.feed import Feed

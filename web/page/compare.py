@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Response
 
-from lab.compare import compare, line_up
-from lab.tables import comparison_table
+from lab.evaluation.compare import compare, line_up
+from lab.report.tables import comparison_table
 from rag.rag_store import DEFAULT_KB
 from runtime.events import Json
-from runtime.names import listed_names
+from runtime.text.names import listed_names
 from web.exchange import Body, Name, Prompt
 from web.feed import Feed
 from web.page.rendering import html

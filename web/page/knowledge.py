@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response, UploadFile
 
 from rag import indexing, uploads, views
 from rag.rag_store import get_rag_store, no_such_document
-from runtime.citations import place_of
 from runtime.context import RunContext
+from runtime.text.citations import place_of
 from runtime.threads import in_thread
 from web.exchange import Name
 from web.page.rendering import Notices, fragment

@@ -10,8 +10,8 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from runtime.citations import CITATION
-from runtime.terminal import safe
+from runtime.terminal.screen import safe
+from runtime.text.citations import CITATION
 
 _OPERATOR = re.compile(r"(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])")
 _BOLD = re.compile(r"\*\*([^*\s][^*\n]{0,200})\*\*")

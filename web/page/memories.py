@@ -43,8 +43,8 @@ def add(session: Name, note: Note) -> Response:
 def forget(session: Name, id: str) -> Response:
     store = get_memory_store()
     store.forget(session, memory := store.get(session, id))
-    said = [t("The conversation in which it was said, and its runs, are still stored.")] * bool(memory.run_id)
-    return _latest(session, [t("Forgotten."), *said])
+    reminder = [t("The conversation in which it was said, and its runs, are still stored.")] * bool(memory.run_id)
+    return _latest(session, [t("Forgotten."), *reminder])
 
 
 @router.post("/clear")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fastapi.responses import HTMLResponse
 
-from lab.html import templates
+from lab.report.html import templates
 from runtime.events import Event, Notice
 from runtime.i18n import t
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from agent.core.response import Tally
-from lab.narration import Line, Narrator, totals
-from runtime.citations import by_number, place_of
+from lab.report.narration import Line, Narrator, totals
 from runtime.events import Event, Json, Retrieved
+from runtime.text.citations import by_number, place_of
 from web.exchange import priced
 from web.page.markdown import to_html
 from web.page.rendering import html

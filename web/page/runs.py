@@ -7,10 +7,10 @@ from fastapi import APIRouter, Query, Response
 from markupsafe import Markup
 
 from agent.core.session import Session
-from lab.export import render
+from lab.report.export import render
 from runtime import environment
-from runtime.run_file import Recording, read_run
-from runtime.run_store import RunStore, id_of, no_such_run
+from runtime.record.run_file import Recording, read_run
+from runtime.record.run_store import RunStore, id_of, no_such_run
 from web.page.rendering import fragment
 from web.replies import inert_file
 

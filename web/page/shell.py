@@ -5,9 +5,9 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
-from agent.registry import AGENTS
-from lab import html as export
-from lab.compare import BASELINE, usual_agents
+from agent.registry import AGENTS, BASELINE
+from lab.evaluation.compare import usual_agents
+from lab.report import html as export
 from web.exchange import MAX_PROMPT_CHARACTERS
 from web.page.rendering import html
 
@@ -24,7 +24,7 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 @router.get("/")
 async def index() -> Response:
-    page = html("index", agents=list(AGENTS), baseline=BASELINE, usual=usual_agents(), longest=MAX_PROMPT_CHARACTERS)
+    page = html("index", agents=AGENTS, baseline=BASELINE, usual=usual_agents(), longest=MAX_PROMPT_CHARACTERS)
     return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
 
 

@@ -6,16 +6,17 @@ SymPy's own `sympify` and `parse_expr` run their text as Python. This parser onl
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from typing import ClassVar
 
 import sympy
 from sympy import Expr
 
 from runtime.errors import ToolError
+from tools.builtin.calculator.notation import plain_characters
+from tools.builtin.calculator.parser import Operators, Parser
 from tools.builtin.math.values import is_odd_root
-from tools.builtin.notation import plain_characters
 
 MAX_CHARACTERS = 1000
-MAX_NESTING = 40
 
 _INVERTIBLE = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch")
 _SAME_NAME = (*_INVERTIBLE, "exp", "log", "sqrt", "floor", "factorial", "binomial", "gcd", "lcm")
@@ -51,17 +52,17 @@ _TOKEN = re.compile(rf"{_NUMBER}|(?i:{_NAMES})|{_VARIABLE}|[<>]=|\S")
 
 
 def expression(text: str) -> Expr:
-    parser = _Parser(re.sub(r"^\s*(y|[fgh]\(\w\))\s*=(?!=)", "", text))  # "f(x) = ..." names the expression
-    return parser.finish(parser.sum())
+    unnamed = re.sub(r"^\s*(y|[fgh]\(\w\))\s*=(?!=)", "", text)  # "f(x) = ..." only names the expression
+    return _Parser(_tokens(unnamed)).whole()
 
 
 def relations(text: str) -> list[sympy.Rel]:
     """An equation or inequality, or a chain such as 1 < x < 5. An expression alone is taken to equal zero."""
-    parser = _Parser(text)
+    parser = _Parser(_tokens(text))
     left, chain = parser.sum(), []
     while sign := parser.take(*RELATIONS):
         chain.append(RELATIONS[sign](left, left := parser.sum(), evaluate=False))
-    parser.finish(left)
+    parser.expect("")
     return chain or [sympy.Eq(left, 0, evaluate=False)]
 
 
@@ -99,103 +100,52 @@ def _tokens(text: str) -> list[str]:
     return [token.lower() if token[1:].isalpha() else token for token in _TOKEN.findall(text)]
 
 
-class _Parser:
-    """One method for each level of precedence, loosest first."""
+class _Parser(Parser[Expr]):
+    max_nesting = 40
+    advice = "Write plain mathematics, such as 3x^2 + sin(x)."
+    suffixes: ClassVar[Operators] = {
+        "!": sympy.factorial,
+        "°": lambda value: value * sympy.pi / 180,
+        "%": lambda value: value / 100,
+    }
+    raised = staticmethod(_raised)
+    _open_bars = 0
 
-    def __init__(self, text: str) -> None:
-        self._tokens, self._depth, self._open_bars = ["", *reversed(_tokens(text))], 0, 0
+    def starts_a_factor(self) -> bool:
+        return self.next == "(" or self.next[:1].isalpha() or (self.next == "|" and not self._open_bars)
 
-    def sum(self) -> Expr:
-        value = self._product()
-        while sign := self.take("+", "-"):
-            value += self._product() if sign == "+" else -self._product()
-        return value
-
-    def _product(self) -> Expr:
-        value = self._signed()
-        while (operator := self.take("*", "/")) or self._starts_factor():
-            value = value / self._signed() if operator == "/" else value * self._signed()
-        return value
-
-    def _starts_factor(self) -> bool:
-        return self._next == "(" or self._next[:1].isalpha() or (self._next == "|" and not self._open_bars)
-
-    def _signed(self) -> Expr:
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise ToolError(f"The expression is nested over {MAX_NESTING} levels deep. Work it out in parts.")
-        sign = self.take("+", "-")
-        value = -self._signed() if sign == "-" else self._signed() if sign else self._power()
-        self._depth -= 1
-        return value
-
-    def _power(self) -> Expr:
-        value = self._atom()
-        while suffix := self.take("!", "°", "%"):
-            value = (
-                sympy.factorial(value) if suffix == "!" else value * sympy.pi / 180 if suffix == "°" else value / 100
-            )
-        return _raised(value, self._signed()) if self.take("^") else value
-
-    def _atom(self) -> Expr:
-        if self.take("("):
-            inside = self.sum()
-            self._expect(")")
-            return inside
+    def operand(self) -> Expr:
         if self.take("|"):
             self._open_bars += 1
             inside = self.sum()
-            self._expect("|")
+            self.expect("|")
             self._open_bars -= 1
             return sympy.Abs(inside)
         if name := self.take(*FUNCTIONS):
             return self._call(name)
         if name := self.take(*CONSTANTS):
             return CONSTANTS[name]
-        if self._next in _GREEK or re.fullmatch(_VARIABLE, self._next):
-            name = self._tokens.pop()
+        if self.next in _GREEK or re.fullmatch(_VARIABLE, self.next):
+            name = self.take(self.next)
             return sympy.Symbol(_GREEK.get(name, name.replace("_", "") if name[-1].isdigit() else name))
-        if re.fullmatch(_NUMBER, self._next):
-            return sympy.Rational(*Fraction(self._tokens.pop()).as_integer_ratio())
-        raise self._unexpected("a number or a variable")
+        if re.fullmatch(_NUMBER, self.next):
+            return sympy.Rational(*Fraction(self.take(self.next)).as_integer_ratio())
+        raise self.unexpected("a number or a variable")
 
     def _call(self, name: str) -> Expr:
-        base = [self._signed()] if name == "log" and self.take("_") else []  # log_2 8
-        power = self._signed() if self.take("^") else sympy.S.One  # sin^2 x
+        base = [self.signed()] if name == "log" and self.take("_") else []  # log_2 8
+        power = self.signed() if self.take("^") else sympy.S.One  # sin^2 x
         if power.is_negative:
             raise ToolError(f"{name}^-1 could mean two things. Write a{name}(x) or 1/{name}(x).")
-        if self.take("("):
-            arguments = [self.sum()]
-            while self.take(","):
-                arguments.append(self.sum())
-            self._expect(")")
+        if self.next == "(":
+            arguments = self.arguments()
         else:
-            arguments = [self._signed()]
-            while name != "sqrt" and re.fullmatch(f"{_VARIABLE}|pi", self._next):  # sin 2x
-                arguments[0] *= self._power()
-            if name != "sqrt" and self._next == "(":
+            arguments = [self.signed()]
+            while name != "sqrt" and re.fullmatch(f"{_VARIABLE}|pi", self.next):  # sin 2x
+                arguments[0] *= self.power()
+            if name != "sqrt" and self.next == "(":
                 raise ToolError(f"That could mean two things. Put the whole argument of {name} in brackets.")
         arguments += base
         if len(arguments) not in {"log": (1, 2), "binomial": (2,), "gcd": (2,), "lcm": (2,)}.get(name, (1,)):
             raise ToolError(f"{name} does not take {len(arguments)} arguments.")
         return FUNCTIONS[name](*arguments) ** power
-
-    @property
-    def _next(self) -> str:
-        return self._tokens[-1]
-
-    def take(self, *wanted: str) -> str:
-        return self._tokens.pop() if self._next in wanted else ""
-
-    def _expect(self, token: str) -> None:
-        if not self.take(token):
-            raise self._unexpected(repr(token))
-
-    def finish(self, value: Expr) -> Expr:
-        if self._next:
-            raise self._unexpected("an operator")
-        return value
-
-    def _unexpected(self, wanted: str) -> ToolError:
-        found = repr(self._next) if self._next else "the end"
-        return ToolError(f"Expected {wanted} but found {found}. Write plain mathematics, such as 3x^2 + sin(x).")

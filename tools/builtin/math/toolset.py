@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from llm.llm_client import LLMClient
 from runtime.errors import ToolError
 from tools.builtin.child_process import run_job
 from tools.builtin.math.formulas import formula_lookup
-from tools.builtin.model_tools import step_decomposer
+from tools.builtin.model_tools import ModelTool, step_decomposer
 from tools.tool import FunctionTool, Tool
 
 SECONDS = 20
@@ -66,7 +65,7 @@ async def _compute(operation: str, **arguments: object) -> str:
     return str(await run_job("tools.builtin.math.algebra", {"operation": operation, **given}, SECONDS))
 
 
-def math_tools(llm: LLMClient, model: str | None = None) -> list[Tool]:
+def math_tools() -> list[Tool]:
     exact = [
         FunctionTool(solve, example={"equations": "x^2 = 2x + 3"}),
         FunctionTool(differentiate, example={"expression": "x sin x"}),
@@ -77,4 +76,4 @@ def math_tools(llm: LLMClient, model: str | None = None) -> list[Tool]:
     ]
     for tool in exact:
         tool.timeout = SECONDS
-    return [step_decomposer(llm, model), FunctionTool(formula_lookup, example={"query": "circle area"}), *exact]
+    return [ModelTool(step_decomposer), FunctionTool(formula_lookup, example={"query": "circle area"}), *exact]

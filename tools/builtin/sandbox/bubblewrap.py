@@ -18,10 +18,10 @@ from pydantic import BaseModel, ValidationError
 
 from runtime.errors import Refusal, ToolError, UsageError
 from runtime.i18n import t
-from runtime.text import one_line
+from runtime.text.strings import one_line
 from runtime.threads import all_of, in_thread
-from runtime.workspace import Files
-from runtime.workspace_paths import MOUNT_POINT
+from runtime.workspace.folder import Files
+from runtime.workspace.paths import MOUNT_POINT
 from tools.builtin.child_process import read_up_to, started
 from tools.builtin.sandbox.common import NO_NETWORK, NO_OTHER_FILES, Limits, Outcome, lay_out
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtime.errors import Refusal
-from runtime.workspace import MAX_BYTES, Files
+from runtime.workspace.folder import MAX_BYTES, Files
 
 NO_NETWORK = "The sandbox has no network."
 NO_OTHER_FILES = "The sandbox has no files outside the workspace."

@@ -12,8 +12,8 @@ from pathlib import Path
 from runtime.errors import Refusal
 from runtime.events import Json
 from runtime.threads import in_thread
-from runtime.workspace import MAX_ENTRIES, Files, entries_in
-from runtime.workspace_paths import MOUNT_POINT
+from runtime.workspace.folder import MAX_ENTRIES, Files, entries_in
+from runtime.workspace.paths import MOUNT_POINT
 from tools.builtin.child_process import run_job
 from tools.builtin.sandbox.common import NO_NETWORK, NO_OTHER_FILES, Limits, Outcome, lay_out
 

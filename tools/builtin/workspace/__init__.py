@@ -1,1 +1,4 @@
-"""The workspace agent's tools: files, Python, pictures and skills."""
+"""The workspace agent's tools: files, Python, pictures and skills.
+
+`toolset.py` lists them, and `run_workspace.py` is what they share during one run.
+"""

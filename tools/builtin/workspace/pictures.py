@@ -7,15 +7,15 @@ import warnings
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from llm.llm_client import LLMClient
+from llm.llm_client import client_of
 from runtime.context import RunContext
 from runtime.errors import ModelError, ToolError, describe
 from runtime.events import FilesChanged
 from runtime.threads import in_thread
-from runtime.workspace import MAX_UPLOAD_BYTES
-from runtime.workspace_paths import writable_path
-from tools.builtin.host_guard import ANY_PUBLIC, HostGuard
-from tools.builtin.workspace.desk import Desk
+from runtime.workspace.folder import MAX_UPLOAD_BYTES
+from runtime.workspace.paths import writable_path
+from tools.builtin.http.host_guard import ANY_PUBLIC, HostGuard
+from tools.builtin.workspace.run_workspace import RunWorkspace
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -33,9 +33,9 @@ def is_picture(data: bytes) -> bool:
     return bool(_SIGNATURES.match(data))
 
 
-async def look_at(ctx: RunContext, llm: LLMClient, model: str | None, data: bytes) -> str:
+async def look_at(ctx: RunContext, data: bytes) -> str:
     """The picture goes into a model call of its own, so that it is not sent again with every later step and turn."""
-    if llm.provider.name == "local":
+    if (llm := client_of(ctx)).provider.name == "local":
         return _CANNOT_SEE
     request = ctx.prompt(Path(__file__).parents[1] / "prompts" / "look.md", task=ctx.task or "-")
     picture = {"type": "image_url", "image_url": {"url": await in_thread(lambda: _as_data_url(data))}}
@@ -44,7 +44,7 @@ async def look_at(ctx: RunContext, llm: LLMClient, model: str | None, data: byte
             ctx,
             [{"role": "user", "content": [{"type": "text", "text": request}, picture]}],
             role="chat_agent",
-            model=model,
+            model=ctx.model,
         )
     except ModelError as error:
         if _ABOUT_PICTURES.search(str(error)):
@@ -78,22 +78,16 @@ def _as_data_url(data: bytes) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(saved.getvalue()).decode()}"
 
 
-class Painter:
-    def __init__(self, llm: LLMClient) -> None:
-        self._llm = llm
+async def generate_image(ctx: RunContext, prompt: str, path: str = "picture.png") -> str:
+    """Make a picture from a description, and save it."""
+    from llm.images import generate
+    from tools.builtin.http.fetch import download
 
-    async def generate_image(self, ctx: RunContext, prompt: str, path: str = "picture.png") -> str:
-        """Make a picture from a description, and save it."""
-        from llm.images import generate
-        from tools.builtin.http_fetch import download
-
-        desk, wanted = Desk.of(ctx, self._llm.settings), PurePosixPath(writable_path(path))
-        made, server = await generate(self._llm, prompt)
-        data = (
-            made if isinstance(made, bytes) else await download(made, HostGuard([server, ANY_PUBLIC]), MAX_UPLOAD_BYTES)
-        )
-        kind = (await in_thread(lambda: _opened(data))).format or ""
-        target = str(wanted.with_suffix({"JPEG": ".jpg", "MPO": ".jpg"}.get(kind, f".{kind.lower()}")))
-        name = await desk.in_turn(lambda: desk.workspace.add(target, data))
-        ctx.emit(FilesChanged(written=[name]))
-        return f"Saved {name}."
+    here, wanted = RunWorkspace.of(ctx), PurePosixPath(writable_path(path))
+    made, server = await generate(client_of(ctx), prompt)
+    data = made if isinstance(made, bytes) else await download(made, HostGuard([server, ANY_PUBLIC]), MAX_UPLOAD_BYTES)
+    kind = (await in_thread(lambda: _opened(data))).format or ""
+    target = str(wanted.with_suffix({"JPEG": ".jpg", "MPO": ".jpg"}.get(kind, f".{kind.lower()}")))
+    name = await here.in_turn(lambda: here.folder.add(target, data))
+    ctx.emit(FilesChanged(written=[name]))
+    return f"Saved {name}."

@@ -3,17 +3,17 @@
 import re
 from types import ModuleType
 
-from llm.llm_client import LLMClient
+from llm.llm_client import client_of
 from runtime.context import RunContext
-from runtime.decoding import encode_like, encoding_of
 from runtime.errors import Refusal, ToolError
 from runtime.events import FilesChanged
 from runtime.settings import Settings
+from runtime.text.decoding import encode_like, encoding_of
 from runtime.threads import in_thread
-from runtime.workspace import Files
-from runtime.workspace_paths import SKILLS, writable_path
+from runtime.workspace.folder import Files
+from runtime.workspace.paths import SKILLS, writable_path
 from tools.builtin.sandbox.common import Limits
-from tools.builtin.workspace.desk import Desk
+from tools.builtin.workspace.run_workspace import RunWorkspace
 from tools.tool import FunctionTool
 
 _TEXT_FILE = re.compile(r"\.(csv|tsv|txt|md|jsonl?|log|py|sql|srt|vtt|ya?ml|toml|ini)$", re.IGNORECASE)
@@ -29,25 +29,25 @@ def sandbox_of(settings: Settings) -> ModuleType:
 
 
 class PythonTool(FunctionTool):
-    def __init__(self, llm: LLMClient, limits: Limits | None = None) -> None:
+    def __init__(self, limits: Limits | None = None) -> None:
         super().__init__(self.run_python, example={"code": "print(6 * 7)"})
-        self._llm, self._limits = llm, limits or Limits()
+        self._limits = limits or Limits()
 
     def describe(self, ctx: RunContext) -> str:
-        return f"{self.description} {sandbox_of(self._llm.settings).ABOUT}"
+        return f"{self.description} {sandbox_of(client_of(ctx).settings).ABOUT}"
 
     async def run_python(self, ctx: RunContext, code: str) -> str:
         """Run a Python script in the workspace, and get what it prints."""
-        desk = Desk.of(ctx, self._llm.settings)
+        here = RunWorkspace.of(ctx)
         if fenced := re.fullmatch(r"\s*```\w*\n(.*?)```\s*", code, re.DOTALL):
             code = fenced[1]
-        async with desk.turn:
-            stored = await in_thread(lambda: desk.workspace.snapshot() | desk.skill_files)
+        async with here.turn:
+            stored = await in_thread(lambda: here.folder.snapshot() | here.skill_files)
             given = await in_thread(lambda: _in_utf8(stored))
-            outcome = await sandbox_of(self._llm.settings).run(code, given, self._limits)
+            outcome = await sandbox_of(client_of(ctx).settings).run(code, given, self._limits)
             changes, refusals = _allowed_changes(given, outcome.files)
             if changes:
-                await in_thread(lambda: desk.workspace.apply(_as_they_were_saved(changes, stored)))
+                await in_thread(lambda: here.folder.apply(_as_they_were_saved(changes, stored)))
 
         report = [outcome.output.rstrip()]
         if files := {name: data for name, data in changes.items() if not name.endswith("/")}:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtime.context import RunContext
-from runtime.decoding import decode
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.text import one_line
-from runtime.workspace import Files, entries_in
-from runtime.workspace_paths import SKILLS
+from runtime.text.decoding import decode
+from runtime.text.strings import one_line
+from runtime.workspace.folder import Files, entries_in
+from runtime.workspace.paths import SKILLS
 
 SHIPPED = Path(__file__).with_name("shipped_skills")
 MAX_SKILLS = 50

@@ -1,0 +1,83 @@
+"""The lab's commands, as a menu."""
+
+from console.commands import agents, lab, runs
+from console.menus.task_prompt import ask_task
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.terminal.line_input import Entry, choose, confirm, read_line, run_menu, typed_path
+
+
+def lab_menu() -> None:
+    entries: list[Entry] = [
+        (t("Compare the agents on one task"), _compare),
+        (t("Evaluate them on a file of tasks"), _evaluate),
+        (t("Step through a run"), _step),
+        (t("List the runs"), runs.list_runs),
+        (t("Inspect a run"), _inspect),
+        (t("Replay a run"), lambda: runs.replay(_run_id())),
+        (t("Fork a run"), _fork),
+        (t("See where two runs part"), lambda: runs.diff(_run_id(), _run_id())),
+        (t("Export runs as a web page"), _export),
+    ]
+    run_menu(lambda: t("Lab"), entries, t("Back"))
+
+
+def _optional(label: str) -> str | None:
+    return read_line(t("{label} (empty to skip): ", label=label)) or None
+
+
+def _with_default(label: str, default: str) -> str:
+    return read_line(f"{label} [{default}]: ").strip("\"'“”") or default
+
+
+def _run_id() -> str:
+    return _with_default(t("Run"), "last")
+
+
+def _number(typed: str) -> int:
+    if not typed.isdecimal() or not 0 < len(typed) < 10 or int(typed) < 1:
+        raise UsageError(t("{name} must be a whole number, at least 1.", name=repr(typed)))
+    return int(typed)
+
+
+def _compare() -> None:
+    if task := ask_task("plan"):
+        lab.compare(task, expect=_optional(t("The right answer")), agents=_optional(t("Agents, with commas")))
+
+
+def _evaluate() -> None:
+    file = _with_default(t("Task file"), t("starter-en"))
+    limit = _optional(t("How many of its tasks"))
+    lab.evaluate(file, limit=_number(limit) if limit else None, agents=_optional(t("Agents, with commas")))
+
+
+def _step() -> None:
+    from agent.registry import AGENTS
+
+    names = list(AGENTS)
+    if (choice := choose(names, t("Back"))) is not None and (task := ask_task(names[choice])):
+        agents.run(names[choice], task, step=True)
+
+
+def _inspect() -> None:
+    runs.show(run := _run_id())
+    while call := _optional(t("A model call's number, to read it in full")):
+        runs.show(run, at=_number(call))
+
+
+def _fork() -> None:
+    runs.show(run := _run_id())
+    runs.fork(
+        run,
+        at=_number(_with_default(t("The first live model call"), "1")),
+        tool_result=_optional(t("A new last tool result")),
+        system=_optional(t("A new system prompt")),
+        model=_optional(t("Another model")),
+        step=confirm(t("Pause before each live call?")),
+    )
+
+
+def _export() -> None:
+    chosen = _with_default(t("Runs, with spaces"), "last").split()
+    page = typed_path(_with_default(t("File"), "run.html"))
+    runs.export(chosen, page if page.suffix or page.is_dir() else page.with_suffix(".html"))

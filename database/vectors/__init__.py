@@ -1,0 +1,4 @@
+"""Finding the nearest vectors: with Chroma, or by comparing them all where Chroma cannot run.
+
+This is only an index. It can always be rebuilt from the SQLite record.
+"""

@@ -1,0 +1,134 @@
+"""Fork: replay a run up to one of its model calls, change something, and let it go on live."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.core.response import AgentResponse
+from lab.replay.calls import Call, model_call
+from lab.replay.replay import ReplaySeam, rebuild_agent
+from lab.replay.step import StepSeam
+from llm.messages import system
+from runtime.context import AskUser, Live, Outcome, Request, RunContext, Seam
+from runtime.errors import UsageError
+from runtime.events import Edited, Event, FilesChanged, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
+from runtime.i18n import t
+from runtime.record.run_file import Recording
+from runtime.text.strings import well_formed
+
+_FILE_TOOLS = ("write_file", "edit_file", "run_python")  # in a fork these reach only a copy of the workspace
+
+
+@dataclass(frozen=True)
+class Changes:
+    model: str | None = None
+    system: str | None = None  # stands in for the system prompt of the first live call, wherever that is used
+    tool_result: str | None = None
+    tool_call: int | None = None  # whose result that is, counting from 1; by default the last before the fork
+
+
+class ForkSeam(ReplaySeam):
+    def __init__(self, recording: Recording, at: int, changes: Changes, then: Seam) -> None:
+        super().__init__(recording)
+        forked = model_call(recording, at)
+        self._first_live, self._changes, self._then = forked.request, changes, then
+        self._at, self._is_live = at, False
+        earlier = forked.all(Edited)  # a fork of a fork keeps its prompt
+        inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
+        self._system = inherited if changes.system is None else changes.system
+        if changes.tool_result is not None:
+            _replace_result(self._call_to_edit(), well_formed(changes.tool_result))
+        elif changes.tool_call is not None:
+            raise UsageError(t("--tool-call only chooses a result. Give the new one with --tool-result."))
+
+    async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
+        if ctx.place == self._first_live.place:
+            self._is_live = True
+            ctx.notice(
+                "The recording was followed up to here. From model call {number} on, it is live.", number=self._at
+            )
+        if not (self._is_live or self._must_run_again(ctx, request)):
+            await self._redo_file_changes(ctx, request, live)
+            return await super().perform(ctx, request, live)
+
+        async def with_new_system_prompt(ctx: RunContext, request: Request) -> Outcome:
+            text, first = self._system, self._first_live
+            if text is not None and isinstance(request, ModelRequest) and isinstance(first, ModelRequest):
+                old = [message for message in request.messages[:1] if message["role"] == "system"]
+                if old == [message for message in first.messages[:1] if message["role"] == "system"]:
+                    ctx.emit(Edited(part="system", value=text))
+                    request = replace(request, messages=[system(well_formed(text)), *request.messages[len(old) :]])
+            return await live(ctx, request)
+
+        outcome = await self._then.perform(ctx, request, with_new_system_prompt)
+        if isinstance(outcome, ModelReply) and ctx.place == self._first_live.place and not self._changes.model:
+            for was in self._calls[ctx.place].all(ModelReply):
+                if outcome.provider and was.provider and outcome.model != was.model:
+                    ctx.notice("The live model is {now}; the recording had {was}.", now=outcome.model, was=was.model)
+        return outcome
+
+    async def _redo_file_changes(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> None:
+        """The live calls need the files that the replayed ones made. The model still sees the recorded result."""
+        recorded = self._calls.get(ctx.place)
+        if isinstance(request, ToolRequest) and request.name in _FILE_TOOLS and recorded and recorded.all(FilesChanged):
+            await live(replace(ctx, listeners=(), seam=Seam()), request)
+
+    def _must_run_again(self, ctx: RunContext, request: Event) -> bool:
+        """A tool that makes the first live call itself, or one whose arguments come from the result that was edited."""
+        if not isinstance(request, ToolRequest):
+            return False
+        if self._first_live.place.startswith(f"{ctx.place}/"):
+            return True
+        recorded = self._calls[ctx.place].request if ctx.place in self._calls else None
+        return self._changes.tool_result is not None and getattr(recorded, "arguments", None) != request.arguments
+
+    def _call_to_edit(self) -> Call:
+        """Only a result that no replayed model call has seen can change, or the recording would no longer fit."""
+        unseen: list[Call] = []
+        for call in self._calls.values():
+            if call.request is self._first_live:
+                break
+            if isinstance(call.request, ToolRequest) and self._first_live not in call.inside:
+                unseen.append(call)
+            elif isinstance(call.request, ModelRequest) and not any(call.request in tool.inside for tool in unseen):
+                unseen = []
+        if chosen := [call for call in unseen if self._changes.tool_call in (None, call.number)]:
+            return chosen[-1]
+        raise UsageError(
+            t(
+                "No such tool result comes just before model call {number}. `playground runs show` numbers the calls.",
+                number=self._at,
+            )
+        )
+
+
+def _replace_result(call: Call, result: str) -> None:
+    place = call.request.place
+    kept = [event for event in call.inside if event is not call.outcome]
+    call.inside = [*kept, Edited(place=place, part="result", value=result), ToolResult(place=place, result=result)]
+
+
+async def fork(
+    recording: Recording,
+    at: int,
+    changes: Changes | None = None,
+    *,
+    listeners: Sequence[Listener] = (),
+    ask_user: AskUser | None = None,
+    step: bool = False,
+) -> AgentResponse:
+    """Model call `at` is the first live one. With `step`, each live call pauses. It stores only its run."""
+    changes, agent = changes or Changes(), rebuild_agent(recording)
+    seam = ForkSeam(recording, at, changes, StepSeam() if step else Seam())
+    providers = {event.provider for event in recording.events if isinstance(event, ModelReply)}
+    # The recorded model's name means nothing to another provider.
+    agent.model = changes.model or (agent.model if agent.llm.provider.name in providers else None)
+    start = recording.start
+    return await agent.execute(
+        start.task,
+        listeners=listeners,
+        seam=seam,
+        ask_user=ask_user,
+        isolated=True,
+        parent=start.run_id,
+        expected=start.expected,
+    )

@@ -1,0 +1,105 @@
+"""One HTML file for a run or a comparison. It has no script and loads nothing, and the template escapes all text."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent.core.response import Tally
+from lab.evaluation.compare import Entry, judge
+from lab.replay.calls import Call, calls_by_place, models_of, tally_of, whats_new
+from lab.report.html import templates
+from lab.report.narration import Line, Narrator, message_line, source_lines, totals
+from lab.report.tables import comparison_table
+from runtime.errors import UsageError
+from runtime.events import Failure, ModelRequest, ToolRequest, WireReply, WireRequest
+from runtime.i18n import t
+from runtime.record.run_file import Recording
+
+# Each request repeats all the earlier ones. Past this, a page holds only what is new in each.
+MAX_WHOLE_REQUESTS_CHARACTERS = 5_000_000
+
+
+@dataclass
+class _Row:
+    """One bar of the timeline."""
+
+    title: str
+    is_model: bool
+    start: float  # this and the next, in per cent of the run
+    width: float
+    seconds: float
+    tokens: tuple[int, int, int] = (0, 0, 0)  # cached, other input, output
+    kept: int = 0
+    new: list[Line] = field(default_factory=list)
+    replies: list[Line] = field(default_factory=list)
+    bodies: list[str] = field(default_factory=list)
+
+
+def check_target(path: Path) -> None:
+    if not path.absolute().parent.is_dir():
+        raise UsageError(t("{path} does not exist. Check the path.", path=path.parent))
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(t("That would overwrite {path}. Give a name that ends in .html.", path=path))
+
+
+def write_page(recordings: Sequence[Recording], path: Path) -> None:
+    check_target(path)
+    path.write_text(render(recordings), encoding="utf-8")
+
+
+def render(recordings: Sequence[Recording], template: str = "runs.html") -> str:
+    """`report.html` is the same without the page around it."""
+    runs, entries = [], []
+    for recording in recordings:
+        tally, start = tally_of(recording), recording.start
+        runs.append(_run_view(recording, tally))
+        entries.append(Entry(tally.response, judge(tally.response, start.task, start.expected)))
+    table = comparison_table(entries) if len(runs) > 1 else None
+    return templates().get_template(template).render(runs=runs, table=table)
+
+
+def _run_view(recording: Recording, tally: Tally) -> dict[str, object]:
+    narrator = Narrator(verbose=False)
+    rows = _rows(recording, tally.response.seconds or 1)
+    return {
+        "start": recording.start,
+        "models": models_of(recording),
+        "response": tally.response,
+        "sources": source_lines(tally),
+        "totals": totals(tally),
+        "lines": [line for event in recording.events for line in narrator.lines(event)],
+        "rows": rows,
+        "most_tokens": max((sum(row.tokens) for row in rows), default=0) or 1,
+    }
+
+
+def _rows(recording: Recording, seconds: float) -> list[_Row]:
+    rows, room = [], MAX_WHOLE_REQUESTS_CHARACTERS
+    before: Call | None = None
+    for call in calls_by_place(recording.events).values():
+        began, took = call.request.at, (call.outcome.at if call.outcome else seconds) - call.request.at
+        row = _Row("", isinstance(call.request, ModelRequest), 100 * began / seconds, 100 * took / seconds, took)
+        if isinstance(call.request, ToolRequest):
+            row.title = call.request.name
+            row.new = [Line(t("Arguments"), json.dumps(call.request.arguments, ensure_ascii=False), "action")]
+            row.replies = [Line(t("Result"), getattr(call.outcome, "result", t("unfinished")), "good")]
+        elif row.is_model:
+            row.title = t("Model call {number}", number=call.number)
+            _fill_in_model_call(row, before, call)
+            row.bodies = [
+                json.dumps(sent.body, ensure_ascii=False, indent=2) for sent in call.all(WireRequest) if room > 0
+            ]
+            before, room = call, room - sum(map(len, row.bodies))
+        else:
+            continue
+        rows.append(row)
+    return rows
+
+
+def _fill_in_model_call(row: _Row, before: Call | None, call: Call) -> None:
+    replies, usage = call.all(WireReply), call.usage
+    row.tokens = usage.cached_tokens, max(0, usage.input_tokens - usage.cached_tokens), usage.output_tokens
+    row.kept, new = whats_new(before, call)
+    row.new, row.replies = list(map(message_line, new)), [message_line(reply.message) for reply in replies]
+    row.replies += [Line(t("failed"), failure.error, "bad") for failure in call.all(Failure)]

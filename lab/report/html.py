@@ -1,0 +1,27 @@
+"""The templates that the exported page and the served page share. They escape all text."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from runtime.clock import local_time
+from runtime.i18n import language, t
+from runtime.terminal.screen import safe
+
+FOLDER = Path(__file__).parent / "templates"
+
+
+@cache
+def templates(*more_folders: Path) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([FOLDER, *more_folders]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: safe(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"t": t, "language": language, "local_time": local_time}
+    return environment

@@ -1,0 +1,120 @@
+"""Tool calling for a model that has none, in the text form of the ReAct paper.
+
+    Thought: I need the product first.
+    Action: calculator {"expression": "347 * 29"}
+
+Requests are translated on the way out and replies on the way back, so an agent sees the native protocol either way.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from llm.llm_response import calls_of
+from llm.messages import Message, assistant, dialogue, text_of, with_instruction, with_user_text
+from llm.prompting.schema_text import inline_references, signature
+from llm.repairs.lenient_json import is_cut_off, lenient
+from llm.repairs.repair import as_call, unreadable_call
+from runtime.context import read_prompt
+from runtime.events import Json
+from runtime.text.chinese import script_of
+from runtime.text.strings import fill
+
+PROMPTS = Path(__file__).parent / "prompts"
+HOLDS_NOTHING = "It holds nothing yet."  # in the description of a tool that is then not worth an example
+_LABELS = ("Thought:", "Action:", "Answer:")
+_THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
+_ANSWER = re.compile(r"(?:^|(?<=[.。]) ?)\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?", re.MULTILINE)
+_ACTION = re.compile(r"\**\bAction\**[:：]\**\s*`?(?P<tool>[\w.-]+)`?\s*(?:Action Input:)?\s*")
+_INVENTED_RESULT = re.compile(r"^\**Observation\**[:：].*", re.MULTILINE | re.DOTALL)
+
+
+def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
+    return bool(tools) or any(message["role"] == "tool" for message in messages)
+
+
+def translate(messages: list[Message], tools: list[Json], *, coached: bool) -> list[Message]:
+    """The same conversation in system, user and assistant text alone. `coached` adds worked examples."""
+    if not tools:
+        return _as_text(messages)
+    listing = "\n".join(_describe(tool["function"]) for tool in tools)
+    rules, *conversation = with_instruction(messages, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
+    return [rules, *(_examples(tools) if coached else ()), *_as_text(conversation)]
+
+
+def _describe(function: Json) -> str:
+    arguments = signature(inline_references(function["parameters"]))
+    return f"- {function['name']}({arguments}): {' '.join(function.get('description', '').split())}"
+
+
+def _examples(tools: list[Json]) -> list[Message]:
+    """A small model has to be shown the form. Some tools have an example of their own, in a file of their name."""
+    usable = [tool["function"] for tool in tools if HOLDS_NOTHING not in tool["function"].get("description", "")]
+    own = [path for function in usable if (path := PROMPTS / "examples" / f"{function['name']}.md").is_file()]
+    return [message for path in own or [PROMPTS / "any_tool.md"] for message in dialogue(read_prompt(path))]
+
+
+def _as_text(messages: list[Message]) -> list[Message]:
+    plain: list[Message] = []
+    script = None
+    for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
+        if message["role"] == "tool":
+            plain = with_user_text(plain, f"Observation: {text_of(message)}")
+        elif message["role"] == "user" and isinstance(message["content"], str):
+            plain, script = with_user_text(plain, message["content"]), script_of(message["content"]) or script
+        else:
+            plain.append(assistant(_as_written(message)) if message["role"] == "assistant" else message)
+            script = script if message.get("tool_calls") else None
+        if script and following["role"] == "assistant":  # the labels and examples draw a small model into English
+            plain = with_user_text(plain, read_prompt(PROMPTS / f"reply_in_{script}.md"))
+    return plain
+
+
+def _as_written(message: Message) -> str:
+    """Spelled as the model itself wrote it, so that the server need not read it again."""
+    actions = [f"Action: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in calls_of(message)]
+    thought = text_of(message) if actions else message.get("reasoning")
+    return "\n".join([f"Thought: {thought}"] * bool(thought) + (actions or [f"Answer: {text_of(message)}"]))
+
+
+def partial_words(text: str) -> str:
+    """The answer, or else the thought, in a reply that is not complete yet."""
+    before, _, last_line = text.rpartition("\n")
+    if any(label.startswith(last_line.strip()) for label in _LABELS) and not _ANSWER.search(text):
+        text = before
+    thought, answer = _thought_and_answer(text)
+    return answer if answer is not None else thought.partition("Action:")[0].strip()
+
+
+def read_reply(message: Message, tools: list[Json]) -> Message:
+    """The native message that the model's text stands for. Text with no label is taken as the answer."""
+    text, offered = text_of(message), {tool["function"]["name"] for tool in tools}
+    actions = [found for found in _ACTION.finditer(text) if found["tool"] in offered or text[found.end() :][:1] == "{"]
+    if not actions or _ANSWER.search(text[: actions[0].start()]):
+        thought, answer = _thought_and_answer(text)
+        return {**message, "content": answer or thought} | ({"reasoning": thought} if answer and thought else {})
+
+    text = text[: actions[0].end()] + _INVENTED_RESULT.sub("", text[actions[0].end() :])
+    actions = [found for found in actions if found.end() <= len(text)]
+    ends = [found.start() for found in actions[1:]] + [len(text)]
+    calls = [_call(found["tool"], text[found.end() : end]) for found, end in zip(actions, ends, strict=True)]
+    different = {json.dumps(call["function"]): call for call in calls}  # small models list a call twice
+    thought, _ = _thought_and_answer(text[: actions[0].start()])
+    return {**message, "content": thought, "tool_calls": list(different.values())}
+
+
+def _thought_and_answer(text: str) -> tuple[str, str | None]:
+    """The word Answer is a label only in a reply that keeps to the form. Elsewhere it is the model's own text."""
+    labelled, answer = _THOUGHT.match(text), _ANSWER.search(text)
+    start = labelled.end() if labelled else 0
+    if answer and (labelled or not text[: answer.start()].strip()):
+        return text[start : answer.start()].strip(), text[answer.end() :].strip()
+    return text[start:].strip(), None
+
+
+def _call(tool: str, written: str) -> Json:
+    arguments = {} if written.strip() in ("", "()") else None if is_cut_off(written) else lenient(written.strip())
+    if not isinstance(arguments, dict) or not (call := as_call({"name": tool, "arguments": arguments})):
+        raise unreadable_call()
+    return call

@@ -1,0 +1,60 @@
+"""Sending one request, and taking in its streamed reply and its token counts."""
+
+from contextlib import aclosing
+from dataclasses import replace
+
+from llm.backends.base import Backend, Transient
+from llm.streaming.live_text import LiveText
+from llm.streaming.streamed_reply import StreamedReply
+from llm.tokens import TokenCounter, lowest_possible
+from runtime.context import RunContext
+from runtime.events import WireReply, WireRequest
+from runtime.i18n import t
+from runtime.record.growing_lists import ForEach
+
+MAX_REPLY_CHARACTERS = 1_000_000
+
+
+async def send(
+    ctx: RunContext, backend: Backend, sent: WireRequest, live: LiveText, counter: TokenCounter
+) -> WireReply:
+    ctx.emit(sent)
+    reply = StreamedReply()
+    async with aclosing(backend.stream(sent.body, background=ctx.background)) as chunks:
+        async for chunk in chunks:
+            try:
+                added = reply.add(chunk)
+            except (AttributeError, LookupError, TypeError):
+                raise Transient(t("the reply was not in the chat format")) from None
+            live.add(*added)
+            if reply.size > MAX_REPLY_CHARACTERS:
+                reply.finish_reason = "length"
+                break
+    ctx.emit(raw := _with_usage(ctx, sent, reply, counter))
+    if not reply.had_choices:
+        raise Transient(t("the reply was empty, with no choices"))
+    if not reply.is_complete:
+        raise Transient(t("the reply was incomplete"))
+    return raw
+
+
+def _with_usage(ctx: RunContext, sent: WireRequest, reply: StreamedReply, counter: TokenCounter) -> WireReply:
+    usage, raw = reply.usage, WireReply(message=reply.message(), finish_reason=reply.finish_reason)
+    if not (counted := _number(usage, "prompt_tokens")):
+        read = sum(ctx.keep("tokens", lambda: ForEach(counter.message))(sent.messages)) + counter.tools(sent.tools)
+        return replace(raw, input_tokens=read, output_tokens=counter.message(raw.message), estimated=True)
+    cached = _number(usage.get("prompt_tokens_details"), "cached_tokens") or _number(usage, "prompt_cache_hit_tokens")
+    at_least = sum(ctx.keep("fewest tokens", lambda: ForEach(lowest_possible))(sent.messages))
+    if at_least > max(counted + cached, 1000):
+        ctx.notice(
+            "The server counted {counted} prompt tokens of at least {sent} sent, so it cut the prompt. "
+            "Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH), and set LLM_CONTEXT_TOKENS to match.",
+            counted=counted,
+            sent=at_least,
+        )
+    return replace(raw, input_tokens=counted, output_tokens=_number(usage, "completion_tokens"), cached_tokens=cached)
+
+
+def _number(counts: object, name: str) -> int:
+    value = counts.get(name) if isinstance(counts, dict) else None
+    return value if isinstance(value, int) else 0

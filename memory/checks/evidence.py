@@ -1,0 +1,206 @@
+"""The checks between a model's proposal and the store. Whatever the model does, what passes has a real quote."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from memory.checks import wording
+from memory.checks.wording import content_terms, plain
+from memory.records import PERSONAL, Origin, Proposal, Statement, Turn
+from runtime.i18n import translate_later
+from runtime.secrets import MASK, redact
+
+SECRET = translate_later("it may hold a key or password")
+NOT_FOUND = translate_later("the quote is not in the user's words or a tool's result")
+NOT_SUPPORTED = translate_later("the quote does not say that")
+MIN_QUOTE_WORDS = 3  # a Chinese character counts as one
+MAX_QUOTE_CHARACTERS = 600
+MAX_LABEL_CHARACTERS = 40
+_PASSWORD = r"pass(?:word|code|phrase)(?! manager)|\bpwd\b|\bpin\b(?= |:)|密码(?!管理)|口令"
+_SECRET_WORDS = re.compile(rf"{_PASSWORD}|(?:api|secret|access|private)[ _-]?(?:key|token)|密钥|金钥", re.ASCII)
+_SECRET_VALUE = re.compile(
+    r"\b(?:sk|pk|tvly|ghp|gho|hf|xox[abp]|github_pat)[-_][\w-]{12,}|\b(?:akia|aiza)[\w-]{16}|private key-----"
+    r"|\beyj[\w-]{20,}\.|://[^/\s:]+:[^/\s@]+@"
+    r"|(?:key|token|secret|密钥|金钥)[^.。\n]{0,40}?(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{16,}"
+    rf"|(?:{_PASSWORD})[^.,。\n]{{0,40}}?(?:\bis |[是为:=])\s*(?:(?=[!-~]*\d)[!-~]{{4,}}|[!-~]{{6,}}\s*$)",
+    re.ASCII,
+)
+
+
+class Rejected(Exception):
+    """The reason is an English template, to be translated where it is shown."""
+
+
+def count_words(text: str) -> int:
+    return len(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text))
+
+
+def holds_a_secret(text: str) -> bool:
+    return redact(text) != text or MASK in text or bool(_SECRET_VALUE.search(plain(text)))
+
+
+@dataclass(frozen=True)
+class _Quote:
+    source: str
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+
+def check(proposal: Proposal, turn: Turn) -> Statement:
+    """Raises `Rejected`. The stored evidence is the turn's own spelling of the quote, not the model's."""
+    quote, origin = _locate(proposal, turn)
+    if count_words(quote.text) < MIN_QUOTE_WORDS:
+        raise Rejected(translate_later("the quote is too short to support anything"))
+    labels = proposal.subject, proposal.attribute
+    if max(len(quote.text), len(proposal.value)) > MAX_QUOTE_CHARACTERS or max(map(len, labels)) > MAX_LABEL_CHARACTERS:
+        raise Rejected(translate_later("it is too long"))
+    proposed = " ".join([quote.text, *labels, proposal.value])
+    sentence = wording.SENTENCE_END.split(quote.source[: quote.start])[-1] + quote.text
+    if holds_a_secret(sentence) or holds_a_secret(proposed) or _SECRET_WORDS.search(plain(proposed)):
+        raise Rejected(SECRET)
+
+    subject, value = proposal.subject, proposal.value
+    _check_supported(value, quote.text)
+    if origin == "user":
+        _check_nothing_is_planted(proposal, turn)
+        subject, value = _as_the_user_meant(proposal, quote)
+    return Statement(
+        text=_sentence(subject, proposal.attribute, value),
+        source_type=proposal.source_type,
+        evidence=quote.text,
+        origin=origin,
+        subject=subject,
+        attribute=proposal.attribute,
+        value=value,
+    )
+
+
+def is_misquoted(proposal: Proposal, turn: Turn) -> bool:
+    """It fails for a reason that a second try may put right."""
+    try:
+        check(proposal, turn)
+    except Rejected as rejection:
+        return str(rejection) in (NOT_FOUND, NOT_SUPPORTED)
+    return False
+
+
+def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
+    """The model's own answer is never evidence: that is how invented memories get in."""
+    if quote := _find(proposal.evidence, turn.question):
+        return _reaching(proposal.value, quote), "user"
+    if any(_find(proposal.evidence, text) for text in turn.already_stored):
+        raise Rejected(translate_later("it is already in memory or in the knowledge base"))
+    quote = next(filter(None, (_find(proposal.evidence, result) for result in turn.results)), None)
+    if quote is None:
+        raise Rejected(NOT_FOUND)
+    if proposal.source_type in PERSONAL or wording.subject_key(proposal.subject) == "user":
+        raise Rejected(translate_later("only the user's own words can say something about them"))
+    return quote, "tool"
+
+
+def _reaching(value: str, quote: _Quote) -> _Quote:
+    """A quote that stops short of its value, later in the same sentence, is lengthened to reach it."""
+    rest = wording.SENTENCE_END.split(quote.source[quote.end :])[0]
+    later_on = None if _find(value, quote.text) else _find(value, rest)
+    return _Quote(quote.source, quote.start, quote.end + later_on.end) if later_on else quote
+
+
+def _find(quote: str, source: str) -> _Quote | None:
+    """Word for word, but for whitespace, width and case, and the punctuation at the quote's ends."""
+    wanted = _squeezed(quote)[0].strip("\"'“”「」.,!?;:。")
+    text, origins = _squeezed(source)
+    position = -1
+    while wanted and (position := text.find(wanted, position + 1)) >= 0:
+        start, end = origins[position], origins[position + len(wanted) - 1] + 1
+        if not _inside_a_word(source, start) and not _inside_a_word(source, end):
+            return _Quote(source, start, end)
+    return None
+
+
+@lru_cache(maxsize=16)
+def _squeezed(text: str) -> tuple[str, list[int]]:
+    """`text` without what may differ, and for each character left, where it came from."""
+    pairs = [(part, index) for index, character in enumerate(text) for part in wording.even(character) if part.strip()]
+    return "".join(part for part, _ in pairs), [index for _, index in pairs]
+
+
+def _inside_a_word(text: str, position: int) -> bool:
+    return position > 0 and bool(re.fullmatch(r"[A-Za-z]{2}|[0-9]{2}", text[position - 1 : position + 1]))
+
+
+def _check_supported(value: str, quote: str) -> None:
+    """A real quote must not vouch for something that it does not say."""
+    claimed = content_terms(value) or set(plain(value).split())
+    missing = claimed - content_terms(quote) - set(plain(quote).split())
+    if not claimed or len(missing) * 3 > len(claimed) or any(re.search(r"\d", term) for term in missing):
+        raise Rejected(NOT_SUPPORTED)
+
+
+def _check_nothing_is_planted(proposal: Proposal, turn: Turn) -> None:
+    borrowed = content_terms(proposal.value) - content_terms(turn.question)
+    if any(borrowed & content_terms(text) for text in (*turn.results, *turn.already_stored)):
+        raise Rejected(translate_later("only the user's own words can say something about them"))
+
+
+def _as_the_user_meant(proposal: Proposal, quote: _Quote) -> tuple[str, str]:
+    """The subject and value, read in the whole sentence. A quote may leave out the "if", the "not" or the "brother"."""
+    before, after = _sentence_around(proposal.value, quote)
+    lead_in = wording.CLAUSE_END.split(before)[-1]
+    clause = lead_in + wording.CLAUSE_END.split(after)[0]
+    if wording.IMAGINED.search(before + clause) or wording.NOT_NOW.search(clause):
+        raise Rejected(translate_later("the user did not say that it is so"))
+    if (
+        wording.QUESTION.search(lead_in or clause) or wording.QUESTION_TAG.search(after)
+    ) and not wording.REQUEST.search(clause):
+        raise Rejected(translate_later("the user only asked about it"))
+
+    subject, value = proposal.subject, proposal.value
+    if wording.subject_key(subject) == "user":
+        subject = _who_it_is_about(before, lead_in, clause, proposal)
+    own_words = wording.FIRST_PERSON.split(wording.NOT_A_NEGATION.sub("", lead_in))[-1]
+    negation, labelled = wording.NEGATION.search(own_words), plain(f"{proposal.attribute} {value}")
+    if negation and not wording.NEGATION.search(labelled) and not wording.DISLIKE.search(labelled):
+        value = f"not {value}" if negation[0].isascii() else f"不是{value}"
+    return subject, value
+
+
+def _sentence_around(value: str, quote: _Quote) -> tuple[str, str]:
+    """The sentence up to the value, and from the value on."""
+    head, quoted, tail = (plain(part) for part in (quote.source[: quote.start], quote.text, quote.source[quote.end :]))
+    places = [quoted.rfind(word) for word in (plain(value), *sorted(content_terms(value), key=lambda t: (-len(t), t)))]
+    position = len(head) + next((place for place in places if place >= 0), 0)
+    whole = head + quoted + tail
+    for passage in wording.QUOTED.finditer(whole):
+        if passage.start() < position < passage.end() and wording.FIRST_PERSON.search(passage[0]):
+            raise Rejected(translate_later("the user was quoting someone else"))
+    return wording.SENTENCE_END.split(whole[:position])[-1], wording.SENTENCE_END.split(whole[position:])[0]
+
+
+def _who_it_is_about(before: str, lead_in: str, clause: str, proposal: Proposal) -> str:
+    """Small models file everything under the user."""
+    since_last_i = wording.FIRST_PERSON.split(wording.SOMEONE_ELSE.sub("", lead_in))
+    third_person = wording.THIRD_PERSON.search(since_last_i[-1]) or wording.NAMED_RESIDENT.search(lead_in)
+    speaks_of_self = len(since_last_i) > 1 and not third_person
+    others = list(wording.SOMEONE_ELSE.finditer(lead_in if wording.FIRST_PERSON.search(lead_in) else before))
+    if others and not speaks_of_self:
+        return others[-1][1] or others[-1][2]
+    if third_person:
+        raise Rejected(translate_later("it is about someone else"))
+    # Chinese leaves out the "I", and so does a request or a correction.
+    is_implied = not clause.isascii() or proposal.source_type not in PERSONAL
+    signs = wording.FIRST_PERSON, wording.REQUEST, wording.CORRECTION
+    if not is_implied and not any(sign.search(before + clause) for sign in signs):
+        raise Rejected(translate_later("it is about someone else"))
+    return "user"
+
+
+def _sentence(subject: str, attribute: str, value: str) -> str:
+    owner = "" if subject == "user" else subject
+    if re.search("[\u3400-\u9fff]", attribute):
+        return f"{owner}{'的' if owner else ''}{attribute}：{value}"
+    label = f"{owner}'s {attribute}" if owner and attribute else owner or attribute
+    return f"{label.replace('_', ' ')}: {value}".removeprefix(": ")

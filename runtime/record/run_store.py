@@ -1,0 +1,122 @@
+"""The folder of run files: naming, finding and listing them."""
+
+import json
+import os
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from runtime.environment import user_path
+from runtime.errors import NotFound, UsageError
+from runtime.events import Json, RunStart
+from runtime.i18n import t
+from runtime.record.run_file import Recording, RunWriter, read_events, read_run
+
+EXTRACTION = "memory"  # the agent name of the runs that read a chat turn for memories
+_TAIL_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    run_id: str
+    agent: str
+    task: str
+    session: str
+    started_at: str
+    stop_reason: str | None  # None: killed, or still going
+    parent: str | None
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(5)
+
+
+def id_of(path: Path) -> str:
+    return path.stem.rpartition("-")[2]
+
+
+def no_such_run(reference: str) -> NotFound:
+    return NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=reference))
+
+
+class RunStore:
+    """Files are named `<UTC time>-<id>.jsonl`, so that the names alone give the order and the ids."""
+
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "runs"
+
+    def create(self, run_id: str, *, extraction: bool = False) -> RunWriter:
+        mark = f"{EXTRACTION}-" if extraction else ""
+        return RunWriter(self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{mark}{run_id}.jsonl")
+
+    def paths(self) -> list[Path]:
+        """Newest first."""
+        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208  (names sort faster than paths)
+        return [self.folder / name for name in sorted(names, reverse=True) if name.endswith(".jsonl")]
+
+    def by_id(self) -> dict[str, Path]:
+        """For looking up many whole ids, with one listing of the folder."""
+        return {id_of(path): path for path in self.paths()}
+
+    def find(self, reference: str) -> Path:
+        """`reference` is an id, the start of one, `last`, or the path of a run file."""
+        paths = self.paths()
+        if reference == "last":
+            matches = [path for path in paths if EXTRACTION not in path.name][:1]
+        else:
+            matches = [path for path in paths if reference and id_of(path).startswith(reference)]
+        if len(matches) > 1:
+            raise UsageError(t("{count} runs start with {id}. Give more of the id.", count=len(matches), id=reference))
+        if matches:
+            return matches[0]
+        with suppress(OSError):  # too long, or otherwise no file name at all
+            if (path := user_path(reference)).is_file():
+                return path
+        raise no_such_run(reference)
+
+    def open(self, reference: str) -> Recording:
+        return read_run(self.find(reference))
+
+    def quoting(self, texts: Sequence[str]) -> list[str]:
+        """The ids of the runs that hold any of `texts`."""
+        spelled = [json.dumps(text, ensure_ascii=False)[1:-1].encode() for text in texts]
+        return [id_of(path) for path in self.paths() if any(map(path.read_bytes().__contains__, spelled))]
+
+    def delete(self, references: Sequence[str]) -> list[str]:
+        """Also deletes the memory extraction of each run, which repeats its words. Returns the ids."""
+        doomed = dict.fromkeys(map(self.find, references))
+        if outside := [path for path in doomed if path.resolve().parent != self.folder.resolve()]:
+            raise UsageError(t("{path} is not a stored run. Delete it as you would any file.", path=outside[0]))
+        parents = set(map(id_of, doomed))
+        for path in self.paths():
+            with suppress(UsageError):
+                if EXTRACTION in path.name and summarise(path).parent in parents:
+                    doomed[path] = None
+        for path in doomed:
+            path.unlink()
+        return list(map(id_of, doomed))
+
+
+def summarise(path: Path) -> RunSummary:
+    """Read only the two ends of a run file."""
+    with path.open("rb") as file:
+        head = [file.readline().decode(errors="replace") for _ in range(2)]
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _TAIL_BYTES))
+        tail = file.read().splitlines()
+        if len(tail) == 1:  # a very long answer
+            file.seek(0)
+            tail = file.read().splitlines()
+    start = next(read_events(path, head), None)
+    if not isinstance(start, RunStart):
+        start = read_run(path).start
+    last: Json = {}
+    with suppress(ValueError, TypeError):
+        last = dict(json.loads(tail[-1]))
+    session = str(start.options.get("session", "default"))
+    return RunSummary(
+        start.run_id, start.agent, start.task, session, start.started_at, last.get("stop_reason"), start.parent
+    )

@@ -1,0 +1,318 @@
+import json
+import threading
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from agent.react_agent import ReActAgent
+from agent.registry import AGENTS
+from lab.evaluation.significance import sign_test, wilson_interval
+from lab.evaluation.task_file import read_tasks
+from lab.plugins import LOADED
+from lab.scoring import is_correct
+from llm.scripted import ScriptedLLM, tool_call
+from runtime.errors import UsageError
+from tests.support import ROOT
+from tests.support.model import act, calculate, call, refuse
+
+EXAMPLES = ROOT / "examples"
+REACT = ("--agents", "react", "--tools", "calculator")
+
+
+def needs_its_calculator(body):
+    """Right with a tool, wrong without."""
+    last = body["messages"][-1]
+    if last["role"] == "tool":
+        return f"It is {last['content']}."
+    return calculate(last["content"]) if "tools" in body else "About 1000."
+
+
+@pytest.fixture
+def model(model):
+    model.otherwise = needs_its_calculator
+    return model
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    before = dict(AGENTS)
+    yield
+    LOADED.clear()
+    AGENTS.clear()
+    AGENTS.update(before)
+
+
+def test_compare_is_fair_runs_at_once_and_shows_a_failure_beside_the_rest(cli, model, configure):
+    configure(REACT_AGENT_MODEL="special", PLANNER_MODEL="special")
+    together = threading.Barrier(3, timeout=10)
+
+    def first_call(body):
+        together.wait()
+        return refuse(400, "no plans") if "response_format" in body else needs_its_calculator(body)
+
+    model.script(*[first_call] * 3)
+    compared = cli("compare", "6*7", "--agents", "react,plan", "--tools", "calculator", "--expect", 42, "--json")
+    rows = [(row["agent"], row["correct"], row["stop_reason"]) for row in json.loads(compared.stdout)]
+    assert rows == [("direct", False, "answered"), ("react", True, "answered"), ("plan", False, "error")]
+    assert (compared.returncode, {request["model"] for request in model.requests}) == (0, {"scripted"})
+
+
+def test_compare_neither_reads_nor_writes_memories(cli, model, encoders):
+    cli("memory", "add", "I keep bees")
+    model.otherwise = "ok"
+    table = cli("compare", "I keep bees and goats", "--agents", "chat", "--tools", "calculator,memory_add").stdout
+    assert "Stop reason" in table
+    assert [request["messages"][-1]["content"] for request in model.requests] == ["I keep bees and goats"] * 2
+    assert ("memory_add" in json.dumps(model.requests), model.extractions) == (False, [])
+
+
+def write_tasks(count):
+    lines = [json.dumps({"id": f"t{n}", "question": f"{n}*7", "answer": n * 7}) for n in range(1, count + 1)]
+    Path("tasks.jsonl").write_text("\n".join(lines))
+
+
+def evaluated(cli, *options):
+    return {
+        row["agent"]: row for row in json.loads(cli("eval", "tasks.jsonl", *REACT, "--json", *options).stdout)["agents"]
+    }
+
+
+def test_a_small_difference_is_a_tie_and_a_large_one_is_not(cli, model):
+    write_tasks(8)
+    few, many = evaluated(cli, "--limit", 3)["react"], evaluated(cli)["react"]
+    assert (few["difference"], few["verdict"], many["wins"], many["verdict"]) == (1, "tie", 8, "better")
+    assert len(model.requests) == 8 * 3
+    report = cli("eval", "tasks.jsonl", *REACT).stdout
+    assert ("100% (8/8)" in report, "68% - 100%" in report, "A direct  B react" in report) == (True, True, True)
+    evaluated(cli, "--limit", 1, "--model", "another")
+    evaluated(cli, "--limit", 1, "--fresh")
+    assert len(model.requests) == 10 * 3
+
+
+def test_an_evaluation_resumes_after_a_kill_and_counts_its_errors(cli, model, spawn):
+    write_tasks(4)
+    process = spawn("main.py", "eval", "tasks.jsonl", *REACT)
+
+    def unreliable(body):
+        question = body["messages"][1]["content"]
+        if question == "3*7":
+            process.kill()
+        return refuse(400, "no") if question == "1*7" else needs_its_calculator(body)
+
+    model.otherwise = unreliable
+    process.wait()
+    model.otherwise = needs_its_calculator
+    model.seen.clear()
+    react = evaluated(cli)["react"]
+    assert (react["tasks"], react["correct"], react["errors"]) == (4, 3, 1)
+    assert {request["messages"][1]["content"] for request in model.requests} == {"3*7", "4*7"}
+    assert evaluated(cli)["react"]["errors"] == 0
+
+
+def test_statistics_match_published_values():
+    assert wilson_interval(8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
+    assert (sign_test(0, 0), sign_test(5, 0), round(sign_test(9, 1), 4)) == (1, 0.0625, 0.0215)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "right"),
+    [
+        ("She makes $1,008.", "1008", True),
+        ("First 18, but in the end 20.", "18", False),
+        ("The answer is **42**, since 6 times 7 is no other than 5 plus 37.", "42", True),
+        ("It is 42 (6 x 7) [1].", "42", True),
+        ("There are 7704 cans in 214 crates.", "7704", True),
+        ("10 - 15 = -5", "-5", True),
+        ("Pages 10-15", "-15", False),
+        ("答案是３万元", "30000", True),
+        ("Half: 1/2", "0,5", True),
+        ("The answer is \\boxed{\\frac{1}{2}}", "1/2", True),
+        ("Final answer: After 3 days she has 42 apples.", "42", True),
+        ("It is 2 million", "2", False),
+        ("It is 1.2e3", "1200", True),
+        ("3.5 km", "5 km", False),
+        ("x = -3", "x = 3", False),
+        ("C#", "C++", False),
+        ("Therefore, yes.", "yes", True),
+        ("It is 142.", "42", False),
+        ("No, it is not.", "no", True),
+        ("I do not know.", "no", False),
+        ("It was the Beatles!", "The Beatles", True),
+        ("A Parisian did.", "Paris", False),
+        ("Oslo came up. The answer is Bergen.", "Oslo", False),
+        ("是臺北市。", "台北", True),
+        ("It is not Paris.", "Paris", False),
+        ("That is not true.", "TRUE", False),
+        ("Use `>=`.", ">=", True),
+        ("The statement is true because 2 is even.", "true", True),
+        ("It is (3,100).", "(3, 100)", True),
+        ("这是错误的说法", "对", False),
+        ("这个说法是正确的，因为它不是奇数。", "正确", True),
+        ("我不知道这是什么", "是", False),
+        ("不对", "对", False),
+        ("这个说法是不正確的。", "正确", False),
+        ("这个说法是错误的。", "错", True),
+        ("不是。", "否", True),
+        ("是的，它是哺乳动物，不是鱼。", "是", True),
+        ("鲸鱼是哺乳动物，不是鱼。", "否", True),
+        ("我不确定是不是。", "是", False),
+        ("2025 不是闰年", "闰年", False),
+        ("答案是负5", "-5", True),
+        ("答案是 1.2 万元", "12000", True),
+        ("一共是1万2千元", "12000", True),
+        ("共 15,486 元", "15486元", True),
+    ],
+)
+def test_scoring(answer, expected, right):
+    assert is_correct(answer, expected, question="How many cans are in 214 crates?") == right
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'question,answer\r\n"Add 1, 2\r\nand 3",6\r\n'.encode("utf-8-sig"),
+        'My quiz;\n\n Answer ;QUESTION\n6;"Add 1, 2\nand 3"\n;\n'.encode("cp1252"),
+        '问题\t答案\r\n"Add 1, 2\nand 3"\t6'.encode("utf-16"),
+        '題目,答案\n"Add 1, 2\nand 3",6'.encode("big5"),
+    ],
+)
+def test_a_csv_as_a_spreadsheet_saves_it(saved):
+    Path("任务.CSV").write_bytes(saved)
+    assert [(task.question, task.answer) for task in read_tasks("任务.CSV")] == [("Add 1, 2\nand 3", "6")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "q,a\n1,2", "header row"),
+        ("a.csv", "question,answer\nfine,1\nno answer,", "line 3: answer"),
+        ("a.csv", "question,answer\nAdd 1, 2,3", "more cells"),
+        ("a.jsonl", '{"question": "q", "answer": "x", "scorer": " Number"}', "line 1: the scorer is number"),
+        ("a.xlsx", "PK", "as CSV"),
+        ("a.csv", 'question,answer\nfine,"1\nnext,2\nlast,3\n', "line 2: a quote is never closed"),
+        ("a.csv", "question,answer\nbig,1.23457E+11", "has rounded"),
+        ("a.jsonl", r'{"question": "\frac{1}{2}", "answer": 1}', "backslash"),
+        ("a.json", '[{\n"question": "q"\n"answer": 1}]', "line 3: it is not a JSON object"),
+    ],
+)
+def test_a_wrong_task_file_is_explained(name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(UsageError, match=message):
+        read_tasks(name)
+
+
+def test_json_as_people_write_it():
+    Path("a.jsonl").write_text('// mine\n{"id": null, "question": "http://a?", "answer": true, "scorer": "",}')
+    assert read_tasks("a.jsonl")[0].model_dump() == {
+        "id": "1",
+        "question": "http://a?",
+        "answer": "true",
+        "scorer": None,
+    }
+
+
+@pytest.mark.parametrize("suite", ["starter-en", "starter-zh"])
+def test_each_answer_of_a_starter_suite_scores_as_right(suite):
+    tasks = read_tasks(suite)
+    assert len(tasks) == 12
+    assert all(is_correct(task.answer, task.answer, task.scorer, task.question) for task in tasks)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= {name for name, value in attributes if not value.startswith("#run")}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_exported_page_loads_nothing_and_recorded_text_stays_text(cli, model):
+    hostile = '</pre><script src="x"></script><img src=x onerror=alert(1)>{{ 7 }}'
+    model.otherwise = lambda body: (
+        act(call(hostile, {hostile: 1})) if len(body["messages"]) == 2 and "tools" in body else hostile
+    )
+    cli("compare", hostile, *REACT, "--expect", "x", "-o", "both.html")
+    cli("runs", "export", "last", "-o", "one.html")
+    for page in (Page("both.html"), Page("one.html")):
+        assert not page.tags & {"script", "img", "link", "iframe"}
+        assert not page.attributes & {"src", "href", "onerror"}
+        assert (hostile in page.text, "stream_options" in page.text) == (True, True)
+    assert ["table" in Page(name).tags for name in ("both.html", "one.html")] == [True, False]
+
+
+def test_a_plugin_paradigm_runs_compares_and_replays(cli, model):
+    plugin = ("--plugin", EXAMPLES / "vote_agent.py")
+    assert cli("run", "vote", "6*7", "--tools", "calculator", *plugin).stdout == "It is 42.\n"
+    del AGENTS["vote"]
+    assert "--plugin" in cli("runs", "replay", "last").stderr
+    assert cli(*plugin, "runs", "replay", "last").stdout == "It is 42.\n"
+    rows = json.loads(cli("compare", "6*7", "--agents", "vote", "--tools", "calculator", *plugin, "--json").stdout)
+    assert [row["model_calls"] for row in rows] == [1, 6]
+
+
+def test_a_plugin_tool_runs_and_replays_without_its_file(cli, model):
+    model.script(act(call("count_letter", {"text": "strawberry", "letter": "r"})))
+    ran = cli("run", "react", "r?", "--tools", "count_letter", "--plugin", EXAMPLES / "letter_tool.py")
+    assert ran.stdout == cli("runs", "replay", "last").stdout == "It is 3.\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "message"), [("x = 1\n1 / 0", "line 2"), ("def (", "SyntaxError"), ("x = 1", "has no Agent")]
+)
+def test_a_broken_plugin_is_explained(cli, code, message):
+    Path("mine.py").write_text(code)
+    result = cli("tools", "list", "--plugin", "mine.py")
+    assert (result.returncode, message in result.stderr) == (2, True)
+
+
+def test_the_scripted_model_is_public():
+    both = tool_call("calculator", expression="1") + tool_call("calculator", expression="2")
+    llm = ScriptedLLM([both, "done"])
+    response = ReActAgent(llm=llm, tool_names=["calculator"]).run_sync("x")
+    assert ([use.result for use in response.tool_calls], llm.requests[0]["model"]) == (["1", "2"], "scripted")
+
+
+def test_the_lab_is_in_the_menu(cli, model, configure):
+    Path("mcp.json").write_text('{"mcpServers": {}}')
+    configure(MCP_CONFIG="mcp.json")
+    entries = [
+        "1\n6*7\n42\nreact",
+        "3\n2\n6*7\nc",
+        "4",
+        "5\n\n2\n",
+        "6\n",
+        "7\n\n2\n43\n\n\nn",
+        "8\n\n",
+        "9\n\n",
+        "2\n\n1\nreact",
+    ]
+    result = cli(typed="\n".join(["11", *entries, "0", "0"]))
+    assert "Error" not in result.stderr
+    assert ("It is 43." in result.stdout, "95% interval" in result.stdout, Path("run.html").exists()) == (
+        True,
+        True,
+        True,
+    )
+
+
+def test_an_edited_plugin_is_evaluated_anew_and_fresh_spares_other_tasks(cli, model):
+    write_tasks(2)
+    for code in ("'Old.'", "'New.'"):
+        Path("mine.py").write_text(f"def helper() -> int:\n    {code}")
+        evaluated(cli, "--plugin", "mine.py")
+    evaluated(cli, "--plugin", "mine.py", "--fresh", "--limit", 1)
+    evaluated(cli, "--plugin", "mine.py")
+    assert len(model.requests) == 5 * 3
+
+
+def test_compare_warns_of_a_cut_prompt_and_checks_its_output_first(cli, model):
+    model.otherwise = "ok"
+    assert (cli("compare", "x", *REACT, "-o", "nowhere/page.html").returncode, model.requests) == (2, [])
+    assert "cut the prompt" in cli("compare", "word " * 9000, *REACT).stderr

@@ -1,0 +1,96 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runtime.errors import ToolError
+from tools.builtin.calculator.tool import calculator
+
+CASES = {
+    "739214 * 586037": "433206754918", "0.1 + 0.2": "0.3", "2^100": str(2**100), "2**3**2": "512", "-2^2": "-4",
+    "2^-2": "0.25", "1/3": "0.333333333333333 (exactly 1/3)", "1,234 × 5,678": "7006652", "（１２＋３）÷５＝": "3",
+    "１，２３４．５*2": "2469", "15%": "0.15", "15% of 200": "30", "200 + 15%": "230", "10% + 5%": "0.15",
+    "1299 * (1 - 15%)": "1104.15", "10 % 3": "1", "10 % -3": "-2", "50% - 1": "-0.5", "7 // 2": "3", "7 mod 4": "3",
+    "max(1,234)": "234", "max(1,234, 99)": "1234", "sqrt(1,444)": "38", "round(2.5)": "3", "round(2.675, 2)": "2.68",
+    "5!": "120", "2³ + √16": "12", "1½ * 2": "3", "3 x 4": "12", "2(3+4)": "14", "sin(30°)": "0.5", "sin(pi)": "0",
+    "log(1000, 10)": "3", "ln(e)": "1", "math.sqrt(2)": "1.4142135623731", "(-8)^(1/3)": "-2", "$1,200 / 4": "300",
+    "1.5e3": "1500", "3万 + 5": "30005", "comb(52, 5)": "2598960", "gcd(12, 18)": "6", "1^(10^100)": "1",
+    "floor(log10(1000))": "3", "ceil(log2(2^29))": "29", "cbrt(10^60)": str(10**20), "sqrt(0)": "0",
+    "sum([1, 2, 3])": "6", "floor(-2.5)": "-3", "1.0001^10000": "2.71814592682522", "1 ½ + 1": "2.5",
+    "(1+1e-16)^(1e16)": "2.71828182845905", "max(1, 2) + min(100,200)": "102", "log(1000,10)//1": "3",
+    "log10(1000) mod 1": "0", "floor(pi*1e18)": "3.14159265358979e+18", "log₂(8)": "3", "-7.5 mod 2": "0.5",
+    "sum(1,200*(1+5%), 300)": "1560", "1/(1+exp(-800))": "1",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("expression", "result"), CASES.items())
+def test_arithmetic_as_people_write_it(expression, result):
+    assert calculator(expression) == result
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("9**9**9", "too large"),
+        ("99999!", "too large"),
+        ("1e999999999", "too large"),
+        ("comb(10^9, 10^8)", "too large"),
+        ("round(1, 10^9)", "too large"),
+        ("0.5^(10^9)", "close to zero"),
+        ("0x10", "decimal numbers"),
+        ("1/0", "by zero"),
+        ("0^-1", "by zero"),
+        ("sqrt(-1)", "no real value"),
+        ("tan(90°)", "no real value"),
+        ("__import__('os').getcwd()", "does not know"),
+        ("2y + 1 = 5", "does not know"),
+        ("5!!", "two things"),
+        ("1,23", "Expected an operator"),
+        ("1 000", "Expected an operator"),
+        ("max(1,000,2,000)", "thousands"),
+        ("sqrt(1, 2)", "arguments"),
+        ("", "Expected a number"),
+        ("(" * 500 + "1" + ")" * 500, "nested"),
+        ("1+" * 2000, "characters"),
+    ],
+)
+def test_what_cannot_be_computed_is_refused(expression, message):
+    with pytest.raises(ToolError, match=message):
+        calculator(expression)
+
+
+@given(st.integers(), st.integers(), st.integers(min_value=1))
+def test_it_agrees_with_fractions(a, b, c):
+    assert Fraction(calculator(f"({a:,} - {b} / {c}) * {c}")) == a * c - b
+
+
+PIECES = [*"0129.,()+-*/^%!e√°² ", "sqrt(", "max(", "round(", "log(", "lcm(", "perm(", "pi", "999"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=8))
+def test_any_text_gives_a_number_or_a_tool_error(text):
+    try:
+        assert calculator(text).lstrip("-")[0].isdigit()
+    except ToolError as error:
+        assert str(error)
+
+
+@pytest.mark.parametrize(
+    ("steps", "results"),
+    [
+        ("third = 1/3; whole = third * 3", ["third = 0.333333333333333 (exactly 1/3)", "whole = 1"]),
+        ("x = 1,200\nsum = x % 7\nsum(x, sum)", ["x = 1200", "sum = 3", "1203"]),
+        ("e = -2, E = e^2, times = max(e, E) +\n 1;", ["e = -2", "E = 4", "times = 5"]),
+        ("增加＝3万；总数＝增加×2", ["增加 = 30000", "总数 = 60000"]),
+        ("n = 2; n = n * 5; 3n", ["n = 2", "n = 10", "30"]),
+    ],
+)
+def test_named_steps(steps, results):
+    assert calculator(steps).splitlines() == results
+
+
+@pytest.mark.parametrize("steps", ["a = b + 1; b = 2", "2a = 6", "a = 1 = 2"])
+def test_an_equation_is_not_a_step(steps):
+    with pytest.raises(ToolError, match="define each name first"):
+        calculator(steps)

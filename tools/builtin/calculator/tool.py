@@ -1,0 +1,101 @@
+"""The calculator: arithmetic in exact fractions, as one expression or as several named steps."""
+
+import re
+from typing import ClassVar
+
+from runtime.errors import ToolError
+from tools.builtin.calculator import arithmetic
+from tools.builtin.calculator.arithmetic import CONSTANTS, FUNCTIONS, Number
+from tools.builtin.calculator.notation import tokenize
+from tools.builtin.calculator.parser import Operators, Parser
+from tools.tool import FunctionTool
+
+MAX_CHARACTERS = 2000
+
+_NAME = r"[^\W\d]\w*"
+_NAMED_STEP = re.compile(rf"\s*({_NAME})\s*[=＝](?=\s*[^\s?？])(.*)", re.DOTALL)
+# A comma ends a step only before a named one, and a line break only where no operator joins the two lines.
+_BETWEEN_STEPS = re.compile(rf"[;；]|[\n,，](?=\s*{_NAME}\s*[=＝])|(?<=[\w)])\s*\n(?=\s*[\w(])")
+_FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
+
+
+def calculator(expression: str) -> str:
+    """Do arithmetic exactly, never in your head. One call takes named steps: a = 3; b = sqrt(a^2 + 16)."""
+    if len(expression) > MAX_CHARACTERS:
+        raise ToolError(f"The expression is over {MAX_CHARACTERS} characters. Work it out in parts.")
+    results: dict[str, Number] = {}
+    lines = []
+    for step in [step for step in _BETWEEN_STEPS.split(expression) if step.strip()] or [""]:
+        if named := _NAMED_STEP.fullmatch(step):
+            results[named[1]] = _evaluate(named[2], results)
+            lines.append(f"{named[1]} = {arithmetic.show(results[named[1]])}")
+        else:
+            lines.append(arithmetic.show(_evaluate(step, results)))
+    return "\n".join(lines)
+
+
+def _evaluate(step: str, results: dict[str, Number]) -> Number:
+    """Each name becomes a symbol first, since it may be spelled like a notation: `x`, `sum` or 增加."""
+    symbols = {name: chr(_FIRST_SYMBOL + number) for number, name in enumerate(results)}
+
+    def as_symbol(word: re.Match[str]) -> str:
+        is_a_call = word[0] in FUNCTIONS and step[word.end() :].startswith("(")
+        return f"({symbols[word[0]]})" if word[0] in symbols and not is_a_call else word[0]
+
+    values = {symbol: results[name] for name, symbol in symbols.items()}
+    try:
+        return _Parser(tokenize(re.sub(_NAME, as_symbol, step), values), CONSTANTS | values).whole()
+    except ZeroDivisionError:
+        raise ToolError("Division by zero. Check the expression.") from None
+    except OverflowError:
+        raise arithmetic.too_large() from None
+    except ValueError:
+        raise ToolError("That has no real value, like sqrt(-1) or log(0). Check the expression.") from None
+
+
+CALCULATOR = FunctionTool(calculator, example={"expression": "(12 + 30) * 2"})
+
+
+class _Parser(Parser[Number]):
+    max_nesting = 50
+    advice = "Write one expression, such as (3 + 4) * 2."
+    prefixes: ClassVar[Operators] = {**Parser.prefixes, "√": FUNCTIONS["sqrt"]}
+    products: ClassVar[Operators] = {**Parser.products, "//": arithmetic.quotient, "mod": arithmetic.remainder}
+    suffixes: ClassVar[Operators] = {
+        "%": lambda value: value / 100,
+        "!": arithmetic.factorial,
+        "°": FUNCTIONS["radians"],
+        "万": lambda value: value * 10**4,
+        "亿": lambda value: value * 10**8,
+    }
+    checked, raised = staticmethod(arithmetic.checked), staticmethod(arithmetic.power)
+
+    def __init__(self, tokens: list[str], constants: dict[str, Number]) -> None:
+        super().__init__(tokens)
+        self._constants = constants
+        self._of_percentages: dict[int, bool] = {}  # for each sum, by where it began: whether it has nothing else
+
+    def term(self, so_far: Number, began: int) -> Number:
+        """200 + 15% is 230, as on a desk calculator. But 10% + 5% is 15%."""
+        start = self.position
+        only_percentages = self._of_percentages.get(began, self.tokens[start - 2] == "%")
+        value = super().term(so_far, began)
+        is_percentage = self.tokens[start + 1 : self.position] == ["%"]
+        self._of_percentages[began] = only_percentages and is_percentage
+        return value * so_far if is_percentage and not only_percentages else value
+
+    def starts_a_factor(self) -> bool:
+        return self.next in ("(", "√") or self.next in FUNCTIONS or self.next in CONSTANTS
+
+    def operand(self) -> Number:
+        if constant := self.take(*self._constants):
+            return self._constants[constant]
+        if name := self.take(*FUNCTIONS):
+            arguments = self.arguments()
+            try:
+                return self.checked(FUNCTIONS[name](*arguments))
+            except TypeError:
+                raise ToolError(f"{name} does not take {len(arguments)} arguments.") from None
+        if self.next[:1].isdigit() or self.next[:1] == ".":
+            return arithmetic.read_number(self.take(self.next))
+        raise self.unexpected("a number")

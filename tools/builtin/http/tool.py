@@ -1,0 +1,96 @@
+"""`http_request`: the hosts that HTTP_ALLOWED_HOSTS lists, as a tool."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import httpx2
+from pydantic import BeforeValidator
+
+from runtime.context import RunContext
+from runtime.errors import Refusal, ToolError
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.terminal.line_input import at_terminal, is_yes
+from runtime.text.decoding import decode
+from runtime.threads import in_thread
+from tools.builtin.http.fetch import Request, fetch, parsed
+from tools.builtin.http.host_guard import ANY_PUBLIC, HostGuard, Resolve, resolve_name
+from tools.tool import FunctionTool
+
+SECONDS = 30
+MAX_BYTES = 2_000_000
+
+Method = Annotated[Literal["GET", "POST", "PUT", "DELETE"], BeforeValidator(lambda method: str(method).upper())]
+
+# These would send the request to another host, or as another method, than the one that was checked.
+_RESERVED_HEADERS = re.compile(r"host|content-length|transfer-encoding|upgrade|proxy-.*|x-(http-)?method.*", re.I)
+_TEXT_TYPES = re.compile(r"^text/|json|xml|javascript|yaml|urlencoded|^$")
+
+
+class HttpTool(FunctionTool):
+    timeout = SECONDS
+
+    def __init__(
+        self, hosts: Sequence[str], *, unattended_changes: bool = False, resolve: Resolve = resolve_name
+    ) -> None:
+        super().__init__(self.http_request)
+        self._guard, self._unattended_changes = HostGuard(hosts, resolve), unattended_changes
+
+    def describe(self, ctx: RunContext) -> str:
+        hosts = ["any public one" if host == ANY_PUBLIC else host for host in self._guard.patterns]
+        return f"{self.description} Hosts: {', '.join(hosts)}."
+
+    async def approve(self, arguments: Json, ctx: RunContext) -> None:
+        if (method := arguments["method"]) == "GET":
+            return
+        await self._guard.addresses(url := parsed(arguments["url"]))  # nobody is asked about what cannot be sent
+        if ctx.ask_user and at_terminal():
+            sent = {name: arguments[name] for name in ("headers", "body") if arguments[name]}
+            question = f"{method} {url} {json.dumps(sent, ensure_ascii=False)}\n" + t("Send this request?")
+            if not is_yes(await ctx.ask_user(f"{question} [y/N] ")):
+                raise Refusal("The user did not allow this request. Do not send it again.")
+        elif not self._unattended_changes:
+            raise Refusal(f"Nobody is here to allow a {method}. The user can set HTTP_ALLOW_CHANGES=true.")
+
+    async def http_request(
+        self,
+        url: str,
+        method: Method = "GET",
+        headers: dict[str, str] | None = None,
+        body: str | Json | list[Any] | None = None,
+    ) -> str:
+        """Fetch a web page, or call a web API."""
+        if reserved := [name for name in headers or () if _RESERVED_HEADERS.fullmatch(name.strip())]:
+            raise Refusal(f"The header {reserved[0]} cannot be set. Leave it out.")
+        request = Request(parsed(url), method, headers or {}, None if method == "GET" else body)
+        response, data = await fetch(request, self._guard, MAX_BYTES)
+        return await in_thread(lambda: _report(response, data))
+
+
+def _report(response: httpx2.Response, data: bytes) -> str:
+    kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    text = _as_text(data[:MAX_BYTES], kind, response.charset_encoding)
+    if len(data) > MAX_BYTES:
+        text += f"\n[Only the first {MAX_BYTES // 10**6} MB were read.]"
+    if response.is_error:
+        raise ToolError(f"HTTP {response.status_code}\n{text}".strip())
+    return text if response.status_code == 200 and text else f"HTTP {response.status_code}\n{text}".strip()
+
+
+def _as_text(data: bytes, kind: str, charset: str | None) -> str:
+    from rag.document_preprocess.document_parser import Unreadable, parse
+
+    if not _TEXT_TYPES.search(kind) or "openxml" in kind:
+        return f"[content of type {kind}, not shown]"
+    try:
+        text = data.decode(charset or "utf-8").removeprefix("\ufeff")
+    except (LookupError, UnicodeError):  # pages often say gb2312 and mean more, or say nothing
+        text = decode(data)
+    if "html" in kind:
+        try:
+            return parse(text.encode(), ".html")[0].text
+        except Unreadable:
+            return "[a page with no readable text]"
+    return text.strip()
