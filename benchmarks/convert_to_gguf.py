@@ -21,14 +21,15 @@ from safetensors import safe_open
 _FAMILIES = {"smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"), "llama": (gguf.MODEL_ARCH.LLAMA, "smollm")}
 
 
-def convert(model: str, target: Path) -> None:
+def convert(model: str, target: Path, kind: gguf.GGMLQuantizationType = gguf.GGMLQuantizationType.F16) -> None:
     source = Path(snapshot_download(model, allow_patterns=["*.json", "*.safetensors", "*.jinja"]))
     config = _json(source / "config.json")
     architecture, splitting = _FAMILIES[config["model_type"]]
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture], use_temp_file=True)
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{kind.name}"])
     _add_sizes(writer, config)
     _add_tokenizer(writer, source, splitting)
-    _add_weights(writer, source, config, gguf.get_tensor_name_map(architecture, config["num_hidden_layers"]))
+    _add_weights(writer, source, config, gguf.get_tensor_name_map(architecture, config["num_hidden_layers"]), kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -36,7 +37,6 @@ def convert(model: str, target: Path) -> None:
 
 
 def _add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -61,7 +61,13 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, splitting: str) -> Non
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)  # the chat template too
 
 
-def _add_weights(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any], names: gguf.TensorNameMap) -> None:
+def _add_weights(
+    writer: gguf.GGUFWriter,
+    source: Path,
+    config: dict[str, Any],
+    names: gguf.TensorNameMap,
+    kind: gguf.GGMLQuantizationType,
+) -> None:
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     for shard in sorted(source.glob("*.safetensors")):
         with safe_open(shard, framework="numpy") as weights:
@@ -70,8 +76,9 @@ def _add_weights(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any], 
                 if count := heads.get(name.split(".")[-2]):
                     # The two libraries pair the rows of a head differently when they rotate them.
                     tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-                kind = np.float32 if tensor.ndim == 1 else np.float16
-                writer.add_tensor(str(names.get_name(name, try_suffixes=[".weight"])), tensor.astype(kind))
+                stored_as = kind if tensor.ndim > 1 else gguf.GGMLQuantizationType.F32
+                data = gguf.quants.quantize(tensor.astype(np.float32), stored_as)
+                writer.add_tensor(str(names.get_name(name, try_suffixes=[".weight"])), data, raw_dtype=stored_as)
 
 
 def _json(path: Path) -> Any:

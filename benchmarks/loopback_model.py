@@ -41,6 +41,10 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError, json.JSONDecodeError):  # the client has been killed
             super().handle()
 
+    def do_GET(self) -> None:
+        """The playground asks an unknown server whether it is llama.cpp."""
+        self.wfile.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
+
     def do_POST(self) -> None:
         data = self.rfile.read(int(self.headers["Content-Length"]))
         arrived, body = time.perf_counter(), json.loads(data)
@@ -76,7 +80,9 @@ def _streamed(message: Json) -> str:
 
 
 def clean_environment(home: str, url: str) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name.lower() not in Settings.model_fields}
+    """Python may write bytecode in it. Otherwise whoever has none yet would compile all its source at every start."""
+    left_out = {*Settings.model_fields, "pythondontwritebytecode"}
+    inherited = {name: value for name, value in os.environ.items() if name.lower() not in left_out}
     services = dict.fromkeys(("WIKIPEDIA_BASE_URL", "WEATHER_BASE_URL", "GEOCODING_BASE_URL", "TAVILY_BASE_URL"), url)
     ours = {"PLAYGROUND_HOME": home, "PLAYGROUND_LANG": "en", "LLM_BASE_URL": f"{url}/v1", "LLM_MODEL": "scripted"}
     return inherited | services | ours

@@ -67,8 +67,8 @@ class LLMClient:
     ) -> ModelReply:
         async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
             name = await self.backend.prepare(ctx, model or self.model_for(request.role))
-            if prompted_tools.applies(request.messages, request.tools):
-                await self._choose_tool_mode(ctx, name)
+            if request.schema or prompted_tools.applies(request.messages, request.tools):
+                await self._ask_the_server_what_it_can(ctx, name)
             writer = RequestWriter(
                 request=request,
                 messages=list(request.messages),
@@ -81,16 +81,16 @@ class LLMClient:
 
         return await ctx.call("model", request, live)
 
-    async def _choose_tool_mode(self, ctx: RunContext, model: str) -> None:
-        """Once for each model: the server's own tool calling, or the tools written into the prompt."""
+    async def _ask_the_server_what_it_can(self, ctx: RunContext, model: str) -> None:
+        """Once for each model. This decides between the server's own tool calling and tools in the prompt."""
         quirks, mode, embedded = self.quirks_of(model), self.settings.llm_tool_mode, self.provider.name == "local"
         if quirks.prompted_tools is not None:
             return
-        if mode == "prompted" or (mode == "native" and not embedded):
-            quirks.prompted_tools = mode == "prompted"
-            return
-        quirks.prompted_tools = not await self.backend.template_shows_tools(model)
-        if quirks.prompted_tools and not embedded:
+        shows_tools = await self.backend.template_shows_tools(model)
+        quirks.takes_json_schema = shows_tools is not None  # it is llama.cpp, whose plain JSON mode holds to nothing
+        drops_tools = shows_tools is False and (mode == "auto" or embedded)
+        quirks.prompted_tools = drops_tools or mode == "prompted"
+        if drops_tools and not embedded:
             ctx.repair("The server's chat template drops tools or earlier tool calls, so they go into the prompt.")
 
     def model_for(self, role: str) -> str | None:

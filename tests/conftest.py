@@ -93,9 +93,12 @@ def model(configure):
 @pytest.fixture(scope="session")
 def tiny_gguf(tmp_path_factory):
     """A real chat model that is just large enough to write sentences."""
+    from gguf import GGMLQuantizationType
+
     from benchmarks.convert_to_gguf import convert
 
-    convert("HuggingFaceTB/SmolLM2-135M-Instruct", file := tmp_path_factory.mktemp("gguf") / "tiny-f16.gguf")
+    file = tmp_path_factory.mktemp("gguf") / "tiny-Q8_0.gguf"
+    convert("HuggingFaceTB/SmolLM2-135M-Instruct", file, GGMLQuantizationType.Q8_0)
     return file
 
 

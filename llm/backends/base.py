@@ -16,9 +16,9 @@ class Backend(ABC):
     def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         """Send one chat request, and yield the reply as OpenAI-style chunks."""
 
-    async def template_shows_tools(self, model: str) -> bool:
-        """False if the server is known to leave the tools, or the model's earlier calls, out of the prompt."""
-        return True
+    async def template_shows_tools(self, model: str) -> bool | None:
+        """Whether the prompt will have the tools and the model's earlier calls. None if the server does not say."""
+        return None
 
     def is_on_this_computer(self, model: str | None) -> bool:
         """Whether the model can be loaded with no download, so that a request costs nothing but time."""

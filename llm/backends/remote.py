@@ -109,7 +109,8 @@ class Endpoint:
             return ModelError(
                 t("{url} refused the API key (HTTP {status}: {complaint}). Check {prefix}_API_KEY.", **values)
             )
-        if status == 404 and re.search(r"\bmodel\b", complaint, re.IGNORECASE) and "tool" not in complaint:
+        names_the_model = re.search(r"\bmodel\b" if status == 404 else r"^model \S+ not found", complaint, re.I)
+        if names_the_model and "tool" not in complaint:
             return ModelError(
                 t(
                     "The server has no such model ({complaint}). Check {prefix}_MODEL; with Ollama, pull it first.",
@@ -183,13 +184,13 @@ class RemoteBackend(Backend):
         except (Transient, Refused, AttributeError, LookupError, TypeError) as error:
             raise ModelError(t("Cannot list the server's models ({reason}). Set LLM_MODEL.", reason=error)) from None
 
-    async def template_shows_tools(self, model: str) -> bool:
+    async def template_shows_tools(self, model: str) -> bool | None:
         """Only llama.cpp reports this. It takes `tools` without complaint even when its template drops them."""
         if self._may_be_llama_cpp:
             with suppress(ModelError, Transient, Refused, LookupError, TypeError):
                 can = (await self._endpoint.at_root(f"/props?{urlencode({'model': model})}"))["chat_template_caps"]
                 return bool(can["supports_tools"] and can["supports_tool_calls"])
-        return True
+        return None
 
     async def stream(self, body: Json, *, background: bool) -> AsyncGenerator[Json]:
         # `post` sends the body as it is. The typed `chat.completions` API would walk every message on every step.

@@ -65,6 +65,7 @@ class RequestWriter:
         return {"grammar": grammar.for_json(self.request.schema)} if self.request.schema else {}
 
     def _response_format(self) -> Json:
-        if (schema := self.request.schema) and self.provider.json_mode == "json_schema":
+        schema = self.request.schema
+        if schema and (self.provider.json_mode == "json_schema" or self.quirks.takes_json_schema):
             return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}}
         return {"response_format": {"type": "json_object"}} if schema else {}

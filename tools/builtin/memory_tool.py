@@ -26,7 +26,7 @@ async def memory_query(ctx: RunContext, query: str) -> str:
 async def memory_add(
     ctx: RunContext, evidence: str, attribute: str, value: str, subject: str = "user", source_type: SourceType = "fact"
 ) -> str:
-    """Save something that the user asks you to remember.
+    """Save something, only if the user asks you to.
 
     Args:
         evidence: the user's exact words
@@ -36,7 +36,7 @@ async def memory_add(
     proposal = Proposal(evidence=evidence, subject=subject, attribute=attribute, value=value, source_type=source_type)
     decision = await in_thread(lambda: _save(ctx, proposal))
     if decision.outcome == "rejected":
-        raise ToolError(f"Not saved, because {decision.reason}.")
+        raise ToolError(f"Not saved, because {decision.reason}. Go on without saving it.")
     return f"Remembered: {decision.text}"
 
 

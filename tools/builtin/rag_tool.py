@@ -39,7 +39,7 @@ class RagTool(FunctionTool):
         knowledge_base: str | None = None,
         top_k: Annotated[int, Field(ge=1, le=MAX_PASSAGES)] = 3,
     ) -> str:
-        """Search the user's knowledge base of documents."""
+        """Search the user's documents."""
         found = await in_thread(lambda: self._search(ctx, query, knowledge_base or "", top_k))
         if isinstance(found, str):
             return found

@@ -67,7 +67,7 @@ class LoadedModel:
         self._saved_prompts = SavedPrompts(endpoint, saved, weights) if is_gguf else None
 
     async def template_shows_tools(self, name: str) -> bool:
-        return self._saved_prompts is not None and await self._client.template_shows_tools(name)
+        return self._saved_prompts is not None and bool(await self._client.template_shows_tools(name))
 
     async def stream(self, body: Json) -> AsyncGenerator[Json]:
         try:
