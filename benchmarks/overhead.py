@@ -138,7 +138,6 @@ def start_up(home: str, rounds: int) -> None:
 
     with_every_tool = [*PLAYGROUND, "run", "react", TASK]
     measures: dict[str, Callable[[], float]] = {
-        "import openai": lambda: whole(sys.executable, "-c", "import openai"),
         "the menu": lambda: whole(*PLAYGROUND),
         "--help": lambda: whole(*PLAYGROUND, "--help"),
         "first request, --tools calculator": lambda: timed(ours("calculator"), home).start,

@@ -3,10 +3,8 @@
 import base64
 from urllib.parse import urlsplit
 
-import httpx2
-
 from llm.backends.base import Refused, Transient
-from llm.backends.remote import Endpoint
+from llm.backends.endpoint import Endpoint
 from llm.llm_client import LLMClient
 from runtime.errors import ModelError, UsageError
 from runtime.i18n import t
@@ -16,17 +14,12 @@ async def generate(llm: LLMClient, prompt: str) -> tuple[bytes | str, str]:
     """The picture, or its address, and the host that answered. It is not tried again, since each try may be charged."""
     endpoint = _endpoint(llm)
     try:
-        with endpoint.failures():
-            body = {"model": llm.settings.image_model, "prompt": prompt}
-            reply = await endpoint.json_of(
-                await endpoint.open().post("/images/generations", body=body, cast_to=httpx2.Response)
-            )
+        reply = await endpoint.request("/images/generations", {"model": llm.settings.image_model, "prompt": prompt})
         first = (reply.get("data") or reply["images"])[0]
         written = first.get("b64_json") or str(first["url"])
         is_address = written.startswith(("http://", "https://"))
-        return written if is_address else base64.b64decode(written.rpartition(",")[2]), urlsplit(
-            endpoint.base_url
-        ).netloc
+        picture = written if is_address else base64.b64decode(written.rpartition(",")[2])
+        return picture, urlsplit(endpoint.base_url).netloc
     except (Transient, Refused) as error:
         raise ModelError(t("No picture was made ({reason}). Check IMAGE_MODEL.", reason=error)) from None
     except (AttributeError, LookupError, TypeError, ValueError):

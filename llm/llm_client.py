@@ -128,7 +128,8 @@ class LLMClient:
 
             return EmbeddedBackend(self.settings, self.provider.context_tokens or EMBEDDED_CONTEXT_TOKENS)
 
-        from llm.backends.remote import Endpoint, RemoteBackend
+        from llm.backends.endpoint import Endpoint
+        from llm.backends.remote import RemoteBackend
 
         endpoint = Endpoint(self.provider.base_url, self.provider.api_key)
         return RemoteBackend(endpoint, may_be_llama_cpp=self.provider.name == "custom")

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from llm.llm_client import LLMClient
-from llm.messages import assistant, dialogue, system, user
+from llm.messages import Message, assistant, dialogue, system, text_of, user
 from memory.checks import evidence
 from memory.checks.sentences import numbered, with_its_quote
 from memory.memory_store import MemoryStore, Stored
@@ -17,6 +17,7 @@ from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, MemoryDecision
 from runtime.i18n import translate_later
+from runtime.text.chinese import script_of
 from runtime.text.strings import head_and_tail, one_line
 
 PROMPTS = Path(__file__).parent / "prompts"
@@ -45,7 +46,7 @@ async def propose(
         sentences=numbered(turn.question),
         question=head_and_tail(turn.question, 4000),
     )
-    examples = dialogue(ctx.prompt(PROMPTS / "extraction_examples.md"))
+    examples = _in_the_language_of(turn.question, dialogue(ctx.prompt(PROMPTS / "extraction_examples.md")))
     messages = [system(ctx.prompt(PROMPTS / "extraction.md")), *examples, user(request)]
     reply = await llm.structured(ctx, messages, Proposals, role="memory", model=model)
     proposals = [with_its_quote(one, turn.question) for one in reply.memories]
@@ -61,6 +62,13 @@ async def propose(
             reply = await llm.structured(ctx, messages, Proposals, role="memory", model=model)
             proposals += [with_its_quote(one, turn.question) for one in reply.memories]
     return list(dict.fromkeys(proposals))  # small models list one several times
+
+
+def _in_the_language_of(question: str, examples: list[Message]) -> list[Message]:
+    """A small model answers in the language of its examples, and a translated value is in no quote."""
+    pairs = zip(examples[::2], examples[1::2], strict=False)
+    fitting = [pair for pair in pairs if bool(script_of(text_of(pair[0]))) == bool(script_of(question))]
+    return [message for pair in fitting for message in pair] or examples
 
 
 def decide(

@@ -1,6 +1,5 @@
 """Listening: the checks before the port is opened, and an orderly stop."""
 
-import importlib
 import ipaddress
 import os
 import socket
@@ -47,7 +46,6 @@ def serve(host: str, port: int) -> None:
     family, address = _address_of(host, port)
     _check_token(exposed=not ipaddress.ip_address(address).is_loopback)
     get_llm_client().check_settings()
-    importlib.import_module("llm.backends.remote")  # or the first request would hold up all the others for a second
     sandbox_of(settings)
     app = create_app()
     with closing(_listen(family, address, port)) as listener:

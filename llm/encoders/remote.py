@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-import httpx2
 import numpy as np
 from pydantic import SecretStr
 
 from llm.backends.base import Refused, Transient
-from llm.backends.remote import Endpoint
+from llm.backends.endpoint import Endpoint
 from llm.calling import model_call
 from llm.encoders import Embedder, Reranker, TextRefused, Vector, prefix_for, unit
 from llm.tokens import estimate
@@ -73,10 +72,8 @@ class _Service:
         attempt = 0
         while True:
             try:
-                with self._endpoint.failures():
-                    async with asyncio.timeout(REQUEST_SECONDS):
-                        response = await self._endpoint.open().post(self._route, body=body, cast_to=httpx2.Response)
-                        return await self._endpoint.json_of(response)
+                async with asyncio.timeout(REQUEST_SECONDS):
+                    return await self._endpoint.request(self._route, body)
             except TimeoutError:
                 raise self._failed(t("no answer within {seconds} s", seconds=REQUEST_SECONDS)) from None
             except Transient as failure:

@@ -31,4 +31,8 @@ def numbered(text: str) -> str:
 def with_its_quote(proposal: Proposal, text: str) -> Proposal:
     """The sentence in place of its number. Evidence that is no such number is left to be checked as a quote."""
     by_number = {str(number): sentence for number, sentence in enumerate(sentences_of(text), 1)}
-    return proposal.model_copy(update={"evidence": by_number.get(proposal.evidence, proposal.evidence)})
+    if proposal.evidence not in by_number:
+        return proposal
+    # A snapshot is a tool's result. Filed as one, what the user says would never replace an older value.
+    kind = "fact" if proposal.source_type == "snapshot" else proposal.source_type
+    return proposal.model_copy(update={"evidence": by_number[proposal.evidence], "source_type": kind})

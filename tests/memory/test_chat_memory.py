@@ -51,7 +51,9 @@ def test_told_then_corrected_then_asked_in_three_starts(cli, model, configure, h
 
 def test_a_misquoted_correction_is_asked_for_again_and_the_assistant_is_never_quoted(cli, model):
     def proposal(evidence):
-        return [{"evidence": evidence, "subject": "user", "attribute": "city", "value": "Cork", "source_type": "fact"}]
+        return [
+            {"evidence": evidence, "subject": "user", "attribute": "city", "value": "Cork", "source_type": "snapshot"}
+        ]
 
     cli(*CHAT, typed="I live in Leeds\n")
     model.otherwise = "So you have relocated to Cork!"
@@ -73,6 +75,14 @@ def test_a_misquoted_correction_is_asked_for_again_and_the_assistant_is_never_qu
 )
 def test_sentences_are_numbered_one_statement_each(sentences):
     assert sentences_of(" ".join(sentences) if sentences[0].isascii() else "".join(sentences)) == sentences
+
+
+def test_the_examples_are_in_the_users_language(cli, model):
+    cli(*CHAT, typed="Hello there\n你好呀\n")
+    assert [("oboe" in str(body), "双簧管" in str(body)) for body in model.extractions] == [
+        (True, False),
+        (False, True),
+    ]
 
 
 def test_the_model_is_told_the_topics_of_memory_in_a_line_that_does_not_change(cli, model):

@@ -9,7 +9,10 @@ import psutil
 
 from llm.backends.base import Transient
 from llm.backends.embedded import gguf_model, room, safetensors_model
+from llm.backends.embedded.saved_prompts import SavedPrompts
 from llm.backends.embedded.server_process import ServerProcess
+from llm.backends.endpoint import Endpoint
+from llm.backends.remote import RemoteBackend
 from llm.hub import in_words
 from runtime.errors import ModelError, UsageError
 from runtime.events import Json
@@ -53,10 +56,6 @@ class LoadedModel:
         label = t("Loading {model}, which needs up to {memory} of memory", model=name, memory=in_words(memory))
         with screen.progress(label, None):
             self.process = ServerProcess(script, model=str(weights), **options)
-            # These import the openai library, which takes a second. The model loads meanwhile.
-            from llm.backends.embedded.saved_prompts import SavedPrompts
-            from llm.backends.remote import Endpoint, RemoteBackend
-
             try:
                 self.process.wait()
             except ModelError as error:

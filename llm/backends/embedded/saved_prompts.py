@@ -12,7 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from llm.backends.base import Refused, Transient
-from llm.backends.remote import Endpoint
+from llm.backends.endpoint import Endpoint
 from llm.messages import Example, user
 from runtime.events import Json
 
@@ -47,22 +47,25 @@ class SavedPrompts:
         if not (self._folder / name).exists():
             return False
         if self._last_start:  # an unrelated request makes the server put its conversation aside, not lose it
-            await self._endpoint.at_root("/completion", {"prompt": ".", "n_predict": 1})
+            await self._post("/completion", {"prompt": ".", "n_predict": 1})
         try:
-            await self._endpoint.at_root("/slots/0?action=restore", {"filename": name})
+            await self._post("/slots/0?action=restore", {"filename": name})
         except Refused:  # it is damaged, or from another release of llama.cpp
             return False
         (self._folder / name).touch()
         return True
 
     async def _read_and_save(self, name: str, start: Json) -> None:
-        await self._endpoint.at_root("/v1/chat/completions", start | {"max_tokens": 1})
-        await self._endpoint.at_root("/slots/0?action=save", {"filename": (partial := f"{name}.{os.getpid()}")})
+        await self._post("/v1/chat/completions", start | {"max_tokens": 1})
+        await self._post("/slots/0?action=save", {"filename": (partial := f"{name}.{os.getpid()}")})
         (self._folder / partial).replace(self._folder / name)
         kept = 0
         for file in sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime):
             if (kept := kept + file.stat().st_size) > MAX_BYTES:
                 file.unlink()
+
+    async def _post(self, path: str, body: Json) -> None:
+        await self._endpoint.request(self._endpoint.at_root(path), body)
 
     def _digest(self, value: object) -> str:
         return hashlib.sha256(json.dumps([self._model, value]).encode()).hexdigest()[:32]

@@ -117,7 +117,7 @@ def test_ctrl_c_stops_the_run_but_not_the_menu(spawn, model, home):
 def test_help_and_the_menu_load_no_heavy_library():
     code = "import sys, main, console.menus.main_menu, console.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert not set(loaded) & {"openai", "mcp", "pydantic", "numpy", "tiktoken", "huggingface_hub"}
+    assert not set(loaded) & {"httpx2", "mcp", "pydantic", "numpy", "tiktoken", "huggingface_hub"}
 
 
 @pytest.mark.parametrize(
