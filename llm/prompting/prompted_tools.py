@@ -37,7 +37,7 @@ def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
 def translate(messages: list[Message], tools: list[Json], *, coached: bool) -> list[Message]:
     """The same conversation in system, user and assistant text alone. `coached` adds worked examples."""
     if not tools:
-        return _as_text(messages)
+        return with_user_text(_as_text(messages), read_prompt(PROMPTS / "answer_only.md"))
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
     rules, *conversation = with_instruction(messages, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
     return [rules, *(_examples(tools) if coached else ()), *_as_text(conversation)]

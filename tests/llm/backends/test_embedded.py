@@ -199,8 +199,9 @@ def test_a_conversation_is_not_read_again_after_another_prompt(tiny, configure):
     chat = [{"role": "system", "content": "Chat."}, user("A long story. " * 50)]
     other = [{"role": "system", "content": "Extract."}, user("One.")]
     for messages in (other, chat, [other[0], user("Two.")], [*chat, assistant("Yes."), user("And?")]):
+        events.clear()
         asyncio.run(llm.complete(RunContext(listeners=(events.append,)), messages))
-    assert [event for event in events if isinstance(event, WireReply)][-2].cached_tokens > 200
+    assert next(event for event in events if isinstance(event, WireReply)).cached_tokens > 200
 
 
 @pytest.mark.models

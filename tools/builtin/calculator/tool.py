@@ -3,7 +3,9 @@
 import re
 from typing import ClassVar
 
+from runtime.context import RunContext
 from runtime.errors import ToolError
+from runtime.events import ToolRequest, ToolResult
 from tools.builtin.calculator import arithmetic
 from tools.builtin.calculator.arithmetic import CONSTANTS, FUNCTIONS, Number
 from tools.builtin.calculator.notation import tokenize
@@ -16,14 +18,15 @@ _NAME = r"[^\W\d]\w*"
 _NAMED_STEP = re.compile(rf"\s*({_NAME})\s*[=＝](?=\s*[^\s?？])(.*)", re.DOTALL)
 # A comma ends a step only before a named one, and a line break only where no operator joins the two lines.
 _BETWEEN_STEPS = re.compile(rf"[;；]|[\n,，](?=\s*{_NAME}\s*[=＝])|(?<=[\w)])\s*\n(?=\s*[\w(])")
+_NO_RUN = RunContext()
 _FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
 
 
-def calculator(expression: str) -> str:
+def calculator(expression: str, ctx: RunContext = _NO_RUN) -> str:
     """Do arithmetic exactly, never in your head. One call takes named steps: a = 3; b = sqrt(a^2 + 16)."""
     if len(expression) > MAX_CHARACTERS:
         raise ToolError(f"The expression is over {MAX_CHARACTERS} characters. Work it out in parts.")
-    results: dict[str, Number] = {}
+    results = _from_earlier_calls(ctx, set(re.findall(_NAME, expression)))
     lines = []
     for step in [step for step in _BETWEEN_STEPS.split(expression) if step.strip()] or [""]:
         if named := _NAMED_STEP.fullmatch(step):
@@ -32,6 +35,16 @@ def calculator(expression: str) -> str:
         else:
             lines.append(arithmetic.show(_evaluate(step, results)))
     return "\n".join(lines)
+
+
+def _from_earlier_calls(ctx: RunContext, names: set[str]) -> dict[str, Number]:
+    """Models expect a name to last for the whole run. It is read from the results, so that it also lasts in a fork."""
+    if not names:
+        return {}
+    places = {call.place for call in ctx.happened(ToolRequest) if call.name == CALCULATOR.name}
+    lines = (line for done in ctx.happened(ToolResult) if done.place in places for line in done.result.splitlines())
+    shown = {named[1]: named[2] for named in map(_NAMED_STEP.fullmatch, lines) if named and named[1] in names}
+    return {name: _evaluate(value, {}) for name, value in shown.items()}
 
 
 def _evaluate(step: str, results: dict[str, Number]) -> Number:

@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.errors import ToolError
+from tests.support.model import calculate
+from tests.support.runs import run
 from tools.builtin.calculator.tool import calculator
 
 CASES = {
@@ -94,3 +96,9 @@ def test_named_steps(steps, results):
 def test_an_equation_is_not_a_step(steps):
     with pytest.raises(ToolError, match="define each name first"):
         calculator(steps)
+
+
+def test_a_name_lasts_for_the_run_and_no_longer(model):
+    model.script(calculate("part = 1/3; low = -2"), calculate("whole = part * 3 + low^2"), "5", calculate("part"), "?")
+    assert run().tool_calls[1].result == "whole = 5"
+    assert run().tool_calls[0].is_error
