@@ -19,7 +19,7 @@ from runtime.errors import ModelError, UsageError
 from runtime.events import Delta, WireReply
 from runtime.settings import get_settings
 from tests.support.hub import Hub
-from tests.support.runs import notices, of_type, run
+from tests.support.runs import notices, of_type, run, wait_until
 
 DEFAULT_REPOSITORY = "ggml-org/SmolLM3-3B-GGUF"
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -168,7 +168,7 @@ def test_with_no_settings_the_default_is_downloaded_and_streams(configure, tiny_
 def test_a_real_model_is_held_to_the_schema(tiny):
     plan = asyncio.run(get_llm_client().structured(RunContext(), [user("List two steps to make tea.")], Plan))
     assert plan.steps
-    response = run("I have 12 boxes of 14 eggs. How many eggs do I have?", max_steps=1)
+    response = run("What is 12 * 12?", max_steps=1)
     assert response.tool_calls
     assert all(set(use.arguments) == {"expression"} for use in response.tool_calls)
 
@@ -225,13 +225,12 @@ def test_the_server_wants_its_key_listens_on_loopback_and_is_started_again_after
 
 @pytest.mark.models
 def test_the_server_ends_when_its_parent_is_killed(tiny, spawn):
-    parent = spawn("main.py", "chat", "--tools", "calculator")
+    parent = spawn("main.py", "chat", "--agent", "direct")
     parent.stdin.write(b"Hello\n")
     parent.stdin.flush()
-    assert parent.stdout.readline()
+    wait_until(lambda: any(child.net_connections() for child in psutil.Process(parent.pid).children()))
     children = psutil.Process(parent.pid).children()
     parent.kill()
-    assert children
     _, alive = psutil.wait_procs(children, timeout=10)
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
 
