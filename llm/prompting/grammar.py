@@ -12,9 +12,10 @@ MAX_CALLS = 8  # in one reply: a small model may otherwise never stop
 
 # Spaced as json.dumps spaces it, so a reply that is sent back matches the cache. Free spacing can also loop for ever.
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
+# A reply cannot end inside its thought, so every label that a model gives its answer must be here, or it loops.
 # One short word on a new line ends the calls. Without that way out, a model that begins a line must call again.
 _THOUGHT_THEN_CALLS = rf"""thought: "Thought:" (up_to_answer TEXT | up_to_action calls)
-up_to_answer[lazy]: TEXT /Answer:|\n(答案|回答)：/
+up_to_answer[lazy]: TEXT /Answer:|[Ff]inal answer:|最[终終]答案[:：]|\n(答案|回答)：/
 up_to_action[lazy]: TEXT "Action:"
 calls: call (/\n\n?Action:/ call){{0,{MAX_CALLS - 1}}} /\n\n?[A-Za-z]{{0,11}}/?
 TEXT: /(.|\n)*/"""

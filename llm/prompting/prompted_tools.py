@@ -25,7 +25,10 @@ PROMPTS = Path(__file__).parent / "prompts"
 HOLDS_NOTHING = "It holds nothing yet."  # in the description of a tool that is then not worth an example
 _LABELS = ("Thought:", "Action:", "Answer:")
 _THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
-_ANSWER = re.compile(r"(?:^|(?<=[.。]) ?)\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?", re.MULTILINE)
+_ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, since a task may have asked for it
+    r"(?:^|(?<=[.。]) ?)(?:\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?|(?=\**(?:Final answer|最[终終]答案)\**[:：]))",
+    re.MULTILINE,
+)
 _ACTION = re.compile(r"\**\bAction\**[:：]\**\s*`?(?P<tool>[\w.-]+)`?\s*(?:Action Input:)?\s*")
 _INVENTED_RESULT = re.compile(r"^\**Observation\**[:：].*", re.MULTILINE | re.DOTALL)
 

@@ -185,3 +185,9 @@ def test_an_answer_that_only_looks_like_the_protocol_is_kept(model, configure, a
     configure(LLM_TOOL_MODE="prompted")
     model.script(answer)
     assert run().answer == answer
+
+
+@pytest.mark.parametrize("ending", ["Final answer: 5", "最终答案：5"])
+def test_a_final_answer_ends_the_thought_and_keeps_its_label(ending):
+    reply = read_reply({"role": "assistant", "content": f"Thought: That is all.\n{ending}"}, [])
+    assert (reply["reasoning"], reply["content"]) == ("That is all.", ending)
