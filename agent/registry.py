@@ -25,6 +25,7 @@ class AgentEntry:
     examples: tuple[str, ...] = ()  # tasks that suit it
     converses: bool = False  # the menu opens a conversation with it, in place of asking for one task
     compared: bool = True  # it takes part in a comparison that names no agents
+    project: str = ""  # the name of the plugin that it is from
 
     def load(self) -> "type[Agent]":
         kind: type[Agent] = resolve_name(self.source) if isinstance(self.source, str) else self.source
@@ -106,7 +107,22 @@ AGENTS = {entry.name: entry for entry in _BUILT_IN}
 
 
 def agent_class(name: str) -> "type[Agent]":
-    if (entry := AGENTS.get(name.strip().lower())) is None:
+    if len(entries := entries_called(name)) > 1:
+        known = ", ".join(entry.name for entry in entries)
+        raise UsageError(t("Several agents are called {name}. Choose from: {known}.", name=name, known=known))
+    return entries[0].load()
+
+
+def entries_called(name: str) -> list[AgentEntry]:
+    """The agent `mine` of the plugin `alice` answers to alice/mine, to mine and to alice."""
+
+    def other_names(entry: AgentEntry) -> tuple[str, ...]:
+        project, own = entry.project.lower(), entry.name.rpartition("/")[2]
+        return (project, own, f"{project}/{own}") if project else ()
+
+    wanted = name.strip().lower()
+    exact = [entry for entry in AGENTS.values() if entry.name.lower() == wanted]
+    if not (entries := exact or [entry for entry in AGENTS.values() if wanted in other_names(entry)]):
         raise UsageError(
             t(
                 "There is no agent called {name}. Choose from: {known}; or load it with --plugin.",
@@ -114,7 +130,7 @@ def agent_class(name: str) -> "type[Agent]":
                 known=", ".join(AGENTS),
             )
         )
-    return entry.load()
+    return entries
 
 
 def check_options(kinds: "Iterable[type[Agent]]", options: Mapping[str, object]) -> None:

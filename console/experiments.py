@@ -1,139 +1,152 @@
-"""Compare, evaluate and self-test, at the terminal."""
+"""Running a comparison or an evaluation at the terminal."""
 
 import asyncio
 import re
-from contextlib import closing
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 
+from agent.core.budget import Budget
 from console.configuration.first_start import offer_setup
-from console.trace import Trace
-from lab.evaluation.compare import Entry, compare, line_up
+from console.experiment_view import save_as, show_experiment
+from console.running import checked_budget
+from console.trace import Warnings
+from lab.evaluation.compare import Entry, compare
 from lab.evaluation.evaluate import Evaluation
-from lab.evaluation.progress import Result
-from lab.evaluation.selftest import CaseResult, selftest, summary_of
+from lab.evaluation.experiment import Experiment, ExperimentStore, Question
+from lab.evaluation.result import Result
+from lab.evaluation.rows import Entrant, Variants, line_up
+from lab.evaluation.running import Runner
 from lab.evaluation.task_file import read_tasks
-from lab.report import tables
-from lab.report.export import check_target, write_page
+from lab.projects.prompts import read_overlay
+from lab.report.experiment_export import check_output
+from lab.report.export import check_target
+from lab.report.tables import verdict
+from lab.scoring.task import Task
+from llm.profiles import client_and_model
 from runtime import environment
 from runtime.errors import UsageError
-from runtime.events import Json, Notice
+from runtime.events import Json
 from runtime.i18n import t
-from runtime.record.run_store import RunStore
 from runtime.terminal import screen
-
-_WIDE_TERMINAL = 110
-
-
-class _Warnings(screen.NoticesOnce):
-    """Only what was noticed inside a model or tool call, such as a cut prompt. The table tells the rest."""
-
-    def __call__(self, event: object) -> None:
-        if type(event) is Notice and re.search(r"(model|tool)\d+$", event.place):
-            super().__call__(event)
+from runtime.text.strings import one_line
 
 
-def run_comparison(
-    task: str, names: list[str] | None, options: Json, expected: str | None, page: Path | None, *, as_json: bool
-) -> int:
+@dataclass(frozen=True)
+class Design:
+    """An experiment, apart from its tasks."""
+
+    variants: Variants
+    options: Json
+    budget: Budget
+    repeat: int
+    jobs: int = 1
+    judge: str | None = None
+
+
+def variants_of(
+    agents: list[str] | None, models: str | None, folders: list[Path] | None, against: str | None
+) -> Variants:
+    listed = dict.fromkeys(
+        filter(None, map(str.strip, re.split("[,，、]", models or "")))
+    )  # a model's path may have spaces
+    names = [folder.resolve().name for folder in folders or ()]
+    overlays = {
+        name if names.count(name) == 1 else folder.as_posix(): read_overlay(folder, screen.warn)
+        for name, folder in zip(names, folders or (), strict=True)
+    }
+    if against and (folder := Path(against).name) in overlays:  # as the shell completes it: ./mine/
+        against = folder
+    return Variants(agents, list(listed), overlays, against)
+
+
+def _prepare(design: Design) -> tuple[list[Entrant], Runner]:
+    offer_setup()
+    entrants = asyncio.run(line_up(design.variants, design.options, [screen.NoticesOnce()]))
+    embedded = [entrant.llm for entrant in entrants if entrant.is_embedded]
+    if design.jobs > 1 and embedded:
+        screen.warn(t("The embedded model does one run at a time, so --jobs does not speed it up."))
+    for llm in embedded[:1] if design.repeat > 1 else ():
+        if not (design.options.get("temperature", llm.settings.llm_temperature) or llm.settings.llm_thinking):
+            screen.warn(t("At temperature 0 the repeats will be nearly the same. Add --temperature 0.7."))
+    judge = client_and_model(design.judge) if design.judge else (entrants[0].llm, entrants[0].row.model)
+    return entrants, Runner(judge, checked_budget(design.budget, [entrant.llm for entrant in entrants]), design.jobs)
+
+
+def _models(entrants: list[Entrant]) -> str:
+    return ", ".join(dict.fromkeys(entrant.row.model for entrant in entrants))
+
+
+def run_comparison(question: str, expected: str | None, design: Design, output: Path | None, *, as_json: bool) -> int:
     """Returns the exit code: 1 only if no agent answered."""
+    if not question.strip():
+        raise UsageError(t("The task is empty. Say what the agent should do."))
     if expected is not None and not expected.strip():
         raise UsageError(t("--expect is empty. Give the right answer, or leave it out."))
-    if page:
-        check_target(page)
-    offer_setup()
+    if output:
+        check_output(output) if output.suffix.lower() == ".csv" else check_target(output)
+    task, (entrants, runner) = Task(id="1", question=question, answer=expected), _prepare(design)
+    rows, done, warnings = [entrant.row for entrant in entrants], list[Entry](), Warnings()
+    label = t("Comparing {agents} on {model}", agents=", ".join(row.name for row in rows), model=_models(entrants))
+    with screen.progress(label, len(rows) * design.repeat) as move_to:
 
-    async def run() -> list[Entry]:
-        agents = await line_up(names, options, [screen.NoticesOnce()])
-        label = t(
-            "Comparing {agents} on {model}", agents=", ".join(agent.name for agent in agents), model=agents[0].model
-        )
-        with screen.progress(label, len(agents)) as move_to:
-            done: list[Entry] = []
+        def count(entry: Entry) -> None:
+            done.append(entry)
+            move_to(len(done))
+            screen.say(f"{entry.result.row}: {entry.result.stop_reason}, {entry.result.run_id}", "dim")
 
-            def count(entry: Entry) -> None:
-                done.append(entry)
-                move_to(len(done))
-                screen.say(f"{entry.response.agent}: {entry.response.stop_reason}, {entry.response.run_id}", "dim")
+        entries = asyncio.run(compare(entrants, task, runner, design.repeat, count, lambda _: [warnings]))
 
-            warnings = _Warnings()
-            return await compare(agents, task, expected, on_entry=count, listeners=lambda _: [warnings])
-
-    entries = asyncio.run(run())
-    ids = [entry.response.run_id for entry in entries]
-    if as_json:
-        screen.show_json([entry.to_json() for entry in entries])
-    else:
-        _show_comparison(*tables.comparison_table(entries))
-    if page:
-        write_page([RunStore(environment.home()).open(run_id) for run_id in ids], page)
-        screen.say(t("Saved to {path}.", path=page))
-    else:
-        screen.say(t("For a page to share: playground runs export {ids} -o comparison.html", ids=" ".join(ids)), "dim")
-    return int(not any(entry.response.ok for entry in entries))
-
-
-def _show_comparison(headings: list[str], rows: list[list[str]]) -> None:
-    """In a narrow terminal the answers have no room beside the figures, and go above them."""
-    if screen.console(results=True).width < _WIDE_TERMINAL:
-        screen.show_table(headings[:2], [row[:2] for row in rows])
-        screen.show_result("")
-        headings, *rows = ([row[0], *row[2:]] for row in (headings, *rows))
-    screen.show_table(headings, rows)
+    results, tasks = [entry.result for entry in entries], Question.all_of([task])
+    experiment = Experiment("comparison", task.question, rows, tasks, results, design.repeat, design.variants.against)
+    screen.show_json([entry.to_json() for entry in entries]) if as_json else show_experiment(experiment)
+    return _keep(experiment, output)
 
 
 def run_evaluation(
-    file: str, names: list[str] | None, options: Json, limit: int | None, *, fresh: bool, as_json: bool
+    file: str, limit: int | None, design: Design, output: Path | None, *, fresh: bool, as_json: bool
 ) -> int:
-    tasks = read_tasks(file)[:limit]
-    offer_setup()
-    agents = asyncio.run(line_up(names, options, [screen.NoticesOnce()]))
-    evaluation = Evaluation(agents, tasks, fresh=fresh)
-    if done := len(evaluation.results):
+    tasks = read_tasks(file, screen.warn)[:limit]
+    if output:
+        check_output(output, Path(file))
+    entrants, runner = _prepare(design)
+    evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh)
+    if done := evaluation.done:
         screen.say(
             t("Resuming: {done} of {total} runs are done. --fresh starts again.", done=done, total=evaluation.total)
         )
-    label = t("Evaluating {count} tasks on {model}", count=len(tasks), model=agents[0].model)
+    label = t("Evaluating {count} tasks on {model}", count=len(tasks), model=_models(entrants))
     with screen.progress(label, evaluation.total) as move_to:
 
-        def count(result: Result) -> None:
+        def count(task: Task, result: Result) -> None:
             nonlocal done
             move_to(done := done + 1)
-            verdict = (
-                t("failed") + f": {result.answer}" if result.failed else t("right") if result.correct else t("wrong")
+            wanted = "" if result.correct or result.failed else f" ({t('Expected')}: {one_line(task.expected, 60)})"
+            screen.say(
+                f"[{done}/{evaluation.total}] {task.id} {result.row} {result.run_id} {verdict(result, 60)}{wanted}",
+                "dim",
             )
-            screen.say(f"[{done}/{evaluation.total}] {result.task} {result.agent} {result.run_id} {verdict}", "dim")
 
         move_to(done)
         try:
-            summaries = asyncio.run(evaluation.run(count, [_Warnings()]))
+            results = asyncio.run(evaluation.run(count, [Warnings()]))
         except KeyboardInterrupt:
             screen.say(t("The finished runs are saved. The same command goes on from here."))
             raise
-    if as_json:
-        results = {"agents": list(map(asdict, summaries)), "results": list(map(asdict, evaluation.results))}
-        screen.show_json({"model": agents[0].model, "tasks": len(tasks), **results})
-    else:
-        screen.show_table(*tables.evaluation_table(summaries))
-        screen.show_result("\n".join(["", *tables.chart(summaries)]))
-        screen.say(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."), "dim")
-    return int(all(summary.errors == summary.tasks for summary in summaries))
+
+    rows, against = [entrant.row for entrant in entrants], design.variants.against
+    judge = (runner.judge[1] or design.judge or "") if any(task.kind == "judge" for task in tasks) else ""
+    experiment = Experiment(
+        "evaluation", Path(file).name, rows, Question.all_of(tasks), results, design.repeat, against, judge
+    )
+    screen.show_json(experiment.to_json()) if as_json else show_experiment(experiment)
+    return _keep(experiment, output)
 
 
-def run_selftest(cases: list[str] | None, model: str | None, *, verbose: bool, as_json: bool) -> int:
-    """Returns the exit code: 1 if a case failed."""
-    labels = {"pass": t("pass"), "fail": t("fail"), "skipped": t("skipped")}
-
-    def show(result: CaseResult) -> None:
-        line = f"[{labels[result.status]}] {result.case}: {result.reason} ({result.seconds:g} s)"
-        screen.say(line, "dim") if as_json else screen.show_result(line)
-
-    offer_setup()
-    with closing(Trace()) as trace:
-        results = asyncio.run(selftest(cases, model, show, [trace if verbose else _Warnings()]))
-    report = summary_of(results)
-    if as_json:
-        screen.show_json(report)
-    else:
-        screen.show_result(t("{passed} passed, {failed} failed, {skipped} skipped.", **report))
-    return int(report["failed"] > 0)
+def _keep(experiment: Experiment, output: Path | None) -> int:
+    ExperimentStore(environment.home()).save(experiment)
+    screen.say(
+        t("To see it again, or to save it with -o FILE: playground experiments show {id}", id=experiment.id), "dim"
+    )
+    if output:
+        save_as(experiment, output)
+    return int(all(result.failed for result in experiment.results))

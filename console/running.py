@@ -1,10 +1,12 @@
 """Running an agent at the terminal: the trace while it works, then the answer and the totals."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
+from pathlib import Path
 from typing import Any
 
 from agent.core.agent import Agent
+from agent.core.budget import Budget
 from agent.core.read_ahead import read_ahead
 from agent.core.response import AgentResponse
 from agent.registry import agent_class, check_options
@@ -12,8 +14,11 @@ from console.configuration.first_start import offer_setup
 from console.trace import Trace
 from lab.replay.step import StepSeam
 from lab.report.narration import source_lines, totals
+from llm.llm_client import LLMClient
+from llm.profiles import client_and_model
 from memory.keeper import get_memory_keeper
 from memory.views import DecisionPrinter
+from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.terminal import screen
@@ -21,13 +26,30 @@ from runtime.terminal.line_input import ask_user, at_terminal
 from runtime.threads import in_background
 
 
-def make_agent(name: str, options: Json) -> Agent:
+def make_agent(name: str, options: Json, prompts: Path | None = None) -> Agent:
     kind = agent_class(name)
     check_options([kind], options)
+    if prompts:
+        from lab.projects.prompts import read_overlay
+
+        options = options | {"prompt_overlay": read_overlay(prompts, screen.warn)}
     offer_setup()
+    if "model" in options:
+        llm, model = client_and_model(options["model"])
+        options = options | {"llm": llm, "model": model}
     agent = kind(**options)
     agent.llm.check_settings()  # before the user has typed a task
     return agent
+
+
+def checked_budget(budget: Budget, clients: Sequence[LLMClient]) -> Budget:
+    """A limit on money must not pass in silence where nothing can be counted. The embedded model costs nothing."""
+    paid = [llm for llm in clients if llm.provider.name != "local"]
+    if budget.cost is not None and not all(llm.prices for llm in paid):
+        raise UsageError(
+            t("--max-cost needs prices. Set LLM_PRICE_INPUT and LLM_PRICE_OUTPUT, or those of the profile.")
+        )
+    return budget
 
 
 def while_the_user_types(agent: Agent) -> None:
@@ -49,11 +71,24 @@ def finish_memories() -> None:
     keeper.finish()
 
 
-def run_task(agent: Agent, task: str, *, step: bool = False, verbose: bool = False, as_json: bool = False) -> int:
+def run_task(
+    agent: Agent,
+    task: str,
+    *,
+    step: bool = False,
+    verbose: bool = False,
+    as_json: bool = False,
+    budget: Budget | None = None,
+) -> int:
     seam = StepSeam() if step else None
     return watch(
         lambda trace: agent.execute(
-            task, listeners=[trace], background_listeners=[DecisionPrinter()], seam=seam, ask_user=ask_user
+            task,
+            listeners=[trace],
+            background_listeners=[DecisionPrinter()],
+            seam=seam,
+            ask_user=ask_user,
+            budget=budget,
         ),
         verbose=verbose,
         as_json=as_json,

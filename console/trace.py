@@ -1,5 +1,8 @@
 """The live trace: finished lines scroll by, and below them the reply that is still streaming."""
 
+import re
+
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
@@ -21,19 +24,24 @@ class Trace:
     def __init__(self, *, verbose: bool = False) -> None:
         self.tally = Tally()
         self._narrator, self._console = Narrator(verbose=verbose), screen.console()
-        self._streamed = ""
+        self._streamed: dict[str, str] = {}  # by place, since several model calls may be going at once
         self._live: Live | None = None
 
     def __call__(self, event: Event) -> None:
         self.tally(event)
         match event:
             case events.Delta():
-                self._streamed = (self._streamed + event.text)[-4000:]
+                self._streamed[event.place] = (self._streamed.get(event.place, "") + event.text)[-4000:]
             case events.Discard():
-                self._streamed = ""
+                self._streamed[event.place] = ""
             case events.WireRequest():
+                self._streamed[event.place] = ""
                 self._start_preview()
-            case events.ModelReply() | events.Failure() | events.RunEnd():
+            case events.ModelReply() | events.Failure():
+                self._streamed.pop(event.place, None)
+                if not self._streamed:
+                    self.close()
+            case events.RunEnd():
                 self.close()
         for line in self._narrator.lines(event):
             if self._console.is_terminal:
@@ -47,12 +55,25 @@ class Trace:
         self._live = None
 
     def _start_preview(self) -> None:
-        self._streamed = ""
         if self._console.is_terminal and not self._live:
             self._spinner = Spinner("line", screen.styled(t("thinking"), "dim"))
             self._live = Live(console=self._console, get_renderable=self._preview, transient=True, refresh_per_second=8)
             self._live.start()
 
     def _preview(self) -> RenderableType:
-        lines = screen.styled(self._streamed, "dim").wrap(self._console, self._console.width)
-        return Group(*[line for line in lines if line][-_PREVIEW_LINES:], self._spinner)
+        streams = [(self._narrator.whose(place), text) for place, text in list(self._streamed.items()) if text]
+        shown = []
+        for whose, text in streams[:_PREVIEW_LINES]:
+            label = f"[{whose}] " if whose else ""
+            lines = screen.styled(text, "dim").wrap(self._console, max(10, self._console.width - cell_len(label)))
+            last = [line for line in lines if line][-max(1, _PREVIEW_LINES // len(streams)) :]
+            shown += [screen.styled(label, "dim") + line for line in last]
+        return Group(*shown, self._spinner)
+
+
+class Warnings(screen.NoticesOnce):
+    """Only what was noticed inside a model or tool call, such as a cut prompt. The table tells the rest."""
+
+    def __call__(self, event: object) -> None:
+        if type(event) is events.Notice and re.search(r"(model|tool)\d+$", event.place):
+            super().__call__(event)

@@ -70,6 +70,7 @@ class LLMClient:
             if request.schema or prompted_tools.applies(request.messages, request.tools):
                 await self._ask_the_server_what_it_can(ctx, name)
             writer = RequestWriter(
+                ctx=ctx,
                 request=request,
                 messages=list(request.messages),
                 model=name,
@@ -116,6 +117,15 @@ class LLMClient:
     @property
     def settings(self) -> Settings:
         return self.given_settings or get_settings()
+
+    @property
+    def prices(self) -> dict[str, float] | None:
+        """For a million tokens. None unless the prices of both input and output are set."""
+        settings = self.settings
+        read, written, cached = settings.llm_price_input, settings.llm_price_output, settings.llm_price_cached
+        if read is None or written is None:
+            return None
+        return {"input": read, "output": written, "cached": read if cached is None else cached}
 
     @cached_property
     def provider(self) -> Provider:

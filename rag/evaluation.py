@@ -3,9 +3,10 @@
 import math
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -14,13 +15,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from database.db_connection import DbConnection
 from database.ranking import Hit
 from rag.document_preprocess.document_parser import Page
-from rag.rag_store import DEFAULT_KB, RagStore
+from rag.rag_store import DEFAULT_KB, Document, RagStore
 from runtime.context import RunContext
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import get_settings
 from runtime.terminal import screen
-from runtime.text.json_lines import read_json_lines
+from runtime.text.citations import is_from
+from runtime.text.json_lines import bad_line, read_json_lines
+from runtime.text.records import QUESTION, SOURCE, as_list, read_records
 
 STAGES = ("keywords", "vectors", "recall", "reranked")
 DEPTH = 10
@@ -49,6 +52,13 @@ class Query(BaseModel):
     relevant: Annotated[list[str], Field(min_length=1), BeforeValidator(_as_list)]
 
 
+class _Question(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    question: str
+    source: Annotated[list[str], Field(min_length=1), BeforeValidator(as_list)]
+
+
 @dataclass
 class StageScore:
     ndcg_at_10: float = 0.0
@@ -70,6 +80,7 @@ class Evaluation:
     queries: int
     seconds_per_query: float
     stages: dict[str, StageScore]
+    missed: list[str]  # the queries whose first five results lack something that was expected
 
 
 def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
@@ -82,7 +93,39 @@ def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
         settings = get_settings().model_copy(update={"playground_home": Path(home), "chroma_url": None})
         with closing(DbConnection(settings)) as db:
             index_corpus(store := RagStore(db), corpus)
-            return _score(store, corpus, queries)
+            return _score(
+                store, DEFAULT_KB, queries, len(corpus), lambda source: corpus[int(source.partition("/")[0])].id
+            )
+
+
+def evaluate_knowledge_base(store: RagStore, kb: str, file: Path, limit: int | None = None) -> Evaluation:
+    """Each question of `file` names the documents that should be found, and the indexed `kb` is searched for them."""
+    if not (documents := store.documents(kb)):
+        raise UsageError(store.how_to_fill(kb))
+    queries = []
+    for line, record in islice(
+        read_records(file, {"question": QUESTION, "source": (*SOURCE, "relevant", "expected")}), limit
+    ):
+        try:
+            asked = _Question.model_validate(record)
+            relevant = [_the_document(name, documents) for name in asked.source]
+        except ValueError as error:
+            raise bad_line(file, line, error) from None
+        queries.append(Query(query=asked.question, relevant=relevant))
+    return _score(store, kb, queries, sum(document.chunks for document in documents), lambda source: source)
+
+
+def _the_document(name: str, documents: Sequence[Document]) -> str:
+    sources = [document.source for document in documents if is_from(document.source, name.strip())]
+    if len(sources) != 1:
+        raise ValueError(
+            t(
+                "{count} documents of the knowledge base are called {name}; `playground rag list` shows their paths",
+                count=len(sources),
+                name=name,
+            )
+        )
+    return sources[0]
 
 
 def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
@@ -94,16 +137,18 @@ def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
     store.db.vectors.update(store.kind, DEFAULT_KB)
 
 
-def _score(store: RagStore, corpus: Sequence[SourcePassage], queries: Sequence[Query]) -> Evaluation:
-    stages = {stage: StageScore() for stage in STAGES}
+def _score(
+    store: RagStore, kb: str, queries: Sequence[Query], passages: int, id_of: Callable[[str], str]
+) -> Evaluation:
+    stages, missed = {stage: StageScore() for stage in STAGES}, []
 
     def sources(hits: Sequence[Hit]) -> list[str]:
-        return list(dict.fromkeys(corpus[int(p.source.partition("/")[0])].id for p in store.passages(hits)))
+        return list(dict.fromkeys(id_of(passage.source) for passage in store.passages(hits)))
 
     ctx, began = RunContext(listeners=(screen.NoticesOnce(),)), time.monotonic()
     with screen.progress(t("Searching"), len(queries)) as move_to:
         for done, query in enumerate(queries, 1):
-            hits = store.recall(ctx, DEFAULT_KB, query.query)
+            hits = store.recall(ctx, kb, query.query)
             orders = (
                 sorted((hit for hit in hits if hit.keyword_rank), key=lambda hit: hit.keyword_rank or 0),
                 sorted((hit for hit in hits if hit.vector_rank), key=lambda hit: hit.vector_rank or 0),
@@ -112,5 +157,7 @@ def _score(store: RagStore, corpus: Sequence[SourcePassage], queries: Sequence[Q
             )
             for stage, order in zip(stages.values(), orders, strict=True):
                 stage.add(sources(order), set(query.relevant), 1 / len(queries))
+            if not set(query.relevant) <= set(sources(orders[-1])[:5]):
+                missed.append(query.query)
             move_to(done)
-    return Evaluation(len(corpus), len(queries), (time.monotonic() - began) / len(queries), stages)
+    return Evaluation(passages, len(queries), (time.monotonic() - began) / len(queries), stages, missed)

@@ -11,6 +11,8 @@ from runtime.terminal import screen
 from runtime.text.citations import place_of
 from runtime.text.strings import one_line
 
+_MISSES_SHOWN = 10
+
 
 def show_report(report: IndexReport, *, as_json: bool) -> None:
     for warning in warnings_of(report):
@@ -62,6 +64,8 @@ def show_evaluation(result: Evaluation) -> None:
     }
     rows = [(names[stage], *(f"{value:.3f}" for value in astuple(score))) for stage, score in result.stages.items()]
     screen.show_table([t("Stage"), "nDCG@10", "recall@1", "recall@5", "recall@10"], rows)
+    for query in result.missed[:_MISSES_SHOWN]:
+        screen.say(t("Not in the first five results: {query}", query=one_line(query, 100)), "dim")
     screen.say(
         t(
             "{passages} passages, {queries} queries, {seconds} s a query.",

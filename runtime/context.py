@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -27,6 +27,7 @@ from runtime.events import (
     ToolRequest,
     ToolResult,
 )
+from runtime.text.decoding import decode
 from runtime.text.strings import fill
 
 Request = TypeVar("Request", bound=Event)
@@ -34,6 +35,8 @@ Outcome = TypeVar("Outcome", bound=Event)
 Kept = TypeVar("Kept")
 Live = Callable[["RunContext", Request], Awaitable[Outcome]]
 AskUser = Callable[[str], Awaitable[str]]
+
+_decoded = lru_cache(decode)
 
 
 class Seam:
@@ -53,9 +56,9 @@ class Seam:
         return read_prompt(path)
 
 
-@cache
 def read_prompt(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig").strip()
+    """Read at each use, so that an edit takes effect in a menu or a notebook that is already open."""
+    return _decoded(path.read_bytes()).strip()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +74,8 @@ class RunContext:
     listeners: tuple[Listener, ...] = ()
     background_listeners: tuple[Listener, ...] = ()  # for work that goes on after the run, such as memory extraction
     model: str | None = None  # the agent's choice for every role, which its tools follow too
+    temperature: float | None = None  # the agent's choice, likewise
+    prompt_overlay: Mapping[str, str] = field(default_factory=dict)  # texts that stand in for prompt files, by name
     seam: Seam = field(default_factory=Seam)
     ask_user: AskUser | None = None  # puts a question to the user, when there is one to ask
     place: str = ""
@@ -135,6 +140,9 @@ class RunContext:
     def prompt(self, path: Path, /, **values: object) -> str:
         """Fill in a prompt file. The template is recorded, so the run still replays after the file has changed."""
         if path.stem not in self._prompts:
-            self._prompts[path.stem] = self.seam.prompt(path)
+            self._prompts[path.stem] = self.prompt_text(path)
             self.emit(PromptUsed(name=path.stem, text=self._prompts[path.stem]))
         return fill(self._prompts[path.stem], values)
+
+    def prompt_text(self, path: Path) -> str:
+        return self.prompt_overlay[path.stem] if path.stem in self.prompt_overlay else self.seam.prompt(path)

@@ -30,6 +30,7 @@ class RunStart(Event):
     started_at: str
     parent: str | None = None  # the run that this one was forked from, or whose turn it reads for memories
     expected: str | None = None  # the right answer, in a comparison or an evaluation
+    prices: dict[str, float] | None = None  # for a million tokens: input, output and cached
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,13 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_SECONDS_TO_END = 1  # for work that has been cancelled, before it is forced
 
 _this_thread = threading.local()
 _starting = threading.Lock()
@@ -45,6 +47,64 @@ async def in_thread(work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(future)
     finally:
         abandoned.set()
+
+
+async def apart(work: Callable[[], Awaitable[T]]) -> T:
+    """Run `work` on a loop and a thread of its own, so that it can be cancelled even if it never awaits anything."""
+    loop = asyncio.new_event_loop()
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    async def main() -> T:
+        return await work()
+
+    def run() -> None:
+        try:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                result = runner.run(main())
+            outcome.set_result(result)
+        except Exception as error:
+            outcome.set_exception(error)
+        except BaseException as error:  # such as SystemExit, which may not be raised into the caller's loop
+            outcome.set_exception(RuntimeError(repr(error)).with_traceback(error.__traceback__))
+
+    thread = threading.Thread(target=copy_context().run, args=(run,), daemon=True)
+    thread.start()
+    try:
+        return await asyncio.wrap_future(outcome)
+    except asyncio.CancelledError:
+        with suppress(RuntimeError):  # the loop has just closed
+            loop.call_soon_threadsafe(lambda: [task.cancel() for task in asyncio.all_tasks(loop)])
+        await in_thread(lambda: _end(thread))
+        raise
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """Run blocking `work`. If it takes longer than `seconds`, end it and raise `TimeoutError`."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    (thread := threading.Thread(target=copy_context().run, args=(run,), daemon=True)).start()
+    try:
+        return outcome.result(seconds)
+    finally:
+        _end(thread)
+
+
+def _end(thread: threading.Thread) -> None:
+    """Python has no way to stop a thread, but its C interface can raise an exception inside one."""
+    import ctypes
+
+    thread.join(_SECONDS_TO_END)
+    for _ in range(20):  # a bare `except` may swallow some
+        if thread.is_alive():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Abandoned))
+            thread.join(0.02)
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:

@@ -5,7 +5,10 @@ import sys
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from agent.registry import AGENTS
 from database.db_connection import get_db_connection
+from lab.projects.plugins import PLUGINS
+from lab.scoring.grading import OWN_SCORERS
 from llm.calling import model_call
 from llm.encoders.selection import get_embedder, get_reranker
 from llm.llm_client import get_llm_client
@@ -26,6 +29,10 @@ hypothesis_settings.load_profile("seeded")
 
 
 def forget_shared_objects():
+    for name in [name for name, entry in AGENTS.items() if entry.project]:
+        del AGENTS[name]
+    PLUGINS.clear()
+    OWN_SCORERS.clear()
     get_memory_keeper().finish()
     reload_settings()
     get_db_connection().close()

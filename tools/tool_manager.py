@@ -126,6 +126,7 @@ class _BuiltIn(ToolManager):
     def __init__(self, tools: Iterable[AnyTool]) -> None:
         super().__init__(tools)
         self._configured = Shared(lambda settings: catalog.configured(settings or get_settings()))
+        self._on_request = Shared(lambda settings: catalog.on_request(settings or get_settings()))
         self._mcp = Shared(lambda settings: McpDiscovery(settings or get_settings()))
 
     async def _known(self, ctx: RunContext, names: Sequence[str] | None) -> dict[str, Tool]:
@@ -139,7 +140,7 @@ class _BuiltIn(ToolManager):
             known.register(tool)
         for tool in await self._mcp(given).tools(ctx) if names is None or lacks_one() else ():
             known.register(tool)
-        for tool in catalog.on_request(settings_of(ctx)) if lacks_one() else ():  # these are offered only by name
+        for tool in self._on_request(given) if lacks_one() else ():  # these are offered only by name
             known._tools.setdefault(tool.name, tool)
         return known._tools
 

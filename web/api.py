@@ -21,7 +21,7 @@ from runtime.i18n import t
 from runtime.threads import in_thread
 from runtime.workspace.folder import FileInfo
 from runtime.workspace.paths import checked_path
-from web.exchange import Body, Prompt, exchange, priced
+from web.exchange import Body, Prompt, exchange
 from web.feed import Feed
 from web.relay import Relay
 from web.replies import SafeJson, inert_file
@@ -51,7 +51,6 @@ class RunResult(AgentResponse):
     """`cost` is there only when the prices are set."""
 
     session_id: str = ""
-    cost: float | None = None
 
 
 class SelftestRequest(Body):
@@ -63,7 +62,7 @@ async def run(asked: RunRequest, request: Request, turns: SharedTurns) -> Respon
     """Run one turn. A run that fails is returned too: check `stop_reason`."""
     agent = asked.make_agent()
     response = await turns.while_connected(request, agent.session, lambda: asked.run(agent))
-    return SafeJson(priced(response) | {"session_id": agent.session})
+    return SafeJson(response.to_json() | {"session_id": agent.session})
 
 
 @router.post("/stream", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
@@ -73,7 +72,7 @@ async def stream(asked: RunRequest, turns: SharedTurns) -> Response:
 
     async def work() -> None:
         response = await asked.run(agent, [Relay(feed.send, agent.session)])
-        result = priced(response) | {"session_id": agent.session}
+        result = response.to_json() | {"session_id": agent.session}
         feed.send("result", **result) if response.ok else feed.send("error", message=response.error, **result)
 
     return feed.of(turns.start(agent.session, work))

@@ -7,12 +7,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from agent.core.agent import Agent
 from agent.core.conversation import Conversation
-from agent.core.response import AgentResponse, Usage
+from agent.core.response import AgentResponse
 from llm.messages import assistant, user
 from runtime.context import RunContext
-from runtime.events import Json, Listener
+from runtime.events import Listener
 from runtime.i18n import t
-from runtime.settings import Settings, get_settings
 from runtime.text.names import checked_name
 
 MAX_PROMPT_CHARACTERS = 100_000
@@ -43,18 +42,3 @@ async def exchange(
         place = RunContext(run_id=response.run_id, session=agent.session)
         await conversation.save(place, [user(prompt), assistant(response.answer)])
     return response
-
-
-def priced(response: AgentResponse) -> Json:
-    """The JSON of `run --json`, with `cost` when the prices are set."""
-    cost = _cost_of(response.usage, get_settings())
-    return response.to_json() | ({} if cost is None else {"cost": cost})
-
-
-def _cost_of(usage: Usage, settings: Settings) -> float | None:
-    read, written, cached = settings.llm_price_input, settings.llm_price_output, settings.llm_price_cached
-    if read is None or written is None:
-        return None
-    fresh = max(0, usage.input_tokens - usage.cached_tokens)
-    total = fresh * read + usage.cached_tokens * (read if cached is None else cached) + usage.output_tokens * written
-    return round(total / 1_000_000, 10)

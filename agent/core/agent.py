@@ -6,15 +6,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar, Self
 
+from agent.core.budget import Budget, Meter
 from agent.core.response import AgentResponse, Answer, Tally
 from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
-from llm.messages import Message
+from llm.messages import Message, text_of, with_instruction
 from llm.structured import Shape
 from runtime import clock
 from runtime.context import AskUser, RunContext, Seam
 from runtime.errors import PlaygroundError, RunStopped, UsageError, located
-from runtime.events import Json, Listener, Retrieved, RunEnd, RunStart
+from runtime.events import Json, Listener, Retrieved, RunEnd, RunStart, ToolResult
 from runtime.i18n import t
 from runtime.record.run_store import RunStore, new_run_id
 from runtime.secrets import redact
@@ -39,17 +40,29 @@ class Agent(ABC):
 
     name: ClassVar[str]
     brings_tools: ClassVar[bool] = False  # it has tools of its own, which a comparison lets it keep
+    _project_tools: ClassVar[Sequence[AnyTool]] = ()  # from the folder that it was loaded from
 
     llm: LLMClient = field(default_factory=get_llm_client, metadata=NOT_AN_OPTION)
-    tools: ToolManager = field(default_factory=get_tool_manager, metadata=NOT_AN_OPTION)
+    tools: ToolManager = field(default_factory=get_tool_manager, metadata=NOT_AN_OPTION)  # or a list of tools
     tool_names: Sequence[str] | None = None  # None offers every tool
     model: str | None = None  # overrides the model of every role
     max_steps: int = 10  # model calls in one think-act-observe loop
     session: str = "default"
     knowledge_base: str = "default"
+    temperature: float | None = None  # overrides LLM_TEMPERATURE
+    instructions: str | None = None  # added to the system prompt of each of its model calls
+    prompt_overlay: dict[str, str] | None = None  # texts that stand in for prompt files, by name
 
     def __post_init__(self) -> None:
         self.session, self.knowledge_base = checked_name(self.session), checked_name(self.knowledge_base)
+        if not isinstance(self.tools, ToolManager):
+            self.tools = ToolManager(self.tools)
+        if self._project_tools:
+            self.tools = self.tools.plus(lambda: self._project_tools)
+        if self.temperature is not None and not (
+            isinstance(self.temperature, int | float) and 0 <= self.temperature <= 2
+        ):
+            raise UsageError(t("temperature must be a number from 0 to 2."))
         for option, value in self.options().items():
             if option.startswith("max_") and not (isinstance(value, int) and value >= 1):
                 raise UsageError(t("{name} must be a whole number, at least 1.", name=option))
@@ -68,10 +81,22 @@ class Agent(ABC):
     async def ask(
         self, ctx: RunContext, role: str, messages: Sequence[Message], tools: Sequence[Json] = ()
     ) -> LLMResponse:
-        return await self.llm.complete(ctx, messages, tools, role=role, model=self.model)
+        return await self.llm.complete(ctx, self._instructed(messages), tools, role=role, model=self.model)
 
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
-        return await self.llm.structured(ctx, messages, shape, role=role, model=self.model)
+        return await self.llm.structured(ctx, self._instructed(messages), shape, role=role, model=self.model)
+
+    async def call_tool(self, ctx: RunContext, name: str, /, **arguments: object) -> ToolResult:
+        """Run a tool without asking the model. A call that fails gives a result with `is_error`."""
+        offered = await self.tools.offer(ctx, [name] if self.tool_names is None else self.tool_names)
+        return await self.tools.run(ctx, name, arguments, offered)
+
+    def _instructed(self, messages: Sequence[Message]) -> Sequence[Message]:
+        """A paradigm may have a field called `instructions` of its own, which it has put into the prompt already."""
+        text = self.instructions
+        if not (text and isinstance(text, str)) or any(text in text_of(message) for message in messages[:1]):
+            return messages
+        return with_instruction(list(messages), text)
 
     def with_tools(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> Self:
         """A copy that is offered `own()` and the `shared` tools, by default all, unless `tool_names` says otherwise."""
@@ -101,39 +126,44 @@ class Agent(ABC):
         parent: str | None = None,
         expected: str | None = None,
         replay_of: str | None = None,
+        budget: Budget | None = None,
     ) -> AgentResponse:
         """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file."""
         task, tally, run_id = _checked_task(task), Tally(), replay_of or new_run_id()
         with ExitStack() as stack:
             store = None if replay_of else RunStore(self.llm.settings.playground_home)
+            tally.response._run_store = store
             recorders: list[Listener] = [tally, stack.enter_context(store.create(run_id))] if store else [tally]
+            meter = Meter(budget, tally.response, [*recorders, *listeners]) if budget else None
             ctx = RunContext(
                 run_id=run_id,
                 task=task,
                 session=self.session,
                 knowledge_base=self.knowledge_base,
                 isolated=isolated,
-                listeners=(*recorders, *listeners),
+                listeners=(meter,) if meter else (*recorders, *listeners),
                 background_listeners=tuple(background_listeners),
                 model=self.model,
+                temperature=self.temperature,
+                prompt_overlay=self.prompt_overlay or {},
                 seam=seam or Seam(),
                 ask_user=ask_user,
                 resources=stack,
             )
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
-            ctx.emit(replace(start, parent=parent, expected=expected))
-            await self._solve_and_report(ctx, task)
+            ctx.emit(replace(start, parent=parent, expected=expected, prices=self.llm.prices if store else None))
+            await self._solve_and_report(ctx, task, meter)
         return tally.response
 
-    async def _solve_and_report(self, ctx: RunContext, task: str) -> None:
+    async def _solve_and_report(self, ctx: RunContext, task: str, meter: Meter | None) -> None:
         try:
-            answer = await self.solve(ctx, task)
+            answer = await (meter.supervise(lambda: self.solve(ctx, task)) if meter else self.solve(ctx, task))
             if not isinstance(answer, Answer):
                 raise PlaygroundError(t("{agent}.solve must return an Answer.", agent=type(self).__name__))
         except RunStopped:
             ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             ctx.emit(RunEnd(answer="", stop_reason="error", error=redact(located(error))))
             if isinstance(error, UsageError):
                 raise

@@ -1,6 +1,7 @@
 """What every agent returns, and the listener that adds it up from the run's events."""
 
 from dataclasses import asdict, dataclass, field
+from pkgutil import resolve_name
 
 from llm.llm_response import LLMResponse
 from runtime.events import (
@@ -18,7 +19,9 @@ from runtime.events import (
     ToolRequest,
     ToolResult,
     WireReply,
+    WireRequest,
 )
+from runtime.record.run_store import RunStore
 from runtime.text import citations
 
 
@@ -52,6 +55,13 @@ class Usage:
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    def cost(self, prices: dict[str, float] | None) -> float | None:
+        if prices is None:
+            return None
+        fresh = max(0, self.input_tokens - self.cached_tokens)
+        total = fresh * prices["input"] + self.cached_tokens * prices["cached"] + self.output_tokens * prices["output"]
+        return round(total / 1_000_000, 10)
+
 
 @dataclass
 class AgentResponse:
@@ -69,6 +79,11 @@ class AgentResponse:
     parent: str | None = None
     files: list[str] = field(default_factory=list)  # in the workspace: made or changed by this run
     blocked: list[Json] = field(default_factory=list)  # what a guard refused
+    requests: int = 0  # sent to the model: each retry and each repair of a model call is one more
+    cost: float | None = None  # in money, when the prices are set
+
+    def __post_init__(self) -> None:
+        self._run_store: RunStore | None = None  # where its trace is; not a field, so not in the JSON
 
     @property
     def ok(self) -> bool:
@@ -76,7 +91,11 @@ class AgentResponse:
         return self.stop_reason in ("answered", "step_limit", "repeating")
 
     def to_json(self) -> Json:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "cost" or value is not None}
+
+    def _repr_html_(self) -> str:
+        """A notebook calls this to show the response. The lab draws it, and is imported only then."""
+        return str(resolve_name("lab.report.notebook:response_html")(self))
 
 
 class Tally:
@@ -89,6 +108,7 @@ class Tally:
         self.model_seconds = 0.0
         self.tokens_estimated = False
         self.retrievals: list[Retrieved] = []
+        self._prices: dict[str, float] | None = None
         self._tool_uses: dict[str, ToolUse] = {}
 
     def __call__(self, event: Event) -> None:
@@ -97,16 +117,19 @@ class Tally:
         match event:
             case RunStart():
                 response.run_id, response.agent, response.parent = event.run_id, event.agent, event.parent
-                self.task = event.task
+                self.task, self._prices, response.cost = event.task, event.prices, response.usage.cost(event.prices)
             case ModelRequest():
                 response.model_calls += 1
                 self.offered.update(tool["function"]["name"] for tool in event.tools)
             case ModelReply():
                 self.model_seconds += event.seconds
+            case WireRequest():
+                response.requests += 1
             case WireReply():
                 response.usage.input_tokens += event.input_tokens
                 response.usage.output_tokens += event.output_tokens
                 response.usage.cached_tokens += event.cached_tokens
+                response.cost = response.usage.cost(self._prices)
                 self.tokens_estimated |= event.estimated
             case ToolRequest():
                 self._tool_uses[event.place] = use = ToolUse(event.name, event.arguments, "(did not finish)", True)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Context, Option, Typer
 
-from console.commands import agents, lab, runs, serve, sessions, settings, tools
+from console.commands import agents, experiments, lab, projects, runs, serve, sessions, settings, tools
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
@@ -18,9 +18,11 @@ from runtime.terminal import screen
 def build() -> Typer:
     app = Typer(help="Run, compare and replay LLM agents. With no command, it shows a menu.")
     app.callback(invoke_without_command=True)(_start)
-    for group in (agents, lab, settings, serve):
+    for group in (agents, lab, projects, settings, serve):
         app.add_typer(group.app)
     app.add_typer(runs.app, name="runs")
+    app.add_typer(experiments.app, name="experiments")
+    app.add_typer(projects.prompts_app, name="prompts")
     app.add_typer(rag_manager.app, name="rag")
     app.add_typer(memory_manager.app, name="memory")
     app.add_typer(tools.app, name="tools")

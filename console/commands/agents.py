@@ -5,12 +5,18 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import (
+    MaxCalls,
+    MaxCost,
+    MaxSeconds,
     MaxSteps,
-    Model,
+    MaxTokens,
+    ModelOrProfile,
     Plugins,
+    Prompts,
     Step,
     Task,
     Team,
+    Temperature,
     Tools,
     Verbose,
     agent_options,
@@ -31,24 +37,32 @@ def run(
     ],
     task: Task,
     tools: Tools = None,
-    model: Model = None,
+    model: ModelOrProfile = None,
     max_steps: MaxSteps = None,
     session: Session = "default",
     kb: Kb = "default",
     step: Step = False,
     team: Team = None,
+    prompts: Prompts = None,
+    temperature: Temperature = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    max_seconds: MaxSeconds = None,
+    max_cost: MaxCost = None,
     plugins: Plugins = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> int:
     """Run one agent on one task."""
-    from console.running import finish_memories, make_agent, run_task
+    from agent.core.budget import Budget
+    from console.running import checked_budget, finish_memories, make_agent, run_task
 
     if step and task == "-":
         raise UsageError(t("--step needs standard input for your choices. Give the task as an argument."))
-    options = agent_options(tools, model, max_steps, kb, team)
-    made = make_agent(agent, options | {"session": session})
-    code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json)
+    options = agent_options(tools, model, max_steps, kb, team, temperature)
+    made = make_agent(agent, options | {"session": session}, prompts)
+    budget = checked_budget(Budget(max_calls, max_tokens, max_seconds, max_cost), [made.llm])
+    code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json, budget=budget)
     finish_memories()
     return code
 
@@ -60,15 +74,17 @@ def chat(
     kb: Kb = "default",
     resume: Annotated[bool, Option("--resume", help="Continue the session's latest conversation.")] = False,
     tools: Tools = None,
-    model: Model = None,
+    model: ModelOrProfile = None,
     max_steps: MaxSteps = None,
     team: Team = None,
+    prompts: Prompts = None,
+    temperature: Temperature = None,
     plugins: Plugins = None,
 ) -> int:
     """Have a conversation."""
     from console.chat import Chat
     from console.running import make_agent
 
-    options = agent_options(tools, model, max_steps, kb, team)
-    made = make_agent(agent, options | {"session": session})
+    options = agent_options(tools, model, max_steps, kb, team, temperature)
+    made = make_agent(agent, options | {"session": session}, prompts)
     return Chat(made, resume=resume).run()

@@ -5,12 +5,45 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import MaxSteps, Model, Plugins, Task, Team, Tools, agent_options, names, task_text
+from console.commands.options import (
+    MaxCalls,
+    MaxCost,
+    MaxSeconds,
+    MaxSteps,
+    MaxTokens,
+    Model,
+    Plugins,
+    Task,
+    Team,
+    Temperature,
+    Tools,
+    agent_options,
+    names,
+    task_text,
+)
 from runtime.terminal.command_line import AsJson, Kb
 
 app = Typer()
 
 Agents = Annotated[str | None, Option("--agents", metavar="A,B", help="The agents, or all. direct is always there.")]
+Models = Annotated[
+    str | None, Option("--model", metavar="A,B", help="Run each agent on each of these models or profiles.")
+]
+PromptFolders = Annotated[
+    list[Path] | None,
+    Option(
+        "--prompts",
+        metavar="DIR",
+        help="A folder of changed prompts. Given twice, or with --against, it makes rows of its own.",
+    ),
+]
+Against = Annotated[
+    str | None, Option("--against", metavar="ROW", help="The row to test the others against (default direct).")
+]
+Repeat = Annotated[int, Option("--repeat", min=1, max=100, metavar="N", help="Run each task N times.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Also write it as an .html page or a .csv table.")
+]
 
 
 @app.command()
@@ -18,20 +51,34 @@ def compare(
     task: Task,
     agents: Agents = None,
     tools: Tools = None,
-    model: Model = None,
+    model: Models = None,
+    prompts: PromptFolders = None,
     expect: Annotated[str | None, Option("--expect", metavar="TEXT", help="The right answer.")] = None,
+    against: Against = None,
+    repeat: Repeat = 1,
+    temperature: Temperature = None,
     max_steps: MaxSteps = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    max_seconds: MaxSeconds = None,
+    max_cost: MaxCost = None,
     kb: Kb = "default",
-    output: Annotated[Path | None, Option("--output", "-o", help="Also write it as an HTML page.")] = None,
+    output: Output = None,
     team: Team = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
     """Run one task through several agents, on equal terms."""
-    from console.experiments import run_comparison
+    from agent.core.budget import Budget
+    from console.experiments import Design, run_comparison, variants_of
 
-    options = agent_options(tools, model, max_steps, kb, team)
-    return run_comparison(task_text(task), names(agents), options, expect, output, as_json=as_json)
+    design = Design(
+        variants_of(names(agents), model, prompts, against),
+        agent_options(tools, None, max_steps, kb, team, temperature),
+        Budget(max_calls, max_tokens, max_seconds, max_cost),
+        repeat,
+    )
+    return run_comparison(task_text(task), expect, design, output, as_json=as_json)
 
 
 @app.command("eval")
@@ -39,20 +86,41 @@ def evaluate(
     file: Annotated[str, Argument(metavar="FILE", help="JSON Lines or CSV; or starter-en, starter-zh.")],
     agents: Agents = None,
     tools: Tools = None,
-    model: Model = None,
+    model: Models = None,
+    prompts: PromptFolders = None,
+    against: Against = None,
+    repeat: Repeat = 1,
+    temperature: Temperature = None,
     kb: Kb = "default",
     limit: Annotated[int | None, Option("--limit", min=1, metavar="N", help="Use only the first N.")] = None,
+    jobs: Annotated[int, Option("--jobs", min=1, max=64, metavar="N", help="Work on N tasks at once.")] = 1,
+    judge: Annotated[
+        str | None, Option("--judge", metavar="MODEL", help="The model or profile that marks tasks with a rubric.")
+    ] = None,
     max_steps: MaxSteps = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    max_seconds: MaxSeconds = None,
+    max_cost: MaxCost = None,
     fresh: Annotated[bool, Option("--fresh", help="Do not reuse finished runs.")] = False,
+    output: Output = None,
     team: Team = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
     """Score several agents on a file of tasks."""
-    from console.experiments import run_evaluation
+    from agent.core.budget import Budget
+    from console.experiments import Design, run_evaluation, variants_of
 
-    options = agent_options(tools, model, max_steps, kb, team)
-    return run_evaluation(file, names(agents), options, limit, fresh=fresh, as_json=as_json)
+    design = Design(
+        variants_of(names(agents), model, prompts, against),
+        agent_options(tools, None, max_steps, kb, team, temperature),
+        Budget(max_calls, max_tokens, max_seconds, max_cost),
+        repeat,
+        jobs,
+        judge,
+    )
+    return run_evaluation(file, limit, design, output, fresh=fresh, as_json=as_json)
 
 
 @app.command()
@@ -73,6 +141,6 @@ def selftest(
     as_json: AsJson = False,
 ) -> int:
     """Try the configured model on files, code, search, the sandbox, memory and a persona."""
-    from console.experiments import run_selftest
+    from console.selftest import run_selftest
 
     return run_selftest(names(cases), model, verbose=trace, as_json=as_json)

@@ -1,30 +1,68 @@
 """Options that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Context, Option
 
-from runtime.terminal.screen import NoticesOnce
+from runtime.i18n import t
+from runtime.terminal import screen
 from runtime.text.names import listed_names
 
 
-def _load_plugins(files: list[Path] | None) -> None:
+def _load_plugins(ctx: Context, paths: list[Path] | None) -> None:
     """Done as the option is read, so every command that takes it has nothing more to do."""
-    for file in files or ():
-        from lab.plugins import load_plugin
+    if not paths:
+        return
 
-        load_plugin(file)
+    from lab.projects.plugins import load_plugins
+
+    screen.reserve_output_for_results()
+    if each_fails_alone := len(paths) > 1 and ctx.command.name in ("eval", "compare"):
+        screen.say(
+            t("Loading {count} plugins. Their code runs with your rights, outside any sandbox.", count=len(paths)),
+            "dim",
+        )
+    load_plugins(paths, screen.warn if each_fails_alone else None)
+
+
+def _above_zero(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise BadParameter(t("it must be a number above 0."))
+    return value
 
 
 Tools = Annotated[str | None, Option("--tools", metavar="A,B", help="Offer exactly these tools.")]
 Model = Annotated[str | None, Option("--model", help="Use this model for every role.")]
+ModelOrProfile = Annotated[str | None, Option("--model", help="Use this model, or this profile, for every role.")]
+Prompts = Annotated[
+    Path | None, Option("--prompts", metavar="DIR", help="A folder of prompts to use in place of the usual ones.")
+]
+Temperature = Annotated[
+    float | None, Option("--temperature", min=0, max=2, metavar="T", help="How random the replies are.")
+]
+MaxCalls = Annotated[
+    int | None, Option("--max-calls", min=1, metavar="N", help="The most requests to the model in one run.")
+]
+MaxTokens = Annotated[int | None, Option("--max-tokens", min=1, metavar="N", help="The most tokens in one run.")]
+MaxSeconds = Annotated[
+    float | None, Option("--max-seconds", metavar="S", callback=_above_zero, help="The longest that one run may take.")
+]
+MaxCost = Annotated[
+    float | None, Option("--max-cost", metavar="AMOUNT", callback=_above_zero, help="The most money for one run.")
+]
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most steps in one tool loop (default 10).")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show whole results, reasoning and each model call.")]
 Step = Annotated[bool, Option("--step", help="Pause before each model and tool call.")]
 Plugins = Annotated[
     list[Path] | None,
-    Option("--plugin", metavar="FILE", callback=_load_plugins, help="A Python file with your own agents or tools."),
+    Option(
+        "--plugin",
+        metavar="PATH",
+        callback=_load_plugins,
+        help="A Python file or a folder with your own agents, tools or scorers. It runs with your rights.",
+    ),
 ]
 Team = Annotated[
     Path | None, Option("--team", metavar="FILE", help="A TOML file that defines the team agent's members.")
@@ -38,7 +76,7 @@ def names(listed: str | None) -> list[str] | None:
 
 
 def agent_options(
-    tools: str | None, model: str | None, max_steps: int | None, kb: str, team: Path | None
+    tools: str | None, model: str | None, max_steps: int | None, kb: str, team: Path | None, temperature: float | None
 ) -> dict[str, object]:
     """What was not given is left out, so that the agent's own defaults apply."""
     options = {
@@ -46,6 +84,7 @@ def agent_options(
         "model": model,
         "max_steps": max_steps,
         "knowledge_base": kb,
+        "temperature": temperature,
         "team": _team_in(team),
     }
     return {name: value for name, value in options.items() if value is not None}
@@ -69,5 +108,5 @@ def _team_in(file: Path | None) -> object:
 
     team = Member.from_file(file)
     names = [name for member in team.everyone() for name in member.shared_tools]
-    run_blocking(get_tool_manager().select(RunContext(listeners=(NoticesOnce(),)), names))
+    run_blocking(get_tool_manager().select(RunContext(listeners=(screen.NoticesOnce(),)), names))
     return team

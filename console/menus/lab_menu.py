@@ -1,10 +1,11 @@
 """The lab's commands, as a menu."""
 
-from console.commands import agents, lab, runs
+from console.commands import agents, experiments, lab, projects, runs
 from console.menus.task_prompt import ask_task
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal.line_input import Entry, choose, confirm, read_line, run_menu, typed_path
+from runtime.text.names import listed_names
 
 
 def lab_menu() -> None:
@@ -18,6 +19,10 @@ def lab_menu() -> None:
         (t("Fork a run"), _fork),
         (t("See where two runs part"), lambda: runs.diff(_run_id(), _run_id())),
         (t("Export runs as a web page"), _export),
+        (t("Test a change: other prompts, or another model"), _test_a_change),
+        (t("Open an earlier comparison or evaluation"), _reopen),
+        (t("Copy prompts, to change them"), _copy_prompts),
+        (t("Start a project of your own"), lambda: projects.new(typed_path(_with_default(t("Folder"), "my-agent")))),
     ]
     run_menu(lambda: t("Lab"), entries, t("Back"))
 
@@ -49,6 +54,33 @@ def _evaluate() -> None:
     file = _with_default(t("Task file"), t("starter-en"))
     limit = _optional(t("How many of its tasks"))
     lab.evaluate(file, limit=_number(limit) if limit else None, agents=_optional(t("Agents, with commas")))
+
+
+def _test_a_change() -> None:
+    file, agent = _with_default(t("Task file"), t("starter-en")), _with_default(t("Agent"), "react")
+    folder, models = _optional(t("The folder of changed prompts")), _optional(t("Models, with commas"))
+    limit, repeat = _optional(t("How many of its tasks")), _number(_with_default(t("Runs of each task"), "1"))
+    lab.evaluate(
+        file,
+        agents=agent,
+        model=models,
+        prompts=[typed_path(folder)] if folder else None,
+        against=agent,
+        repeat=repeat,
+        limit=_number(limit) if limit else None,
+    )
+
+
+def _reopen() -> None:
+    experiments.list_experiments()
+    chosen, file = _with_default(t("Experiment"), "last"), _optional(t("A file to save it in, .html or .csv"))
+    experiments.show(chosen, output=typed_path(file) if file else None)
+
+
+def _copy_prompts() -> None:
+    projects.list_prompts()
+    chosen = listed_names(_optional(t("Prompts, with commas")) or "")
+    projects.copy(typed_path(_with_default(t("Folder"), "my-prompts")), chosen)
 
 
 def _step() -> None:

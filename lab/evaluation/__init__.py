@@ -1,4 +1,5 @@
 """Measuring agents: one task through several of them, a file of tasks, and the self-test.
 
+`rows.py` says who takes part, `running.py` makes and grades one run, and `summary.py` has the statistics.
 `suites/` holds the tasks that come with the playground.
 """

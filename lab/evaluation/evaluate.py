@@ -1,107 +1,92 @@
-"""Evaluate: a file of tasks through several agents, each scored against the baseline."""
+"""Evaluate: a file of tasks through several agents. A saved result is used again if it still holds."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from statistics import mean
-from typing import Literal
 
-from agent.core.agent import Agent
-from agent.registry import BASELINE
-from lab.evaluation.compare import Entry, compare
-from lab.evaluation.progress import Progress, Result, keys_of
-from lab.evaluation.significance import sign_test, wilson_interval
-from lab.evaluation.task_file import Task
+from lab.evaluation.progress import Progress, Saved
+from lab.evaluation.result import Result
+from lab.evaluation.rows import Entrant
+from lab.evaluation.running import Runner
+from lab.evaluation.set_up import digest, grading_of
+from lab.scoring.task import Task
 from runtime.events import Listener
-
-SIGNIFICANCE = 0.05
-
-Verdict = Literal["baseline", "better", "worse", "tie"]
+from runtime.threads import all_of
 
 
 @dataclass(frozen=True)
-class Summary:
-    agent: str
-    tasks: int
-    correct: int
-    errors: int
-    accuracy: float
-    interval: tuple[float, float]
-    difference: float  # from the baseline, on the same tasks
-    wins: int
-    losses: int
-    p_value: float
-    verdict: Verdict
-    tokens_per_task: float
-    seconds_per_task: float
+class _Run:
+    entrant: Entrant
+    task: Task
+    sample: int
+    key: str
+    progress: Progress
 
 
 class Evaluation:
-    def __init__(self, agents: Sequence[Agent], tasks: Sequence[Task], *, fresh: bool = False) -> None:
-        self._agents, self._tasks = agents, dict(zip(keys_of(tasks), tasks, strict=True))
-        self._progress = {agent.name: Progress(agent) for agent in agents}
-        for progress in self._progress.values() if fresh else ():
-            progress.forget(list(self._tasks))
-        self.total = len(agents) * len(tasks)
-
-    @property
-    def results(self) -> list[Result]:
-        saved = [progress.results for progress in self._progress.values()]
-        return [
-            replace(results[key], task=task.id)
-            for key, task in self._tasks.items()
-            for results in saved
-            if key in results
+    def __init__(
+        self,
+        entrants: Sequence[Entrant],
+        tasks: Sequence[Task],
+        runner: Runner,
+        *,
+        repeat: int = 1,
+        fresh: bool = False,
+    ) -> None:
+        self._runner = runner
+        self._progress = [Progress(entrant, runner.budget_of(entrant)) for entrant in entrants]
+        self._by_task = [
+            [
+                _Run(entrant, task, sample, f"{key}-{sample}", progress)
+                for entrant, progress in zip(entrants, self._progress, strict=True)
+                for sample in range(1, repeat + 1)
+            ]
+            for key, task in zip(_keys_of(tasks), tasks, strict=True)
         ]
+        runs = [run for runs in self._by_task for run in runs]
+        for progress in self._progress if fresh else ():
+            progress.forget({run.key for run in runs})
+        self.total, self.done = len(runs), sum(run.key in run.progress.saved for run in runs)
 
-    async def run(self, on_result: Callable[[Result], None], listeners: Sequence[Listener] = ()) -> list[Summary]:
-        for key, task in self._tasks.items():
+    async def run(self, on_result: Callable[[Task, Result], None], listeners: Sequence[Listener] = ()) -> list[Result]:
+        """`on_result` hears of the new runs. All the results are returned, in the order of the tasks."""
+        waiting, results = iter(enumerate(self._by_task)), dict[int, list[Result]]()
 
-            def save(entry: Entry, key: str = key, task: Task = task) -> None:
-                response = entry.response
-                result = Result(
-                    agent=response.agent,
-                    task=task.id,
-                    correct=bool(entry.correct),
-                    failed=not response.ok,
-                    answer=response.error or response.answer,
-                    tokens=response.usage.total,
-                    seconds=response.seconds,
-                    run_id=response.run_id,
-                )
-                self._progress[response.agent].add(key, result)
-                on_result(result)
+        async def result_of(run: _Run) -> Result:
+            if saved := run.progress.saved.get(run.key):
+                return await self._reused(run, saved)
+            _, result = await self._runner.run(run.entrant, run.task, run.sample, listeners)
+            run.progress.add(run.key, result, grading_of(run.task, result, self._runner.judge))
+            on_result(run.task, result)
+            return result
 
-            remaining = [agent for agent in self._agents if key not in self._progress[agent.name].results]
-            await compare(remaining, task.question, task.answer, task.scorer, save, lambda _: listeners)
-        for progress in self._progress.values():
+        async def job() -> None:
+            for number, runs in waiting:
+                results[number] = await all_of(map(result_of, runs))
+
+        await all_of(job() for _ in range(self._runner.jobs))
+        for progress in self._progress:
             progress.finish()
-        by_agent = {name: [saved.results[key] for key in self._tasks] for name, saved in self._progress.items()}
-        return [summarise(results, by_agent[BASELINE]) for results in by_agent.values()]
+        return [result for number in sorted(results) for result in results[number]]
+
+    async def _reused(self, run: _Run, saved: Saved) -> Result:
+        """A new expected answer, scorer or price needs no new run."""
+        row, result = run.entrant.row, saved.result
+        result = replace(
+            result, agent=row.agent, row=row.name, task=run.task.id, cost=result.usage.cost(run.entrant.llm.prices)
+        )
+        if not saved.grading or saved.grading != grading_of(run.task, result, self._runner.judge):
+            result = await self._runner.grade(run.task, result)
+            if grading := grading_of(run.task, result, self._runner.judge):
+                run.progress.regraded(run.key, result, grading)
+        return result
 
 
-def summarise(results: Sequence[Result], baseline: Sequence[Result]) -> Summary:
-    pairs = Counter((mine.correct, theirs.correct) for mine, theirs in zip(results, baseline, strict=True))
-    wins, losses, right = pairs[True, False], pairs[False, True], sum(result.correct for result in results)
-    chance, agent = sign_test(wins, losses), results[0].agent
-    return Summary(
-        agent=agent,
-        tasks=len(results),
-        correct=right,
-        errors=sum(result.failed for result in results),
-        accuracy=right / len(results),
-        interval=wilson_interval(right, len(results)),
-        difference=(wins - losses) / len(results),
-        wins=wins,
-        losses=losses,
-        p_value=chance,
-        verdict="baseline" if agent == BASELINE else _verdict(wins, losses, chance),
-        tokens_per_task=mean(result.tokens for result in results),
-        seconds_per_task=mean(result.seconds for result in results),
-    )
-
-
-def _verdict(wins: int, losses: int, chance: float) -> Verdict:
-    if chance >= SIGNIFICANCE:
-        return "tie"
-    return "better" if wins > losses else "worse"
+def _keys_of(tasks: Sequence[Task]) -> list[str]:
+    """By what is asked, so that tasks can be added or reordered. A task that is listed twice is run twice."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for task in tasks:
+        seen[content := digest(task.asked)] += 1
+        keys.append(f"{content}-{seen[content]}")
+    return keys

@@ -1,13 +1,17 @@
 """How much of a difference in accuracy could be luck."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 
 _Z = 1.96  # for 95%
 
 
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    """The 95% interval of an accuracy. Unlike the textbook one, it holds for few tasks, and at 0% and 100%."""
+def wilson_interval(right: float, total: int) -> tuple[float, float]:
+    """The 95% interval of an accuracy. Unlike the textbook one, it holds for few tasks, and at 0% and 100%.
+
+    With repeats, a task counts as the share of its runs that were right. The interval is then a little too wide.
+    """
     centre = (right + _Z**2 / 2) / (total + _Z**2)
     spread = _Z / (total + _Z**2) * math.sqrt(right * (total - right) / total + _Z**2 / 4)
     return max(0.0, centre - spread), min(1.0, centre + spread)
@@ -20,3 +24,11 @@ def sign_test(wins: int, losses: int) -> float:
     """
     tail = sum(math.comb(wins + losses, count) for count in range(min(wins, losses) + 1))
     return min(1.0, float(Fraction(2 * tail, 2 ** (wins + losses))))
+
+
+def holm(chances: Sequence[float]) -> list[float]:
+    """Holm's correction. Among many comparisons, one is likely to look significant by luck alone."""
+    adjusted, highest = [0.0] * len(chances), 0.0
+    for rank, index in enumerate(sorted(range(len(chances)), key=chances.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, chances[index] * (len(chances) - rank)))
+    return adjusted

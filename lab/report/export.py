@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent.core.response import Tally
-from lab.evaluation.compare import Entry, judge
+from lab.evaluation.result import Result
+from lab.evaluation.rows import Row
 from lab.replay.calls import Call, calls_by_place, models_of, tally_of, whats_new
 from lab.report.html import templates
 from lab.report.narration import Line, Narrator, message_line, source_lines, totals
 from lab.report.tables import comparison_table
+from lab.scoring.kinds import Verdict, scorer_for, verdict_on
 from runtime.errors import UsageError
 from runtime.events import Failure, ModelRequest, ToolRequest, WireReply, WireRequest
 from runtime.i18n import t
@@ -36,32 +37,39 @@ class _Row:
     bodies: list[str] = field(default_factory=list)
 
 
-def check_target(path: Path) -> None:
+def check_target(path: Path, endings: Sequence[str] = (".html", ".htm")) -> None:
     if not path.absolute().parent.is_dir():
         raise UsageError(t("{path} does not exist. Check the path.", path=path.parent))
-    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+    if path.exists() and path.suffix.lower() not in endings:
         raise UsageError(t("That would overwrite {path}. Give a name that ends in .html.", path=path))
 
 
-def write_page(recordings: Sequence[Recording], path: Path) -> None:
+def write_page(recordings: Sequence[Recording], path: Path, results: Sequence[Result] = ()) -> None:
     check_target(path)
-    path.write_text(render(recordings), encoding="utf-8")
+    path.write_text(render(recordings, results=results), encoding="utf-8")
 
 
-def render(recordings: Sequence[Recording], template: str = "runs.html") -> str:
-    """`report.html` is the same without the page around it."""
-    runs, entries = [], []
-    for recording in recordings:
-        tally, start = tally_of(recording), recording.start
-        runs.append(_run_view(recording, tally))
-        entries.append(Entry(tally.response, judge(tally.response, start.task, start.expected)))
-    table = comparison_table(entries) if len(runs) > 1 else None
+def render(recordings: Sequence[Recording], template: str = "runs.html", results: Sequence[Result] = ()) -> str:
+    """`report.html` is the same without the page around it. A comparison gives its `results`, which name the rows."""
+    runs = [run_view(recording, MAX_WHOLE_REQUESTS_CHARACTERS) for recording in recordings]
+    table = comparison_table(results or list(map(_result_of, recordings))) if len(runs) > 1 else None
     return templates().get_template(template).render(runs=runs, table=table)
 
 
-def _run_view(recording: Recording, tally: Tally) -> dict[str, object]:
+def _result_of(recording: Recording) -> Result:
+    response, start = tally_of(recording).response, recording.start
+    result = Result.of(response, Row(start.agent, start.agent, models_of(recording)))
+    if start.expected is None:
+        return result
+    verdict = verdict_on(response.answer, start.expected, question=start.task) if response.ok else Verdict(False)
+    return result.graded(verdict, scorer_for(start.expected))
+
+
+def run_view(recording: Recording, room: int) -> dict[str, object]:
+    """`room` is the number of characters that its whole requests may take."""
+    tally = tally_of(recording)
     narrator = Narrator(verbose=False)
-    rows = _rows(recording, tally.response.seconds or 1)
+    rows = _rows(recording, tally.response.seconds or 1, room)
     return {
         "start": recording.start,
         "models": models_of(recording),
@@ -74,8 +82,8 @@ def _run_view(recording: Recording, tally: Tally) -> dict[str, object]:
     }
 
 
-def _rows(recording: Recording, seconds: float) -> list[_Row]:
-    rows, room = [], MAX_WHOLE_REQUESTS_CHARACTERS
+def _rows(recording: Recording, seconds: float, room: int) -> list[_Row]:
+    rows = []
     before: Call | None = None
     for call in calls_by_place(recording.events).values():
         began, took = call.request.at, (call.outcome.at if call.outcome else seconds) - call.request.at

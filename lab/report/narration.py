@@ -4,7 +4,8 @@ import difflib
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Literal
 
 from agent.core.response import Tally
@@ -17,7 +18,7 @@ from runtime import events
 from runtime.events import Event, Json
 from runtime.i18n import t
 from runtime.text.citations import by_number, place_of
-from runtime.text.strings import one_line
+from runtime.text.strings import money, one_line
 
 _BRIEF = 300  # characters of a tool result, unless verbose
 
@@ -41,8 +42,27 @@ class Narrator:
         self._structured: set[str] = set()
         self._running_tools: dict[str, str] = {}
         self._parallel = False
+        self._open: dict[str, str] = {}  # the titles of the phases that have not ended, by place
+        self._side_by_side: dict[str, str] = {}  # of those that have run at the same time as another
 
     def lines(self, event: Event) -> list[Line]:
+        """The lines of phases that run at the same time are mixed, so each says which phase it is from."""
+        lines, whose = self._lines(event), self.whose(event.place)
+        if isinstance(event, events.PhaseStart):
+            self._open[event.place] = phase_title(event)
+            parent = event.place.rpartition("/")[0]
+            siblings = {place: title for place, title in self._open.items() if place.rpartition("/")[0] == parent}
+            self._side_by_side |= siblings if len(siblings) > 1 else {}
+        elif isinstance(event, events.PhaseEnd):
+            self._open.pop(event.place, None)
+        return [replace(line, label=f"[{whose}] {line.label}".strip()) for line in lines] if whose else lines
+
+    def whose(self, place: str) -> str:
+        """The phases around `place` that run beside others. Usually there are none."""
+        around = accumulate(place.split("/"), "{}/{}".format)
+        return " > ".join(self._side_by_side[phase] for phase in around if phase in self._side_by_side)
+
+    def _lines(self, event: Event) -> list[Line]:
         match event:
             case events.PhaseStart():
                 self._phases[event.place] = event.name
@@ -189,15 +209,21 @@ def _skipped_the_documents(tally: Tally) -> bool:
 
 def totals(tally: Tally) -> str:
     response, about = tally.response, "~" * tally.tokens_estimated
-    return t(
-        "steps {steps} | tool calls {tools} | {seconds} s (model {model_seconds} s) | "
-        "tokens {input} in ({cached} cached), {output} out | run {id}",
-        steps=response.model_calls,
-        tools=len(response.tool_calls),
-        seconds=f"{response.seconds:.1f}",
-        model_seconds=f"{tally.model_seconds:.1f}",
-        input=f"{about}{response.usage.input_tokens}",
-        cached=response.usage.cached_tokens,
-        output=f"{about}{response.usage.output_tokens}",
-        id=response.run_id,
+    parts = [t("steps {steps}", steps=response.model_calls)]
+    if response.requests > response.model_calls:
+        parts.append(t("requests {count}", count=response.requests))
+    parts.append(
+        t(
+            "tool calls {tools} | {seconds} s (model {model_seconds} s) | "
+            "tokens {input} in ({cached} cached), {output} out",
+            tools=len(response.tool_calls),
+            seconds=f"{response.seconds:.1f}",
+            model_seconds=f"{tally.model_seconds:.1f}",
+            input=f"{about}{response.usage.input_tokens}",
+            cached=response.usage.cached_tokens,
+            output=f"{about}{response.usage.output_tokens}",
+        )
     )
+    if response.cost is not None:
+        parts.append(t("cost {amount}", amount=about + money(response.cost)))
+    return " | ".join([*parts, t("run {id}", id=response.run_id)])

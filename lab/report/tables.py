@@ -1,81 +1,130 @@
 """A comparison and an evaluation as rows of text, for the terminal and the exported page alike."""
 
-from collections.abc import Sequence
-from string import ascii_uppercase
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from lab.evaluation.compare import Entry
-from lab.evaluation.evaluate import Summary
+from lab.evaluation.experiment import Experiment
+from lab.evaluation.result import Result
+from lab.evaluation.summary import Summary
 from runtime.i18n import t
-from runtime.text.strings import one_line
+from runtime.text.strings import money, one_line
 
+T = TypeVar("T")
 Table = tuple[list[str], list[list[str]]]
-_CHART_WIDTH, _CHART_ROWS = 50, 10
 
 
-def comparison_table(entries: Sequence[Entry]) -> Table:
-    judged = any(entry.correct is not None for entry in entries)
-    headings = [t("Agent"), t("Answer"), *[t("Correct")] * judged]
-    headings += [t("Model calls"), t("Tool calls"), t("Tokens"), t("Time"), t("Stop reason")]
-    rows = []
-    for entry in entries:
-        response, verdict = entry.response, {True: t("yes"), False: t("no"), None: ""}[entry.correct]
-        text = one_line(response.error or response.answer, 10_000)
-        text = text if len(text) <= 200 else f"{text[:80]} ... {text[-115:]}"  # the end is where the result is
-        costs = response.model_calls, len(response.tool_calls), response.usage.total, f"{response.seconds:.1f} s"
-        rows.append([response.agent, text, *[verdict] * judged, *map(str, costs), response.stop_reason])
-    return headings, rows
+def outcome(result: Result) -> str:
+    return "failed" if result.failed else "unscored" if result.unscored else "right" if result.correct else "wrong"
 
 
-def evaluation_table(summaries: Sequence[Summary]) -> Table:
+def verdict(result: Result, limit: int = 200) -> str:
+    """The verdict, with what it rests on."""
+    words = {"failed": t("failed"), "unscored": t("unscored"), "right": t("right"), "wrong": t("wrong")}
+    grounds = [result.answer] if result.failed else [one_line(result.extracted, limit), result.reason]
+    word = words[outcome(result)] + f" ({t('judged by a model')})" * (result.scorer == "judge" and not result.failed)
+    return ": ".join([word, " | ".join(filter(None, grounds))]).removesuffix(": ")
+
+
+def comparison_table(results: Sequence[Result]) -> Table:
+    def answer(result: Result) -> str:
+        text = one_line(result.answer, 10_000)
+        return text if len(text) <= 200 else f"{text[:80]} ... {text[-115:]}"  # the end is where the result is
+
+    return _table(
+        results,
+        (t("Agent"), lambda one: one.row),
+        (t("Answer"), answer),
+        (t("Verdict"), lambda one: (t("failed") if one.failed else verdict(one, 40)) if one.scorer else ""),
+        (t("Requests"), lambda one: one.requests),
+        (t("Tool calls"), lambda one: one.tool_calls),
+        (t("Tokens"), lambda one: one.tokens),
+        (t("Cost"), lambda one: "" if one.cost is None else money(one.cost)),
+        (t("Time"), lambda one: f"{one.seconds:.1f} s"),
+        (t("Stop reason"), lambda one: one.stop_reason),
+    )
+
+
+def accuracy_table(summaries: Sequence[Summary]) -> Table:
     verdicts = {"better": t("better"), "worse": t("worse"), "tie": t("tie")}
-    headings = [
-        t("Agent"),
-        t("Accuracy"),
-        t("95% interval"),
-        t("Against direct"),
-        t("Errors"),
-        t("Tokens a task"),
-        t("Time a task"),
-    ]
-    rows = []
-    for one in summaries:
-        against = t(
+    baseline, *others = dict.fromkeys(one.against for one in summaries)
+    repeated = summaries[0].runs > summaries[0].tasks
+
+    def against(one: Summary) -> str:
+        text = t(
             "{difference} {verdict} (won {wins}, lost {losses})",
             difference=f"{one.difference:+.0%}",
             verdict=verdicts.get(one.verdict),
             wins=one.wins,
             losses=one.losses,
         )
-        rows.append(
-            [
-                one.agent,
-                f"{one.accuracy:.0%} ({one.correct}/{one.tasks})",
-                f"{one.interval[0]:.0%} - {one.interval[1]:.0%}",
-                against if one.verdict in verdicts else "",
-                str(one.errors),
-                f"{one.tokens_per_task:.0f}",
-                f"{one.seconds_per_task:.1f} s",
-            ]
+        return f"{one.against}: " * bool(others) + text if one.verdict in verdicts else ""
+
+    return _table(
+        summaries,
+        (t("Agent"), lambda one: one.row),
+        (t("Accuracy"), lambda one: f"{one.accuracy:.0%} ({one.correct}/{one.runs})"),
+        (t("95% interval"), lambda one: f"{one.interval[0]:.0%} - {one.interval[1]:.0%}"),
+        (t("Spread"), lambda one: f"{one.spread:.0%}" * repeated),
+        (t("Repeats agree"), lambda one: f"{one.agreement:.0%}" * repeated),
+        (t("Against {name}", name=t("its baseline") if others else baseline), against),
+        (t("Unscored"), lambda one: one.unscored),
+        (t("Errors"), lambda one: one.errors),
+    )
+
+
+def cost_table(summaries: Sequence[Summary]) -> Table:
+    return _table(
+        summaries,
+        (t("Agent"), lambda one: one.row),
+        (t("Model"), lambda one: one.model),
+        (t("Requests a task"), lambda one: f"{one.requests_per_task:.1f}"),
+        (t("Tokens a task"), lambda one: f"{one.tokens_per_task:.0f}"),
+        (t("Time a task"), lambda one: f"{one.seconds_per_task:.1f} s"),
+        (t("Cost a task"), lambda one: "" if one.cost_per_task is None else money(one.cost_per_task)),
+        (t("Cost in all"), lambda one: "" if one.cost is None else money(one.cost)),
+    )
+
+
+def results_table(experiment: Experiment) -> Table:
+    expected = {task.id: task.expected for task in experiment.tasks}
+    return _table(
+        experiment.results,
+        (t("Task"), lambda one: one.task),
+        (t("Agent"), lambda one: one.row),
+        (t("Expected"), lambda one: one_line(expected.get(one.task, ""), 60)),
+        (t("Verdict"), lambda one: verdict(one, 60)),
+        (t("Run"), lambda one: one.run_id),
+    )
+
+
+def notes(experiment: Experiment, summaries: Sequence[Summary]) -> list[str]:
+    """What a reader needs in order to trust the tables no more than they deserve."""
+    tested, found = sum(one.verdict != "baseline" for one in summaries), []
+    if any(one.verdict == "tie" for one in summaries):
+        found.append(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."))
+    if tested > 1:
+        found.append(t("The verdicts are corrected for making {count} comparisons at once.", count=tested))
+    if experiment.repeat > 1:
+        found.append(
+            t(
+                "Each task ran {count} times. The spread is the standard deviation between those repeats.",
+                count=experiment.repeat,
+            )
         )
-    return headings, rows
+    if any(one.unscored for one in summaries):
+        found.append(t("In an unscored reply no answer was found. It does not count as right, so read those runs."))
+    if experiment.judge:
+        found.append(
+            t(
+                "Some verdicts are the opinion of a model, {model}. Its requests are not in the costs.",
+                model=experiment.judge,
+            )
+        )
+    return found
 
 
-def chart(summaries: Sequence[Summary]) -> list[str]:
-    """Accuracy against tokens, in plain ASCII. A letter is an agent, and the dots above and below its interval."""
-    most = max(summary.tokens_per_task for summary in summaries) or 1
-    grid = [[" "] * (_CHART_WIDTH + len(summaries)) for _ in range(_CHART_ROWS + 1)]
-    taken: set[int] = set()
-    for letter, summary in zip(ascii_uppercase, summaries, strict=False):
-        column = round(summary.tokens_per_task / most * (_CHART_WIDTH - 1))
-        while column in taken:
-            column += 1
-        taken.add(column)
-        low, high = (round(bound * _CHART_ROWS) for bound in summary.interval)
-        for row in range(low, high + 1):
-            grid[row][column] = ":"
-        grid[round(summary.accuracy * _CHART_ROWS)][column] = letter
-    labels = [f"{row / _CHART_ROWS:.0%}" if row % 5 == 0 else "" for row in range(_CHART_ROWS + 1)]
-    plot = [f"{label:>5} |{''.join(cells)}".rstrip() for label, cells in zip(labels, grid, strict=True)]
-    legend = "  ".join(f"{letter} {summary.agent}" for letter, summary in zip(ascii_uppercase, summaries, strict=False))
-    axis = [f"      +{'-' * _CHART_WIDTH}", f"       0{most:>{_CHART_WIDTH - 1}.0f}  {t('Tokens a task')}"]
-    return [t("Accuracy"), *reversed(plot), *axis, f"       {legend}"]
+def _table(items: Sequence[T], *columns: tuple[str, Callable[[T], object]]) -> Table:
+    """A column with nothing in it is left out, unless it is one of the first two."""
+    cells = [(heading, [str(cell(item)) for item in items]) for heading, cell in columns]
+    kept = cells[:2] + [(heading, column) for heading, column in cells[2:] if any(column)]
+    return [heading for heading, _ in kept], [list(row) for row in zip(*(column for _, column in kept), strict=True)]

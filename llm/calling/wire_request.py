@@ -6,7 +6,7 @@ from llm.messages import Message, assistant, user, with_instruction, with_user_t
 from llm.prompting import grammar, prompted_tools
 from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.quirks import Quirks
-from runtime.context import read_prompt
+from runtime.context import RunContext
 from runtime.events import Json, ModelRequest, WireRequest
 from runtime.providers import Provider
 from runtime.settings import Settings
@@ -17,6 +17,7 @@ from runtime.text.strings import fill
 class RequestWriter:
     """Its last three fields change between attempts, as the call finds out what works."""
 
+    ctx: RunContext
     request: ModelRequest
     model: str
     provider: Provider
@@ -32,13 +33,13 @@ class RequestWriter:
         return wanted and not self.request.schema and prompted_tools.applies(self.messages, self.request.tools)
 
     def write(self) -> WireRequest:
-        messages, tools = self.messages, self.request.tools
+        messages, tools, read_prompt = self.messages, self.request.tools, self.ctx.prompt_text
         if schema := self.request.schema:
             shape = sketch(inline_references(schema))
             instruction = fill(read_prompt(prompted_tools.PROMPTS / "structured.md"), {"shape": shape})
             messages = with_instruction(messages, instruction)
         elif self.tools_are_prompted:
-            messages, tools = prompted_tools.translate(messages, tools, coached=self.quirks.coached), []
+            messages, tools = prompted_tools.translate(messages, tools, read_prompt, coached=self.quirks.coached), []
         if self.correction:
             reply, advice = self.correction
             messages = [*messages, assistant(reply), user(advice)] if reply else with_user_text(messages, advice)
@@ -49,8 +50,9 @@ class RequestWriter:
         options |= self.provider.defaults
         if self.settings.llm_max_tokens:
             options[self.quirks.max_tokens_field] = self.settings.llm_max_tokens
-        if self.settings.llm_temperature is not None:
-            options["temperature"] = self.settings.llm_temperature
+        temperature = self.settings.llm_temperature if self.ctx.temperature is None else self.ctx.temperature
+        if temperature is not None:
+            options["temperature"] = temperature
         if self.settings.llm_thinking is not None:
             options |= self.provider.thinking(self.settings.llm_thinking)
         form = self._grammar() if self.provider.json_mode == "grammar" else self._response_format()

@@ -8,7 +8,7 @@ Requests are translated on the way out and replies on the way back, so an agent 
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from llm.llm_response import calls_of
@@ -16,17 +16,19 @@ from llm.messages import Message, assistant, dialogue, text_of, with_instruction
 from llm.prompting.schema_text import inline_references, signature
 from llm.repairs.lenient_json import is_cut_off, lenient
 from llm.repairs.repair import as_call, unreadable_call
-from runtime.context import read_prompt
 from runtime.events import Json
 from runtime.text.chinese import script_of
 from runtime.text.strings import fill
+
+ReadPrompt = Callable[[Path], str]
 
 PROMPTS = Path(__file__).parent / "prompts"
 HOLDS_NOTHING = "It holds nothing yet."  # in the description of a tool that is then not worth an example
 _LABELS = ("Thought:", "Action:", "Answer:")
 _THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
 _ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, since a task may have asked for it
-    r"(?:^|(?<=[.。]) ?)(?:\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?|(?=\**(?:Final answer|最[终終]答案)\**[:：]))",
+    r"(?:^|(?<=[.。]) ?)(?:\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?"
+    r"|(?=\**(?:Final answer|最[终終]答案)\**[:：]))",
     re.MULTILINE,
 )
 _ACTION = re.compile(r"\**\bAction\**[:：]\**\s*`?(?P<tool>[\w.-]+)`?\s*(?:Action Input:)?\s*")
@@ -37,13 +39,13 @@ def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
     return bool(tools) or any(message["role"] == "tool" for message in messages)
 
 
-def translate(messages: list[Message], tools: list[Json], *, coached: bool) -> list[Message]:
+def translate(messages: list[Message], tools: list[Json], read_prompt: ReadPrompt, *, coached: bool) -> list[Message]:
     """The same conversation in system, user and assistant text alone. `coached` adds worked examples."""
     if not tools:
-        return with_user_text(_as_text(messages), read_prompt(PROMPTS / "answer_only.md"))
+        return with_user_text(_as_text(messages, read_prompt), read_prompt(PROMPTS / "answer_only.md"))
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
     rules, *conversation = with_instruction(messages, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
-    return [rules, *(_examples(tools) if coached else ()), *_as_text(conversation)]
+    return [rules, *(_examples(tools, read_prompt) if coached else ()), *_as_text(conversation, read_prompt)]
 
 
 def _describe(function: Json) -> str:
@@ -51,14 +53,14 @@ def _describe(function: Json) -> str:
     return f"- {function['name']}({arguments}): {' '.join(function.get('description', '').split())}"
 
 
-def _examples(tools: list[Json]) -> list[Message]:
+def _examples(tools: list[Json], read_prompt: ReadPrompt) -> list[Message]:
     """A small model has to be shown the form. Some tools have an example of their own, in a file of their name."""
     usable = [tool["function"] for tool in tools if HOLDS_NOTHING not in tool["function"].get("description", "")]
     own = [path for function in usable if (path := PROMPTS / "examples" / f"{function['name']}.md").is_file()]
     return [message for path in own or [PROMPTS / "any_tool.md"] for message in dialogue(read_prompt(path))]
 
 
-def _as_text(messages: list[Message]) -> list[Message]:
+def _as_text(messages: list[Message], read_prompt: ReadPrompt) -> list[Message]:
     plain: list[Message] = []
     script = None
     for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):

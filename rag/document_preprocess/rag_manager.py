@@ -136,14 +136,24 @@ def clear(kb: Kb = "default", yes: Yes = False) -> None:
 
 @app.command("eval")
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder with corpus.jsonl and queries.jsonl.")],
+    path: Annotated[
+        Path,
+        Argument(
+            metavar="PATH",
+            help="A file of questions with their sources; or a folder with corpus.jsonl and queries.jsonl.",
+        ),
+    ],
+    kb: Kb = "default",
     limit: Annotated[int | None, Option("--limit", min=1, help="Use only the first N.", metavar="N")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score each stage of retrieval on a set with known answers."""
     from rag import evaluation, views
 
-    result = evaluation.evaluate(folder, limit)
+    if path.is_dir():
+        result = evaluation.evaluate(path, limit)
+    else:
+        result = evaluation.evaluate_knowledge_base(_store(), checked_name(kb), path, limit)
     screen.show_json(asdict(result)) if as_json else views.show_evaluation(result)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from runtime.errors import PlaygroundError, RunStopped
 from runtime.i18n import t
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 in_background = ContextVar("in_background", default=False)  # the user may be typing, so nothing may move
+_results: list[TextIO] = []  # the real standard output, once `reserve_output_for_results` has taken it
 _SHORT_CELL = 16
 _NARROWEST_TEXT = 12
 
@@ -39,11 +40,26 @@ def styled(text: object, style: str = "") -> "Text":
     return Text(safe(text), style=style)
 
 
-@cache
+def reserve_output_for_results() -> None:
+    """From now on, whatever other code prints goes to standard error, where it cannot spoil a result."""
+    if not _results:
+        _results.append(sys.stdout)
+        sys.stdout = sys.stderr
+
+
+def _output() -> TextIO:
+    return _results[0] if _results else sys.stdout
+
+
 def console(*, results: bool = False) -> "Console":
+    return _console(_output() if results else None)
+
+
+@cache
+def _console(file: TextIO | None) -> "Console":
     from rich.console import Console
 
-    return Console(stderr=not results, markup=False, highlight=False, emoji=False)
+    return Console(file=file, stderr=file is None, markup=False, highlight=False, emoji=False)
 
 
 def say(text: object = "", style: str = "") -> None:
@@ -73,14 +89,14 @@ class NoticesOnce:
 
 
 def show_result(text: str) -> None:
-    print(safe(text), flush=True)
+    print(safe(text), file=_output(), flush=True)
 
 
 def show_json(value: object, *, indent: int | None = None) -> None:
-    unicode_output = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    unicode_output = (_output().encoding or "").lower().replace("-", "") == "utf8"
     text = json.dumps(value, ensure_ascii=not unicode_output, indent=indent, default=str)
     escaped = re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: json.dumps(m[0])[1:-1], text)
-    print(redact(escaped), flush=True)
+    print(redact(escaped), file=_output(), flush=True)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -143,7 +159,10 @@ def run_program(program: Callable[[], int | None]) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if _is_a_file(stream) else None, errors="replace")
     try:
-        code = program() or 0
+        try:
+            code = program() or 0
+        finally:
+            sys.stdout = _results.pop() if _results else sys.stdout
     except PlaygroundError as error:
         show_error(error)
         code = error.exit_code

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 
 from runtime.events import Json, Retrieved
 from runtime.i18n import t
@@ -43,6 +44,12 @@ def _cited_numbers(answer: str, *, searched: bool) -> list[int]:
             for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", inside):
                 numbers += range(int(first), min(int(last or first), int(first) + 50) + 1)
     return list(dict.fromkeys(numbers))
+
+
+def is_from(source: str, name: str) -> bool:
+    """Whether `name` is that document: the end of its path, with or without the file's extension."""
+    path, ending = PureWindowsPath(source.casefold()), PureWindowsPath(name.casefold()).parts  # it reads / and \ alike
+    return bool(ending) and ending in (path.parts[-len(ending) :], (path.parent / path.stem).parts[-len(ending) :])
 
 
 def place_of(passage: Json) -> str:

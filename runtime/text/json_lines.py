@@ -1,6 +1,7 @@
 """Reading a user's JSON Lines file, whole or not at all."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,25 +17,35 @@ Record = TypeVar("Record", bound=BaseModel)
 
 
 def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
-    """One object a line. Objects spread over several lines, or in one JSON list, are read too."""
-    text, decoder, records = without_comments(well_formed(read_text(path))), json.JSONDecoder(), []
+    records = []
+    for line, value in json_objects(path, read_text(path)):
+        try:
+            records.append(shape.model_validate(value))
+        except (ValueError, RecursionError) as error:
+            raise bad_line(path, line, error) from None
+    return records
+
+
+def json_objects(path: Path, text: str) -> Iterator[tuple[int, object]]:
+    """One object a line, with that line's number. Objects spread over lines, or in one JSON list, are read too."""
+    text, decoder = without_comments(well_formed(text)), json.JSONDecoder()
     in_list = text.lstrip().startswith("[") and text.rstrip().endswith("]")
     position, end = (text.index("[") + 1, text.rindex("]")) if in_list else (0, len(text))
+    line, counted_to, is_empty = 1, 0, True
     while position < end:
         if text[position].isspace() or text[position] in ",\ufeff\x1a":
             position += 1
             continue
+        line, counted_to, is_empty = line + text.count("\n", counted_to, position), position, False
         try:
-            value, after = decoder.raw_decode(text, position)
-            records.append(shape.model_validate(value))
+            value, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError) and not text[position:].partition("\n")[0].strip("{ "):
-                position = error.pos  # the object is spread over lines, so say which of them
-            raise bad_line(path, text.count("\n", 0, position) + 1, error) from None
-        position = after
-    if not records:
+                line = error.lineno  # the object is spread over lines, so say which of them
+            raise bad_line(path, line, error) from None
+        yield line, value
+    if is_empty:
         raise UsageError(t("{path} has no entries. Write one JSON object on each line.", path=path))
-    return records
 
 
 def first_problem(error: ValidationError) -> str:
@@ -43,8 +54,11 @@ def first_problem(error: ValidationError) -> str:
 
 
 def bad_line(path: Path, line: int, error: Exception) -> UsageError:
+    """A plain `ValueError` gives the reason in its own words."""
     if isinstance(error, ValidationError):
         reason = first_problem(error)
+    elif type(error) is ValueError and error.args:
+        reason = str(error)
     else:
         reason = t("it is not a JSON object; check its commas, use straight quotes, and double each backslash")
     return UsageError(t("{path}, line {line}: {reason}. Correct that line.", path=path, line=line, reason=reason))

@@ -7,6 +7,8 @@ from collections import Counter
 from functools import partial
 from itertools import islice
 
+_DECLARED = re.compile(r'"?sep=(.)"?\n')
+
 
 class UnclosedQuote(csv.Error):
     def __init__(self, line: int) -> None:
@@ -16,8 +18,7 @@ class UnclosedQuote(csv.Error):
 def read_rows(text: str, *, quotes: bool = True) -> list[tuple[int, list[str]]]:
     """The rows that are not empty, each with the number of its last line. Raises `csv.Error`."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    declared = re.match(r'"?sep=(.)"?\n', text)
-    delimiter = declared[1] if declared else max(",;\t", key=lambda candidate: _regularity(text, candidate))
+    declared, delimiter = _DECLARED.match(text), delimiter_of(text)
     read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True, quotechar='"' if quotes else None)
     lines = io.StringIO(text).readlines()
     reader, rows, first = read(lines), [], 0
@@ -30,6 +31,11 @@ def read_rows(text: str, *, quotes: bool = True) -> list[tuple[int, list[str]]]:
         rows.append((reader.line_num, [cell.strip() for cell in row]))
         first = reader.line_num
     return [(line, row) for line, row in rows[bool(declared) :] if any(row)]
+
+
+def delimiter_of(text: str) -> str:
+    declared = _DECLARED.match(text)
+    return declared[1] if declared else max(",;\t", key=lambda candidate: _regularity(text, candidate))
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, bool, int]:

@@ -1,5 +1,6 @@
 """Small helpers for text that comes from outside: shortening it and making it harmless."""
 
+import math
 import re
 import unicodedata
 
@@ -31,6 +32,11 @@ def head_and_tail(text: str, limit: int) -> str:
         return text
     head, tail = limit * 2 // 3, max(1, limit // 3)
     return f"{text[:head]}\n[... {len(text) - head - tail} characters left out ...]\n{text[-tail:]}"
+
+
+def money(amount: float) -> str:
+    """Never with an exponent, and with three digits that count, since one run may cost a thousandth of a cent."""
+    return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.{2 - math.floor(math.log10(amount))}f}"
 
 
 def as_keyword(typed: str) -> str:

@@ -14,6 +14,7 @@ from runtime.record.run_store import RunStore, id_of
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("home-*")), ids=lambda path: path.name, autouse=True)
 def stored(request, home, encoders):
     shutil.copytree(request.param, home)
+    return request.param.name
 
 
 def result(cli, *arguments):
@@ -54,4 +55,12 @@ def test_the_conversation_goes_on_with_its_persona_and_files(cli, model):
 
 def test_finished_evaluation_results_are_read(home):
     (file,) = (home / "evaluations").iterdir()
-    assert [one.answer for one in read_progress(file).values()] == ["42"]
+    assert [one.result.answer for one in read_progress(file).values()] == ["42"]
+
+
+def test_every_experiment_opens_and_exports(cli, stored, tmp_path):
+    listed = result(cli, "experiments", "list")
+    assert [one["kind"] for one in listed] == ([] if stored == "home-1" else ["comparison", "evaluation"])
+    for one in listed:
+        assert result(cli, "experiments", "show", one["id"])["results"][0]["extracted"] == "42"
+        assert cli("experiments", "show", one["id"], "-o", tmp_path / "page.html").returncode == 0

@@ -5,7 +5,6 @@ python -m tests.stored.write_home tests/stored/home-N
 Add a new folder when a format changes. Never write an old one again: it stands for what users already have.
 """
 
-import asyncio
 import json
 import os
 import shutil
@@ -15,10 +14,8 @@ from pathlib import Path
 
 from agent.core.session import Session
 from agent.registry import AGENTS
+from console.commands.lab import compare, evaluate
 from database.db_connection import get_db_connection
-from lab.evaluation.compare import line_up
-from lab.evaluation.evaluate import Evaluation
-from lab.evaluation.task_file import read_tasks
 from memory.keeper import get_memory_keeper
 from memory.manual import exported
 from rag.document_preprocess.document_parser import Page
@@ -63,8 +60,8 @@ def fill(model, home):
     lines = [json.dumps(exported(keeper.store, memory)) + "\n" for memory in keeper.store.memories("工作")]
     (home / "exported-memories.jsonl").write_text("".join(lines))
     model.otherwise = "42"
-    evaluation = Evaluation(asyncio.run(line_up(["direct"], {"tool_names": []})), read_tasks("starter-en")[:1])
-    asyncio.run(evaluation.run(lambda result: None))
+    evaluate("starter-en", agents="direct", tools="", limit=1)
+    compare("What is 6 * 7?", agents="react", tools="calculator", expect="42")
     get_db_connection().close()
 
 
@@ -79,6 +76,7 @@ if __name__ == "__main__":
             PLAYGROUND_HOME=str(written := Path(scratch, "home")), PLAYGROUND_LANG="en", MCP_CONFIG="mcp.json"
         )
         os.environ.update(LLM_BASE_URL=f"{chat_server.url}/v1", LLM_MODEL="scripted", RAG_RERANK_MODEL="none")
+        os.environ.update(LLM_PRICE_INPUT="2", LLM_PRICE_OUTPUT="8")
         os.environ.update(EMBEDDING_BASE_URL=f"{encoders.url}/v1", EMBEDDING_MODEL="stand-in")
         reload_settings()
         fill(chat_server, written)

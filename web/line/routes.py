@@ -10,7 +10,7 @@ from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Settings, get_settings
-from web.exchange import Body, Prompt, priced
+from web.exchange import Body, Prompt
 from web.line.answers import line_agent
 from web.line.bot import Bot
 from web.line.incoming import Delivery
@@ -66,7 +66,7 @@ async def broadcast(asked: BroadcastRequest, request: Request, turns: SharedTurn
     sent = response.ok and not asked.dry_run
     if bot and sent:
         await bot.client.broadcast(response.answer)
-    return priced(response) | {
+    return response.to_json() | {
         "message": response.answer if response.ok else "",
         "dry_run": asked.dry_run,
         "sent": sent,

@@ -8,7 +8,6 @@ from agent.core.response import Tally
 from lab.report.narration import Line, Narrator, totals
 from runtime.events import Event, Json, Retrieved
 from runtime.text.citations import by_number, place_of
-from web.exchange import priced
 from web.page.markdown import to_html
 from web.page.rendering import html
 from web.relay import AnswerText, Send
@@ -31,7 +30,7 @@ class RunView:
         self.lines += self._narrator.lines(event)
 
     def html(self) -> str:
-        response, cost = self.tally.response, priced(self.tally.response).get("cost")
+        response = self.tally.response
         found = by_number(one for one in self.tally.retrievals if one.query)
         return html(
             "run",
@@ -40,7 +39,6 @@ class RunView:
             passages=[one | {"place": place_of(_by_name(one))} for one in response.citations or found.values()],
             lines=self.lines,
             totals=totals(self.tally),
-            cost=cost,
             isolated=self._isolated,
         )
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from agent.registry import AGENTS, BASELINE
-from lab.evaluation.compare import usual_agents
+from lab.evaluation.rows import usual_agents
 from lab.report import html as export
 from web.exchange import MAX_PROMPT_CHARACTERS
 from web.page.rendering import html

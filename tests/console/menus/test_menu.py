@@ -108,8 +108,8 @@ def test_a_narrow_terminal_splits_no_name_or_number(cli, model, configure):
     from runtime.terminal import screen
 
     configure(COLUMNS=80)
-    screen.console.cache_clear()
+    screen._console.cache_clear()
     model.otherwise = "A long way round to say that the power comes to 815730721."
     shown = cli("compare", "13^8?", "--agents", "orchestrator", "--expect", "815730721").stdout
-    screen.console.cache_clear()
+    screen._console.cache_clear()
     assert {"815730721.", "orchestrator", "answered"} <= set(shown.split())

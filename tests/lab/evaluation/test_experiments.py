@@ -6,13 +6,8 @@ from pathlib import Path
 import pytest
 
 from agent.react_agent import ReActAgent
-from agent.registry import AGENTS
 from lab.evaluation.significance import sign_test, wilson_interval
-from lab.evaluation.task_file import read_tasks
-from lab.plugins import LOADED
-from lab.scoring import is_correct
 from llm.scripted import ScriptedLLM, tool_call
-from runtime.errors import UsageError
 from tests.support import ROOT
 from tests.support.model import act, calculate, call, refuse
 
@@ -20,27 +15,22 @@ EXAMPLES = ROOT / "examples"
 REACT = ("--agents", "react", "--tools", "calculator")
 
 
+def question_of(body):
+    return body["messages"][1]["content"].partition("\n")[0]
+
+
 def needs_its_calculator(body):
     """Right with a tool, wrong without."""
     last = body["messages"][-1]
     if last["role"] == "tool":
         return f"It is {last['content']}."
-    return calculate(last["content"]) if "tools" in body else "About 1000."
+    return calculate(question_of(body)) if "tools" in body else "About 1000."
 
 
 @pytest.fixture
 def model(model):
     model.otherwise = needs_its_calculator
     return model
-
-
-@pytest.fixture(autouse=True)
-def forget_plugins():
-    before = dict(AGENTS)
-    yield
-    LOADED.clear()
-    AGENTS.clear()
-    AGENTS.update(before)
 
 
 def test_compare_is_fair_runs_at_once_and_shows_a_failure_beside_the_rest(cli, model, configure):
@@ -95,7 +85,7 @@ def test_an_evaluation_resumes_after_a_kill_and_counts_its_errors(cli, model, sp
     process = spawn("main.py", "eval", "tasks.jsonl", *REACT)
 
     def unreliable(body):
-        question = body["messages"][1]["content"]
+        question = question_of(body)
         if question == "3*7":
             process.kill()
         return refuse(400, "no") if question == "1*7" else needs_its_calculator(body)
@@ -106,117 +96,13 @@ def test_an_evaluation_resumes_after_a_kill_and_counts_its_errors(cli, model, sp
     model.seen.clear()
     react = evaluated(cli)["react"]
     assert (react["tasks"], react["correct"], react["errors"]) == (4, 3, 1)
-    assert {request["messages"][1]["content"] for request in model.requests} == {"3*7", "4*7"}
+    assert set(map(question_of, model.requests)) == {"3*7", "4*7"}
     assert evaluated(cli)["react"]["errors"] == 0
 
 
 def test_statistics_match_published_values():
     assert wilson_interval(8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
     assert (sign_test(0, 0), sign_test(5, 0), round(sign_test(9, 1), 4)) == (1, 0.0625, 0.0215)
-
-
-@pytest.mark.parametrize(
-    ("answer", "expected", "right"),
-    [
-        ("She makes $1,008.", "1008", True),
-        ("First 18, but in the end 20.", "18", False),
-        ("The answer is **42**, since 6 times 7 is no other than 5 plus 37.", "42", True),
-        ("It is 42 (6 x 7) [1].", "42", True),
-        ("There are 7704 cans in 214 crates.", "7704", True),
-        ("10 - 15 = -5", "-5", True),
-        ("Pages 10-15", "-15", False),
-        ("答案是３万元", "30000", True),
-        ("Half: 1/2", "0,5", True),
-        ("The answer is \\boxed{\\frac{1}{2}}", "1/2", True),
-        ("Final answer: After 3 days she has 42 apples.", "42", True),
-        ("It is 2 million", "2", False),
-        ("It is 1.2e3", "1200", True),
-        ("3.5 km", "5 km", False),
-        ("x = -3", "x = 3", False),
-        ("C#", "C++", False),
-        ("Therefore, yes.", "yes", True),
-        ("It is 142.", "42", False),
-        ("No, it is not.", "no", True),
-        ("I do not know.", "no", False),
-        ("It was the Beatles!", "The Beatles", True),
-        ("A Parisian did.", "Paris", False),
-        ("Oslo came up. The answer is Bergen.", "Oslo", False),
-        ("是臺北市。", "台北", True),
-        ("It is not Paris.", "Paris", False),
-        ("That is not true.", "TRUE", False),
-        ("Use `>=`.", ">=", True),
-        ("The statement is true because 2 is even.", "true", True),
-        ("It is (3,100).", "(3, 100)", True),
-        ("这是错误的说法", "对", False),
-        ("这个说法是正确的，因为它不是奇数。", "正确", True),
-        ("我不知道这是什么", "是", False),
-        ("不对", "对", False),
-        ("这个说法是不正確的。", "正确", False),
-        ("这个说法是错误的。", "错", True),
-        ("不是。", "否", True),
-        ("是的，它是哺乳动物，不是鱼。", "是", True),
-        ("鲸鱼是哺乳动物，不是鱼。", "否", True),
-        ("我不确定是不是。", "是", False),
-        ("2025 不是闰年", "闰年", False),
-        ("答案是负5", "-5", True),
-        ("答案是 1.2 万元", "12000", True),
-        ("一共是1万2千元", "12000", True),
-        ("共 15,486 元", "15486元", True),
-    ],
-)
-def test_scoring(answer, expected, right):
-    assert is_correct(answer, expected, question="How many cans are in 214 crates?") == right
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        'question,answer\r\n"Add 1, 2\r\nand 3",6\r\n'.encode("utf-8-sig"),
-        'My quiz;\n\n Answer ;QUESTION\n6;"Add 1, 2\nand 3"\n;\n'.encode("cp1252"),
-        '问题\t答案\r\n"Add 1, 2\nand 3"\t6'.encode("utf-16"),
-        '題目,答案\n"Add 1, 2\nand 3",6'.encode("big5"),
-    ],
-)
-def test_a_csv_as_a_spreadsheet_saves_it(saved):
-    Path("任务.CSV").write_bytes(saved)
-    assert [(task.question, task.answer) for task in read_tasks("任务.CSV")] == [("Add 1, 2\nand 3", "6")]
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("a.csv", "q,a\n1,2", "header row"),
-        ("a.csv", "question,answer\nfine,1\nno answer,", "line 3: answer"),
-        ("a.csv", "question,answer\nAdd 1, 2,3", "more cells"),
-        ("a.jsonl", '{"question": "q", "answer": "x", "scorer": " Number"}', "line 1: the scorer is number"),
-        ("a.xlsx", "PK", "as CSV"),
-        ("a.csv", 'question,answer\nfine,"1\nnext,2\nlast,3\n', "line 2: a quote is never closed"),
-        ("a.csv", "question,answer\nbig,1.23457E+11", "has rounded"),
-        ("a.jsonl", r'{"question": "\frac{1}{2}", "answer": 1}', "backslash"),
-        ("a.json", '[{\n"question": "q"\n"answer": 1}]', "line 3: it is not a JSON object"),
-    ],
-)
-def test_a_wrong_task_file_is_explained(name, text, message):
-    Path(name).write_text(text)
-    with pytest.raises(UsageError, match=message):
-        read_tasks(name)
-
-
-def test_json_as_people_write_it():
-    Path("a.jsonl").write_text('// mine\n{"id": null, "question": "http://a?", "answer": true, "scorer": "",}')
-    assert read_tasks("a.jsonl")[0].model_dump() == {
-        "id": "1",
-        "question": "http://a?",
-        "answer": "true",
-        "scorer": None,
-    }
-
-
-@pytest.mark.parametrize("suite", ["starter-en", "starter-zh"])
-def test_each_answer_of_a_starter_suite_scores_as_right(suite):
-    tasks = read_tasks(suite)
-    assert len(tasks) == 12
-    assert all(is_correct(task.answer, task.answer, task.scorer, task.question) for task in tasks)
 
 
 class Page(HTMLParser):
@@ -250,7 +136,6 @@ def test_the_exported_page_loads_nothing_and_recorded_text_stays_text(cli, model
 def test_a_plugin_paradigm_runs_compares_and_replays(cli, model):
     plugin = ("--plugin", EXAMPLES / "vote_agent.py")
     assert cli("run", "vote", "6*7", "--tools", "calculator", *plugin).stdout == "It is 42.\n"
-    del AGENTS["vote"]
     assert "--plugin" in cli("runs", "replay", "last").stderr
     assert cli(*plugin, "runs", "replay", "last").stdout == "It is 42.\n"
     rows = json.loads(cli("compare", "6*7", "--agents", "vote", "--tools", "calculator", *plugin, "--json").stdout)
@@ -302,14 +187,11 @@ def test_the_lab_is_in_the_menu(cli, model, configure):
     )
 
 
-def test_an_edited_plugin_is_evaluated_anew_and_fresh_spares_other_tasks(cli, model):
+def test_fresh_spares_the_other_tasks(cli, model):
     write_tasks(2)
-    for code in ("'Old.'", "'New.'"):
-        Path("mine.py").write_text(f"def helper() -> int:\n    {code}")
-        evaluated(cli, "--plugin", "mine.py")
-    evaluated(cli, "--plugin", "mine.py", "--fresh", "--limit", 1)
-    evaluated(cli, "--plugin", "mine.py")
-    assert len(model.requests) == 5 * 3
+    for options in ((), ("--fresh", "--limit", 1), ()):
+        evaluated(cli, *options)
+    assert len(model.requests) == 3 * 3
 
 
 def test_compare_warns_of_a_cut_prompt_and_checks_its_output_first(cli, model):

@@ -30,10 +30,10 @@ def calculator(expression: str, ctx: RunContext = _NO_RUN) -> str:
     lines = []
     for step in [step for step in _BETWEEN_STEPS.split(expression) if step.strip()] or [""]:
         if named := _NAMED_STEP.fullmatch(step):
-            results[named[1]] = _evaluate(named[2], results)
+            results[named[1]] = evaluate(named[2], results)
             lines.append(f"{named[1]} = {arithmetic.show(results[named[1]])}")
         else:
-            lines.append(arithmetic.show(_evaluate(step, results)))
+            lines.append(arithmetic.show(evaluate(step, results)))
     return "\n".join(lines)
 
 
@@ -44,10 +44,10 @@ def _from_earlier_calls(ctx: RunContext, names: set[str]) -> dict[str, Number]:
     places = {call.place for call in ctx.happened(ToolRequest) if call.name == CALCULATOR.name}
     lines = (line for done in ctx.happened(ToolResult) if done.place in places for line in done.result.splitlines())
     shown = {named[1]: named[2] for named in map(_NAMED_STEP.fullmatch, lines) if named and named[1] in names}
-    return {name: _evaluate(value, {}) for name, value in shown.items()}
+    return {name: evaluate(value, {}) for name, value in shown.items()}
 
 
-def _evaluate(step: str, results: dict[str, Number]) -> Number:
+def evaluate(step: str, results: dict[str, Number]) -> Number:
     """Each name becomes a symbol first, since it may be spelled like a notation: `x`, `sum` or 增加."""
     symbols = {name: chr(_FIRST_SYMBOL + number) for number, name in enumerate(results)}
 

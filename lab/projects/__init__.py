@@ -1,0 +1,1 @@
+"""A learner's own work: plugins, changed prompts, and the folder that `playground new` writes from `starter/`."""

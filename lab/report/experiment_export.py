@@ -1,0 +1,100 @@
+"""An experiment as a file to share: a spreadsheet of marks, or one HTML page."""
+
+import csv
+import re
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean
+
+from lab.evaluation.experiment import Experiment
+from lab.evaluation.result import Result
+from lab.evaluation.summary import grid_of
+from lab.report import tables
+from lab.report.chart import Plot
+from lab.report.export import MAX_WHOLE_REQUESTS_CHARACTERS, check_target, run_view
+from lab.report.html import templates
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.record.run_file import read_run
+from runtime.record.run_store import RunStore
+from runtime.terminal.screen import safe
+from runtime.text.strings import one_line
+
+MAX_TRACES = 1000  # on one page; the other runs show only their answer
+_ENDINGS = (".html", ".htm", ".csv")
+_MARKS = {"right": "✓", "wrong": "✗", "unscored": "?", "failed": "!"}
+
+
+def check_output(path: Path, tasks: Path | None = None) -> None:
+    if path.suffix.lower() not in _ENDINGS:
+        raise UsageError(t("Give a name that ends in .html or .csv, not {path}.", path=path))
+    check_target(path, _ENDINGS)
+    if tasks and tasks.resolve() == path.resolve():
+        raise UsageError(t("That would overwrite the tasks in {path}. Give another name.", path=path))
+
+
+def write_experiment(experiment: Experiment, path: Path, runs: RunStore) -> None:
+    if path.suffix.lower() == ".csv":
+        with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles Chinese
+            csv.writer(file).writerows([_cell(value) for value in line] for line in _marks(experiment))
+    else:
+        path.write_text(_page(experiment, runs), encoding="utf-8")
+
+
+def _marks(experiment: Experiment) -> list[list[object]]:
+    """A line for each row: its figures, and then its score and its answer for each task."""
+    figures = ["row", "agent", "model", "prompts", "accuracy", "correct", "runs", "unscored", "errors", "against"]
+    figures += ["difference", "verdict", "p_adjusted", "spread", "agreement", "requests_per_task", "tokens_per_task"]
+    figures += ["seconds_per_task", "cost"]
+    of_tasks = [f"{task.id} {part}" for task in experiment.tasks for part in ("score", "answer")]
+    lines: list[list[object]] = [[*figures, "interval_low", "interval_high", "judge", "first_error", *of_tasks]]
+    for row, summary in zip(experiment.rows, experiment.summaries(), strict=True):
+        grid = grid_of(row, experiment.results, experiment.repeat)
+        error = next((run.answer for task in grid for run in task if run.failed), "")
+        line = [*(getattr(summary, name) for name in figures), *summary.interval, experiment.judge, error]
+        for task in grid:
+            line += [fmean(run.correct for run in task), " | ".join(map(_brief, task))]
+        lines.append(line)
+    return lines
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.{4 if abs(value) >= 0.01 else 8}f}".rstrip("0").rstrip(".")
+    text = "" if value is None else safe(value)
+    return f"'{text}" if re.match(r"\s*[-+=@＝＋－＠]", text) else text  # or a spreadsheet would run it as a formula
+
+
+def _brief(result: Result) -> str:
+    if result.failed or result.unscored:
+        return t("failed") if result.failed else t("unscored")
+    return one_line(result.extracted or tables.verdict(result), 60)
+
+
+def _page(experiment: Experiment, runs: RunStore) -> str:
+    summaries, stored = experiment.summaries(), runs.by_id()
+    ids = [result.run_id for result in experiment.results if result.run_id in stored][:MAX_TRACES]
+    traced, room = set(ids), 2 * MAX_WHOLE_REQUESTS_CHARACTERS // max(1, len(ids))
+
+    def view_of(run_id: str) -> object:
+        with suppress(UsageError):  # a damaged run file should not cost the whole report
+            return run_id in traced and run_view(read_run(stored[run_id]), room)
+        return None
+
+    by_row = [grid_of(row, experiment.results, experiment.repeat) for row in experiment.rows]
+    return (
+        templates()
+        .get_template("experiment.html")
+        .render(
+            experiment=experiment,
+            tables=[tables.accuracy_table(summaries), tables.cost_table(summaries)],
+            notes=tables.notes(experiment, summaries),
+            plot=Plot(summaries),
+            grid=list(zip(experiment.tasks, zip(*by_row, strict=True), strict=True)),
+            marks=_MARKS,
+            outcome=tables.outcome,
+            verdict=tables.verdict,
+            brief=_brief,
+            view_of=view_of,
+        )
+    )

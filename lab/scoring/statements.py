@@ -1,0 +1,115 @@
+"""Finding the part of a reply that states its answer, and leaving out what that part does not claim."""
+
+import re
+import unicodedata
+
+from runtime.text.chinese import simplified
+from runtime.text.citations import CITATION
+
+MAX_CHARACTERS = 20_000  # of a longer reply, the two ends are read
+
+_BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
+_BOX_OPENS, _BOX_CLOSES = "\ue000", "\ue001"
+_LATEX = {
+    r"\\(?:boxed|fbox)\s*" + _BRACED: rf"{_BOX_OPENS}\1{_BOX_CLOSES}",
+    r"\\(?:text|math|mbox|operatorname)[a-z]*\s*" + _BRACED: r" \1",
+    r"\\[dt]?frac\s*\{?(-?\d+)\}?\s*\{?(\d+)\}?(?![\w\\])": r" \1/\2",
+    r"\\[dt]?frac\s*" + _BRACED + r"\s*" + _BRACED: r"(\1)/(\2)",
+    r"\\sqrt\s*" + _BRACED: r"√(\1)",
+    r"\^\{?\\circ\}?": "°",
+    r"\\(?:times|cdot)": "×",
+    r"\\div": "÷",
+    r"\\pi\b": "π",
+    r"\\approx": "≈",
+    r"\\[,;: ]|\\q?quad": " ",
+    r"\{,\}": ",",
+    r"\\(?:left|right)\b|\\[][()!]|\\(?=[%$#&])|\$\$": "",
+}
+_IS = r"\s*(?:(?:is|are|would be|will be|should be|must be|应该?是|应为|是|为)(?![a-z])\s*:?|[:=]|(?=\n))"
+_VALUE = r"[\s>]*(?:```\w*\s*)?(?=(?P<value>.+))"
+# The mark that was asked for comes first, and then those that models use by habit.
+_MARKS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?:\bfinal answer|最[终后]的?答案){_IS}{_VALUE}",
+        rf"{_BOX_OPENS}(?P<value>[^{_BOX_CLOSES}]+)",
+        r"<answer>\s*(?P<value>[^<]+)</answer>",
+        r"\A[\s\S]*?#### *(?P<value>[-$]*[\d.,/]*\d(?: ?[^\s.)]\S*)?)[. ]*(?:\n|\Z)",  # as in GSM8K; not a heading
+        r"(?<!wrong )(?<!incorrect )(?<!错误)"
+        rf"(?:\banswer|\bcorrect (?:option|choice)|答案|正确选项|答(?=:)){_IS}{_VALUE}",
+    )
+]
+_NEXT_TASK = re.compile(r"\n[\s#]*(?:(?:next |new )?(?:question|problem)|q|问题|题目|问) ?\d* ?:", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][rst])(?<!\bMrs)(?<!\b[Nn]o)\.\s+(?![a-z])|[!?]\s+|[。\n]+")
+_CLAUSE_END = re.compile(
+    r"(,(?!\d)|[;()]| - |—|\b(?:but|so|because|since|while|although)\b|但是?|而是|所以|因为)", re.I
+)
+_REASON = re.compile(r"(?<=\S)[ ,]*(?:\b(?:because|since|which|given that)\b|因为|由于).*", re.IGNORECASE)
+_DENIAL = re.compile(
+    r"\b(?:not|never|neither|nor|cannot|unable|no one|than|unlike|instead of)\b|n't\b|≠"
+    r"|不是|并非|不[在会能知确选等应]|没有|无法",
+    re.IGNORECASE,
+)
+# These deny their subject too: "Paris is not the capital".
+_IS_WRONG = re.compile(
+    r"\b(?:is|was|are|were)(?: not\b|n't\b| wrong\b| incorrect\b)|不是|不对|不正确|错误|是错的", re.I
+)
+_GIVES_UP = re.compile(
+    r"\b(?:I|we)(?: am|'m| do)? ?(?:cannot|can't|not|n't|unable)\b|我(?:不知道|不确定|无法|不会)", re.I
+)
+CONCLUDES = re.compile(r"^\W*(?:so|thus|therefore|hence)\b|所以|因此|综上|故", re.IGNORECASE)
+HEDGE = re.compile(r"\bor\b|或|还是", re.IGNORECASE)
+
+
+def plain(text: str) -> str:
+    """Without Markdown and LaTeX, in one width and one Chinese script."""
+    if len(text) > MAX_CHARACTERS:
+        text = f"{text[: MAX_CHARACTERS // 2]}\n{text[-MAX_CHARACTERS // 2 :]}"
+    for pattern, spelling in _LATEX.items():
+        text = re.sub(pattern, spelling, text)
+    # NFKC alone would turn 10³ into 103, and 1½ into 11/2.
+    text = re.sub("[¼-¾⅐-⅞]", r" \g<0>", re.sub("[¹²³⁰⁴-⁹⁻]+", r"^\g<0>", text))
+    text = unicodedata.normalize("NFKC", text).translate(str.maketrans("−–⁄’", "--/'"))
+    text = re.sub(r"(?<![\d)])\*\*|\*\*(?![\d(])|__|(?<!`)`(?!`)", "", text)
+    return re.sub(r"[^\S\n]+", " ", simplified(text)).strip()
+
+
+def marked(reply: str) -> str | None:
+    """The sentence after the reply's last mark. `reply` is plain. A task that the model made up is skipped."""
+    first = min((found.end() for mark in _MARKS if (found := mark.search(reply))), default=None)
+    if first is None:
+        return None
+    if made_up := _NEXT_TASK.search(reply, max(0, first - 1)):
+        reply = reply[: made_up.start()]
+    values = (found["value"] for mark in _MARKS for found in reversed(list(mark.finditer(reply))))
+    return next((stated[0] for value in values if (stated := sentences(value))), None)
+
+
+def sentences(text: str) -> list[str]:
+    text = CITATION.sub(lambda found: found[1] if text[: found.start()].strip() else found[0], text)
+    text = text.replace(_BOX_OPENS, "").replace(_BOX_CLOSES, "")
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip(" .:")]
+
+
+def from_the_end(reply: str) -> list[str]:
+    """Where to look in a reply with no mark. What comes before "I cannot work it out" is no answer."""
+    found: list[str] = []
+    for sentence in sentences(reply):
+        found = [sentence] if _GIVES_UP.search(sentence) else [sentence, *found]
+    return found
+
+
+def claimed(sentence: str) -> str:
+    """Without what is denied, or given only as a reason: "5, not 6, because 2 + 3 = 5" claims 5."""
+    kept = []
+    for clause in _CLAUSE_END.split(sentence if CONCLUDES.search(sentence) else _REASON.sub("", sentence)):
+        wrong = _IS_WRONG.search(clause)
+        if _GIVES_UP.search(clause):
+            continue
+        if not wrong or re.search(r"\b(?:that|who) $", clause[: wrong.start()]):
+            kept.append(_DENIAL.split(clause)[0])
+    return "".join(kept).strip(" ,;")
+
+
+def has_denial(text: str) -> bool:
+    return claimed(text) != text.strip(" ,;")
