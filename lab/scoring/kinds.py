@@ -2,13 +2,25 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
 
 from lab.scoring.numbers import Quantity, expected_quantity, in_digits, quantities
-from lab.scoring.statements import CONCLUDES, HEDGE, claimed, from_the_end, has_denial, marked, plain, sentences
+from lab.scoring.statements import (
+    CONCLUDES,
+    GIVES_UP,
+    HEDGE,
+    claimed,
+    from_the_end,
+    has_denial,
+    marked,
+    plain,
+    sentences,
+)
 
-_YES = ("yes", "true", "correct", "是", "是的", "对", "对的", "正确")
-_NO = ("no", "false", "incorrect", "否", "不是", "不对", "错", "错的", "错误", "不正确")
+_YES = ("yes", "yeah", "true", "correct", "是", "是的", "对", "对的", "正确")
+_NO = ("no", "nope", "false", "incorrect", "否", "不", "不是", "不对", "错", "错的", "错误", "不正确")
 _YES_OR_NO = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _ONLY_A_LETTER = re.compile(r"(?:option |选项?)?[($]*([A-J])[).$]*", re.IGNORECASE)
 # "A" and "I" before an ordinary word are no options.
@@ -16,6 +28,9 @@ _LETTER = re.compile(
     r"(?<![A-Za-z\d'°.-])(?:([B-HJ]|[AI](?! (?!is|or|and|because|since|seems|would be)[a-z]))|(?<=\()([a-j])(?=\)))"
     r"(?![A-Za-z\d'+#]|\.[A-Z]\.)"
 )
+_SUM = re.compile(r"[\d,. ]+(?:[-+*×÷/^][\d,. ]+)+")
+_SEVERAL = re.compile(r"\d, \d[\d.]*, \d|\bbetween \S+ and \d|\bmaybe\b.*\bmaybe\b", re.IGNORECASE)
+_FORMULA = re.compile(r"[\w)] ?[+^=*<>] ?[-\w({]", re.ASCII)
 _OPTION = re.compile(r"(?:^|\s)\(?([A-J])[.):、]\s*(.+?)(?=\s+\(?[A-J][.):、]|$)", re.MULTILINE)
 
 
@@ -53,26 +68,36 @@ def read_number(reply: str, question: str = "") -> Quantity | None:
     reply, asked = plain(reply), plain(question)
     stated = marked(reply)
     looked_at = [claimed(one) for one in ([stated] if stated else from_the_end(reply))]
+    if (
+        not stated
+        and len(every := sentences(reply)) > 1
+        and re.fullmatch(r"[-$]*[\d,.]*\d%?", every[0])
+        and every[0] != "1"
+    ):
+        looked_at = every[:1]  # the bare answer first, and then its explanation
     # Number words are too common in prose ("these two steps") to count while there are digits to go by.
     in_words = [in_digits(one) for one in looked_at[:1] if stated or CONCLUDES.search(one)]
     for sentence in [*looked_at[:1], *in_words, *looked_at[1:], *map(in_digits, looked_at[:20])]:
         outside_brackets = re.sub(r"\([^()]*\)", " ", sentence)
         for part in (sentence,) if re.search("[√π]", sentence) else (outside_brackets, sentence):
-            result = re.split("[=≈]", part)[-1].strip()
+            *earlier, result = map(str.strip, re.split("[=≈]", part))
+            if earlier and _SUM.fullmatch(result) and len(quantities(result)) > 1:  # 4 = 2 + 2
+                result = earlier[-1]
             if found := quantities(result):
                 return _the_one_meant(found, result, asked, is_marked=bool(stated))
     return None
 
 
 def _the_one_meant(found: list[Quantity], text: str, question: str, *, is_marked: bool) -> Quantity | None:
-    if HEDGE.search(text) and not all(one.equals(found[0]) for one in found):
+    if (HEDGE.search(text) or _SEVERAL.search(text)) and not all(one.equals(found[0]) for one in found):
         return None
-    if re.fullmatch(r"[\d,. ]+(?:[-+*×÷/^] ?[\d,. ]+)+", text) and (len(found) > 1 or text.rstrip(".") in question):
+    if _SUM.fullmatch(text) and (len(found) > 1 or text.rstrip(".") in question):
         return None  # a sum that is still to be done
     if is_marked and re.match(r"(?:\W|about|approximately|约)*[\d负]", text):
         return found[0]
     given = {one.value for one in quantities(question)}
-    return ([one for one in found if one.value not in given] or found)[-1]
+    new = [one for one in found if one.value not in given] or found
+    return ([one for one in new if not re.search(rf"\b(?:in|on) [A-Z][\w ]*{re.escape(one.written)}", text)] or new)[-1]
 
 
 def _read_option(reply: str, options: dict[str, str]) -> str | None:
@@ -82,7 +107,7 @@ def _read_option(reply: str, options: dict[str, str]) -> str | None:
         return None
     conclusions = [one for one in looked_at if CONCLUDES.search(one) or re.search("correct|best|choose|选|正确", one)]
     lists_options = sum(bool(_OPTION.match(one)) for one in looked_at) > 1
-    opening = re.match(r"\W*(?:[Oo]ption )?([A-Ja-j])(?:[).:]|\W*$)(?!\W*(?:or|and|或|[A-J]\b))", looked_at[-1])
+    opening = re.match(r"\W*(?:[Oo]ption )?([A-Ja-j])(?:[).:]|[\]$!]*$)(?!\W*(?:or|and|或|[A-J]\b))", looked_at[-1])
     if opening and not lists_options and (stated or not conclusions):
         return opening[1].upper()
     for text in [*conclusions[:1], "\n".join(looked_at)]:
@@ -95,7 +120,8 @@ def _read_option(reply: str, options: dict[str, str]) -> str | None:
 
 def _read_yes_or_no(reply: str) -> str | None:
     """A yes or no at either end; else the first true or false; else, in Chinese, the verb: 鲸鱼不是鱼."""
-    text = re.sub(r"(?:not|n't) (?:true|correct)\b", " false", (marked(reply) or reply).lower())
+    text = marked(reply) or ". ".join(one for one in sentences(reply) if not GIVES_UP.search(one) or "but" in one)
+    text = re.sub(r"(?:not|n't) (?:true|correct)\b", " false", text.lower())
     if re.search(r"\b(?:yes|true) ?(?:or|and|/) ?(?:no|false)\b|^no (?:idea|one|way)\b", text):
         return None
     parts = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", text)  # English words and Chinese clauses
@@ -123,10 +149,31 @@ def _compare_text(reply: str, expected: str, *, whole: bool) -> Verdict:
     if whole:
         text = stated or " ".join(reversed(looked_at))
         return Verdict(_contains(_words(text), wanted, alone=True), text) if text else Verdict()
-    having = [one for one in looked_at if _contains(_words(one), wanted)]
+    having = [one for one in looked_at if _says(one, expected, wanted)]
     if having and not HEDGE.search(expected) and all(_is_one_of_several(one, wanted) for one in having):
         return Verdict()
     return Verdict(bool(having), (having or looked_at)[0]) if looked_at else Verdict()
+
+
+def _says(sentence: str, expected: str, wanted: str) -> bool:
+    """`wanted` is `expected` as words. In a formula the signs count too, and a date may be written in any order."""
+    if _FORMULA.search(expected):
+        formula, text = (re.sub(r"[\s${}*×]", "", one.replace("**", "^").lower()) for one in (expected, sentence))
+        return bool(re.search(rf"(?<![-+^/\d]){re.escape(formula)}(?![-+^/\d])", text))
+    if re.search(r"\d{4}", expected) and (day := _date(expected, fuzzy=False)) and day == _date(sentence, fuzzy=True):
+        return True
+    return _contains(_words(sentence), wanted) or (expected.islower() and _contains(_words(sentence), f"{wanted}s"))
+
+
+def _date(text: str, *, fuzzy: bool) -> date | None:
+    """None unless the day, the month and the year are all there."""
+    from dateutil.parser import parse
+
+    with suppress(ValueError, ArithmeticError):
+        text = re.sub(r" ?[年月] ?", "-", text).replace("日", " ")
+        first, second = (parse(text, default=datetime(n, n, n), fuzzy=fuzzy, ignoretz=True).date() for n in (4, 8))
+        return first if first == second else None
+    return None
 
 
 def _is_one_of_several(sentence: str, wanted: str) -> bool:

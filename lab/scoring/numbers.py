@@ -11,14 +11,15 @@ from runtime.errors import ToolError
 from tools.builtin.calculator.tool import evaluate
 
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12, "dozen": 12}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _NUMBER = re.compile(
     r"""
     (?<![a-z\d_^.]) (?<!\^-) (?<!\^[({])                                    # not inside a word, and no exponent
-    (?P<minus> (?<![a-z\d)])(?<![\d)]\ )-(?:\ (?=\d+/))? | 负 | 零下 | (?:minus|negative)\ )?  # but not a subtraction
-    [$€£¥]?\ ? (?P<late_minus>(?<=[$€£¥])-)?
+    (?P<minus> (?<![a-z\d)])(?<![\d)]\ )- | 负 | 零下 | (?:minus|negative)\ )?  # but not a subtraction
+    (?P<currency>[$€£¥]|usd|rmb)?\ ? (?P<late_minus>(?<=[$€£¥])-)?
     (?: (?P<whole>\d{1,30})\ (?=\d{1,2}/\d) )?                              # the 2 of 2 1/2
     (?P<digits>
-        \d{1,3} (?P<group>[,\ '])\d{3} (?:(?P=group)\d{3}){0,99} (?!\d)     # 9,500 or 9 500
+        \d{1,3} (?P<group>[,\ '_])\d{3} (?:(?P=group)\d{3}){0,99} (?!\d)     # 9,500 or 9 500
             (?: (?:\.|(?!(?P=group)),) \d{1,99} )?
       | (?<!\d,) \d{1,30},(?:\d{1,2}|\d{4,9}) (?!,?\d)                      # 2,5
       | \d{1,400}(?:\.\d{1,400})? | \.\d{1,400}
@@ -41,7 +42,16 @@ _CHINESE_UNITS = {
     "千克": "kg", "公斤": "kg", "克": "g", "吨": "tonne", "毫升": "mL", "公升": "L", "升": "L",
     "个小时": "hour", "小时": "hour", "分钟": "minute", "秒": "s", "天": "day",
 }  # fmt: skip
-_MONEY = {"$": "dollar", "美元": "dollar", "usd": "dollar", "€": "euro", "¥": "yuan", "元": "yuan", "美分": "cent"}
+_MONEY = {
+    "$": "dollar",
+    "美元": "dollar",
+    "usd": "dollar",
+    "€": "euro",
+    "¥": "yuan",
+    "rmb": "yuan",
+    "元": "yuan",
+    "美分": "cent",
+}
 
 
 @dataclass(frozen=True)
@@ -66,30 +76,30 @@ def quantities(text: str) -> list[Quantity]:
     """Those in digits. `text` is plain."""
     if irrational := _irrational(text):
         return [irrational]
-    return [_quantity(found) for found in _NUMBER.finditer(_without_chinese_scales(text))]
+    return [_quantity(found) for found in _NUMBER.finditer(_in_plain_digits(text))]
 
 
 def in_digits(text: str) -> str:
     """With English and Chinese number words turned into digits."""
     from text_to_num import alpha2digit
 
+    def as_fraction(found: re.Match[str]) -> str:
+        return f"{alpha2digit(found[1], 'en', 0) if len(found[1]) > 1 else 1}/{_PARTS[found[2].lower()]}"
+
     text = re.sub(rf"(?<=\d) (?=(?:{'|'.join(_SCALES)})\b)", "", text)  # so that "2 million" stays one number
     text = re.sub(r"\ba (?=hundred|thousand|million|dozen)", "one ", text, flags=re.IGNORECASE)
-    text = re.sub(r"\b(\d+) and a half\b", r"\1.5", alpha2digit(text, "en", 0))
-    text = re.sub(r"\b(?:1[ -]|a )?half\b|一半", "1/2", text, flags=re.IGNORECASE)
-    word = (
-        rf"(?!点|一[共定起些样直般])[{_CHINESE_DIGITS}]+?(?=千[米克]|点(?![{_CHINESE_DIGITS}])|[^{_CHINESE_DIGITS}]|$)"
-    )
+    part = rf"(?i)\b(?:and )?(a|one|two|three|four|five|seven|nine)[ -]({'|'.join(_PARTS)})s?\b"
+    text = re.sub(part, as_fraction, text)
+    text = re.sub(r"(?i)\bhalf\b|一半", "1/2", alpha2digit(text, "en", 0))
+    word = rf"(?!点|一[共定起些样直般])[{_CHINESE_DIGITS}]{{1,30}}?(?=千[米克]|点(?![{_CHINESE_DIGITS}])|[^{_CHINESE_DIGITS}]|$)"
     text = re.sub(rf"(?<![\d{_CHINESE_DIGITS}])(?!百分之){word}", _chinese_number, text)
     return re.sub(r"(\d+)分之(\d+)", r"\2/\1", text)
 
 
 def expected_quantity(text: str) -> Quantity | None:
     """None unless `text` is one number, with at most a unit. 50 Cent, 1990s and 三国 are names."""
-    if re.fullmatch(r"-?\d{1,3}(\.\d{3})+,\d+", text):  # as a German spreadsheet saves it
-        text = text.replace(".", "")
-    text = text.lstrip("'+").rstrip(" .。$€£¥")
-    spelled = _without_chinese_scales(text if re.search(r"\d", text) else in_digits(text))
+    text = re.sub(r"^[a-z] ?= ?", "", text).lstrip("'+").rstrip(" .。$€£¥")
+    spelled = _in_plain_digits(text if re.search(r"\d", text) else in_digits(text))
     found = quantities(spelled)
     if (
         len(found) != 1
@@ -102,8 +112,11 @@ def expected_quantity(text: str) -> Quantity | None:
     return found[0] if unit in ("", "%") or is_counted or _is_known(unit) else None
 
 
-def _without_chinese_scales(text: str) -> str:
-    """1万2千 is 12000, but the 千 of 5千米 is part of the unit."""
+def _in_plain_digits(text: str) -> str:
+    """For 1.234,5 and 12,34,567 and 10^3 and 2k. Also 1万2千, though the 千 of 5千米 is part of the unit."""
+    text = re.sub(r"\b\d{1,3}(\.\d{3}){1,9},\d", lambda found: found[0].replace(".", ""), text)
+    text = re.sub(r"\b\d{1,2}(,\d\d){1,9},\d{3}\b", lambda found: found[0].replace(",", ""), text)
+    text = re.sub(r"(?<=\d)k\b", " thousand", re.sub(r"(?<![\d.×x*])(?<![×x*] )10\^", "1×10^", text))
     scaled = r"(?<![\d.,])\d[\d.,]{0,20} ?[百千万亿](?![米克卡瓦分])(?:[\d.]{0,9}[百千万亿]|\d{1,4}){0,5}"
     return re.sub(r"百分之([\d.]+)", r"\1%", re.sub(scaled, _chinese_number, text))
 
@@ -115,14 +128,14 @@ def _quantity(found: re.Match[str]) -> Quantity:
     value = value * Fraction(10) ** int(found["exponent"] or 0) / int(found["divisor"] or 1) + int(found["whole"] or 0)
     value *= _SCALES.get((found["scale"] or "").lower(), 1) * (-1 if found["minus"] or found["late_minus"] else 1)
     after = _UNIT.match(found.string, found.end())
-    unit = re.sub("^per ?cent$", "%", after[1]) if after else ""
+    unit = found["currency"] or (re.sub("^per ?cent$", "%", after[1]) if after else "")
     return Quantity(value, unit, found.string[found.start() : after.end() if after else found.end()].strip())
 
 
 def _chinese_number(found: re.Match[str]) -> str:
     import cn2an
 
-    with suppress(ValueError, KeyError, IndexError):
+    with suppress(ValueError, LookupError, OverflowError):
         return f"{cn2an.cn2an(re.sub('[, ]', '', found[0]), 'smart'):f}".rstrip("0").rstrip(".")
     return found[0]
 

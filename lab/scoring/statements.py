@@ -5,15 +5,18 @@ import unicodedata
 
 from runtime.text.chinese import simplified
 from runtime.text.citations import CITATION
+from runtime.text.strings import head_and_tail
 
 MAX_CHARACTERS = 20_000  # of a longer reply, the two ends are read
+_LONGEST_SENTENCE = 1000
 
 _BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 _BOX_OPENS, _BOX_CLOSES = "\ue000", "\ue001"
 _LATEX = {
     r"\\(?:boxed|fbox)\s*" + _BRACED: rf"{_BOX_OPENS}\1{_BOX_CLOSES}",
     r"\\(?:text|math|mbox|operatorname)[a-z]*\s*" + _BRACED: r" \1",
-    r"\\[dt]?frac\s*\{?(-?\d+)\}?\s*\{?(\d+)\}?(?![\w\\])": r" \1/\2",
+    r"(?<=\d)(?=\\[dt]?frac)": " ",
+    r"\\[dt]?frac\s*\{?(-?\d+)\}?\s*\{?(\d+)\}?(?![\w\\])": r"\1/\2",
     r"\\[dt]?frac\s*" + _BRACED + r"\s*" + _BRACED: r"(\1)/(\2)",
     r"\\sqrt\s*" + _BRACED: r"√(\1)",
     r"\^\{?\\circ\}?": "°",
@@ -25,7 +28,7 @@ _LATEX = {
     r"\{,\}": ",",
     r"\\(?:left|right)\b|\\[][()!]|\\(?=[%$#&])|\$\$": "",
 }
-_IS = r"\s*(?:(?:is|are|would be|will be|should be|must be|应该?是|应为|是|为)(?![a-z])\s*:?|[:=]|(?=\n))"
+_IS = r"\s*(?:(?:is|are|would be|will be|should be|must be|应该?是|应为|是|为)(?![a-z])\s*:?|[:=—]|- |(?=\n))"
 _VALUE = r"[\s>]*(?:```\w*\s*)?(?=(?P<value>.+))"
 # The mark that was asked for comes first, and then those that models use by habit.
 _MARKS = [
@@ -40,13 +43,21 @@ _MARKS = [
     )
 ]
 _NEXT_TASK = re.compile(r"\n[\s#]*(?:(?:next |new )?(?:question|problem)|q|问题|题目|问) ?\d* ?:", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][rst])(?<!\bMrs)(?<!\b[Nn]o)\.\s+(?![a-z])|[!?]\s+|[。\n]+")
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b[A-Z][rst])(?<!\bMrs)(?<!\b[Nn]o)\.\s+(?![a-z])"  # but not in J. Doe, St. Louis or No. 5
+    r"|\.\s+(?=(?:It|The|This|That|So|But|Option)\b)|[!?]\s+|[。\n]+"
+)
+_LIST_NUMBER = re.compile(r"^[# ]*(?:step )?\d{1,2}[.):] (?=\S)", re.IGNORECASE | re.MULTILINE)
+_AFTERTHOUGHT = re.compile(
+    r"\W*(?:(?:to |let's )?(?:check|verify)|verification|note)\b|验算|检验|注意?:", re.IGNORECASE
+)
+_CORRECTION = re.compile(r".*(?:\bbut\b(?=.{0,20}\b(?:actually|in fact|really)\b)|\? no,|但?其实)", re.IGNORECASE)
 _CLAUSE_END = re.compile(
     r"(,(?!\d)|[;()]| - |—|\b(?:but|so|because|since|while|although)\b|但是?|而是|所以|因为)", re.I
 )
-_REASON = re.compile(r"(?<=\S)[ ,]*(?:\b(?:because|since|which|given that)\b|因为|由于).*", re.IGNORECASE)
+_REASON = re.compile(r"(?<=\S)[ ,]*(?:\b(?:because|since|given that)\b|因为|由于).*", re.IGNORECASE)
 _DENIAL = re.compile(
-    r"\b(?:not|never|neither|nor|cannot|unable|no one|than|unlike|instead of)\b|n't\b|≠"
+    r"\b(?:not(?! only)|never|neither|nor|cannot|unable|no one|than|unlike|instead of)\b|n't\b|≠"
     r"|不是|并非|不[在会能知确选等应]|没有|无法",
     re.IGNORECASE,
 )
@@ -54,7 +65,7 @@ _DENIAL = re.compile(
 _IS_WRONG = re.compile(
     r"\b(?:is|was|are|were)(?: not\b|n't\b| wrong\b| incorrect\b)|不是|不对|不正确|错误|是错的", re.I
 )
-_GIVES_UP = re.compile(
+GIVES_UP = re.compile(
     r"\b(?:I|we)(?: am|'m| do)? ?(?:cannot|can't|not|n't|unable)\b|我(?:不知道|不确定|无法|不会)", re.I
 )
 CONCLUDES = re.compile(r"^\W*(?:so|thus|therefore|hence)\b|所以|因此|综上|故", re.IGNORECASE)
@@ -71,6 +82,7 @@ def plain(text: str) -> str:
     text = re.sub("[¼-¾⅐-⅞]", r" \g<0>", re.sub("[¹²³⁰⁴-⁹⁻]+", r"^\g<0>", text))
     text = unicodedata.normalize("NFKC", text).translate(str.maketrans("−–⁄’", "--/'"))
     text = re.sub(r"(?<![\d)])\*\*|\*\*(?![\d(])|__|(?<!`)`(?!`)", "", text)
+    text = re.sub(r"(?m)^ *[-*•] +", "", text)  # a bullet is no minus sign
     return re.sub(r"[^\S\n]+", " ", simplified(text)).strip()
 
 
@@ -86,17 +98,23 @@ def marked(reply: str) -> str | None:
 
 
 def sentences(text: str) -> list[str]:
-    text = CITATION.sub(lambda found: found[1] if text[: found.start()].strip() else found[0], text)
-    text = text.replace(_BOX_OPENS, "").replace(_BOX_CLOSES, "")
-    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip(" .:")]
+    text = CITATION.sub(lambda found: found[1] if found.start() else found[0], text)
+    text = _CORRECTION.sub("", text) if len(text) < _LONGEST_SENTENCE else text
+    found = _SENTENCE_END.split(text.replace(_BOX_OPENS, "").replace(_BOX_CLOSES, ""))
+    return [head_and_tail(one.strip(), _LONGEST_SENTENCE) for one in found if one.strip(" .:")]
 
 
 def from_the_end(reply: str) -> list[str]:
     """Where to look in a reply with no mark. What comes before "I cannot work it out" is no answer."""
+    if len(_LIST_NUMBER.findall(reply)) > 1:
+        reply = _LIST_NUMBER.sub("", reply)
     found: list[str] = []
+    afterthoughts: list[str] = []
     for sentence in sentences(reply):
-        found = [sentence] if _GIVES_UP.search(sentence) else [sentence, *found]
-    return found
+        if GIVES_UP.search(sentence):
+            found.clear()
+        (afterthoughts if _AFTERTHOUGHT.match(sentence) else found).append(sentence)
+    return [*reversed(found), *afterthoughts]
 
 
 def claimed(sentence: str) -> str:
@@ -104,7 +122,7 @@ def claimed(sentence: str) -> str:
     kept = []
     for clause in _CLAUSE_END.split(sentence if CONCLUDES.search(sentence) else _REASON.sub("", sentence)):
         wrong = _IS_WRONG.search(clause)
-        if _GIVES_UP.search(clause):
+        if GIVES_UP.search(clause):
             continue
         if not wrong or re.search(r"\b(?:that|who) $", clause[: wrong.start()]):
             kept.append(_DENIAL.split(clause)[0])
