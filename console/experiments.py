@@ -16,7 +16,8 @@ from lab.evaluation.experiment import Experiment, ExperimentStore, Question
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant, Variants, line_up
 from lab.evaluation.running import Runner
-from lab.evaluation.task_file import read_tasks
+from lab.evaluation.task_file import read_tasks, with_real_sources
+from lab.projects.plugins import check_unchanged
 from lab.projects.prompts import read_overlay
 from lab.report.experiment_export import check_output
 from lab.report.export import check_target
@@ -60,13 +61,15 @@ def variants_of(
 
 
 def _prepare(design: Design) -> tuple[list[Entrant], Runner]:
+    check_unchanged()
     offer_setup()
     entrants = asyncio.run(line_up(design.variants, design.options, [screen.NoticesOnce()]))
     embedded = [entrant.llm for entrant in entrants if entrant.is_embedded]
     if design.jobs > 1 and embedded:
         screen.warn(t("The embedded model does one run at a time, so --jobs does not speed it up."))
-    for llm in embedded[:1] if design.repeat > 1 else ():
-        if not (design.options.get("temperature", llm.settings.llm_temperature) or llm.settings.llm_thinking):
+    if design.repeat > 1 and embedded:
+        settings = embedded[0].settings
+        if not (design.options.get("temperature", settings.llm_temperature) or settings.llm_thinking):
             screen.warn(t("At temperature 0 the repeats will be nearly the same. Add --temperature 0.7."))
     judge = client_and_model(design.judge) if design.judge else (entrants[0].llm, entrants[0].row.model)
     return entrants, Runner(judge, checked_budget(design.budget, [entrant.llm for entrant in entrants]), design.jobs)
@@ -82,8 +85,10 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
         raise UsageError(t("The task is empty. Say what the agent should do."))
     if expected is not None and not expected.strip():
         raise UsageError(t("--expect is empty. Give the right answer, or leave it out."))
-    if output:
-        check_output(output) if output.suffix.lower() == ".csv" else check_target(output)
+    if output and output.suffix.lower() == ".csv":
+        check_output(output)
+    elif output:
+        check_target(output)
     task, (entrants, runner) = Task(id="1", question=question, answer=expected), _prepare(design)
     rows, done, warnings = [entrant.row for entrant in entrants], list[Entry](), Warnings()
     label = t("Comparing {agents} on {model}", agents=", ".join(row.name for row in rows), model=_models(entrants))
@@ -98,14 +103,17 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
 
     results, tasks = [entry.result for entry in entries], Question.all_of([task])
     experiment = Experiment("comparison", task.question, rows, tasks, results, design.repeat, design.variants.against)
-    screen.show_json([entry.to_json() for entry in entries]) if as_json else show_experiment(experiment)
+    if as_json:
+        screen.show_json([entry.to_json() for entry in entries])
+    else:
+        show_experiment(experiment)
     return _keep(experiment, output)
 
 
 def run_evaluation(
     file: str, limit: int | None, design: Design, output: Path | None, *, fresh: bool, as_json: bool
 ) -> int:
-    tasks = read_tasks(file, screen.warn)[:limit]
+    tasks = with_real_sources(read_tasks(file, screen.warn)[:limit], design.options["knowledge_base"], screen.warn)
     if output:
         check_output(output, Path(file))
     entrants, runner = _prepare(design)
@@ -138,7 +146,10 @@ def run_evaluation(
     experiment = Experiment(
         "evaluation", Path(file).name, rows, Question.all_of(tasks), results, design.repeat, against, judge
     )
-    screen.show_json(experiment.to_json()) if as_json else show_experiment(experiment)
+    if as_json:
+        screen.show_json(experiment.to_json())
+    else:
+        show_experiment(experiment)
     return _keep(experiment, output)
 
 

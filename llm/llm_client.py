@@ -66,7 +66,7 @@ class LLMClient:
         self, ctx: RunContext, request: ModelRequest, model: str | None, validate: Validate | None
     ) -> ModelReply:
         async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
-            name = await self.backend.prepare(ctx, model or self.model_for(request.role))
+            name = await self.backend.prepare(ctx, model or ctx.model or self.model_for(request.role))
             if request.schema or prompted_tools.applies(request.messages, request.tools):
                 await self._ask_the_server_what_it_can(ctx, name)
             writer = RequestWriter(

@@ -23,10 +23,11 @@ from runtime.settings import get_settings
 from runtime.terminal import screen
 from runtime.text.citations import is_from
 from runtime.text.json_lines import bad_line, read_json_lines
-from runtime.text.records import QUESTION, SOURCE, as_list, read_records
+from runtime.text.records import QUESTION, as_list, read_records
 
 STAGES = ("keywords", "vectors", "recall", "reranked")
 DEPTH = 10
+_SOURCE = ("sources", "file", "files", "relevant", "expected", "来源", "來源", "文件")
 
 
 class SourcePassage(BaseModel):
@@ -103,9 +104,7 @@ def evaluate_knowledge_base(store: RagStore, kb: str, file: Path, limit: int | N
     if not (documents := store.documents(kb)):
         raise UsageError(store.how_to_fill(kb))
     queries = []
-    for line, record in islice(
-        read_records(file, {"question": QUESTION, "source": (*SOURCE, "relevant", "expected")}), limit
-    ):
+    for line, record in islice(read_records(file, {"question": QUESTION, "source": _SOURCE}), limit):
         try:
             asked = _Question.model_validate(record)
             relevant = [_the_document(name, documents) for name in asked.source]

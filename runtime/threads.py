@@ -27,8 +27,11 @@ def stop_if_abandoned() -> None:
         raise Abandoned
 
 
-async def in_thread(work: Callable[[], T]) -> T:
-    """Run blocking `work` in a thread of its own. If the caller is cancelled, the result is dropped."""
+async def in_thread(work: Callable[[], T], *, end_if_abandoned: bool = False) -> T:
+    """Run blocking `work` in a thread of its own. If the caller is cancelled, the result is dropped.
+
+    `end_if_abandoned` is for a learner's code, which may loop for ever and slow all that comes after it.
+    """
     abandoned = threading.Event()
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
@@ -42,27 +45,32 @@ async def in_thread(work: Callable[[], T]) -> T:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    (thread := threading.Thread(target=copy_context().run, args=(run,), daemon=True)).start()
     try:
         return await asyncio.wrap_future(future)
     finally:
         abandoned.set()
+        if end_if_abandoned and not future.done():
+            threading.Thread(target=_end, args=(thread,), daemon=True).start()
 
 
 async def apart(work: Callable[[], Awaitable[T]]) -> T:
     """Run `work` on a loop and a thread of its own, so that it can be cancelled even if it never awaits anything."""
-    loop = asyncio.new_event_loop()
+    loops: list[asyncio.AbstractEventLoop] = []  # made in the new thread; on Windows, one made here would take Ctrl-C
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
     async def main() -> T:
+        loops.append(asyncio.get_running_loop())
         return await work()
+
+    def cancel_all() -> None:
+        for task in asyncio.all_tasks():
+            task.cancel()
 
     def run() -> None:
         try:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                result = runner.run(main())
-            outcome.set_result(result)
+            outcome.set_result(asyncio.run(main()))
         except Exception as error:
             outcome.set_exception(error)
         except BaseException as error:  # such as SystemExit, which may not be raised into the caller's loop
@@ -73,27 +81,16 @@ async def apart(work: Callable[[], Awaitable[T]]) -> T:
     try:
         return await asyncio.wrap_future(outcome)
     except asyncio.CancelledError:
-        with suppress(RuntimeError):  # the loop has just closed
-            loop.call_soon_threadsafe(lambda: [task.cancel() for task in asyncio.all_tasks(loop)])
+        with suppress(IndexError, RuntimeError):  # the loop has not begun yet, or has just closed
+            loops[0].call_soon_threadsafe(cancel_all)
         await in_thread(lambda: _end(thread))
         raise
 
 
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """Run blocking `work`. If it takes longer than `seconds`, end it and raise `TimeoutError`."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    (thread := threading.Thread(target=copy_context().run, args=(run,), daemon=True)).start()
-    try:
-        return outcome.result(seconds)
-    finally:
-        _end(thread)
+async def within(seconds: float | None, work: Callable[[], T]) -> T:
+    """Run a learner's blocking `work`. If it takes longer than `seconds`, end it and raise `TimeoutError`."""
+    async with asyncio.timeout(seconds):
+        return await in_thread(work, end_if_abandoned=True)
 
 
 def _end(thread: threading.Thread) -> None:

@@ -55,8 +55,8 @@ class Tool(ABC):
 class FunctionTool(Tool):
     """The signature gives the schema and the docstring the descriptions. A `RunContext` parameter is filled in."""
 
-    def __init__(self, function: Callable[..., object], *, example: Json | None = None) -> None:
-        self._function, self.example = function, example
+    def __init__(self, function: Callable[..., object], *, example: Json | None = None, may_loop: bool = False) -> None:
+        self._function, self.example, self._may_loop = function, example, may_loop
         self.name = getattr(function, "__name__", "tool")
         docstring = docstring_parser.parse(inspect.getdoc(function) or "")
         self.description = (docstring.description or "").strip()
@@ -101,7 +101,7 @@ class FunctionTool(Tool):
         arguments = arguments | dict.fromkeys(self._context_names, ctx)
         if inspect.iscoroutinefunction(self._function):
             return await self._function(**arguments)
-        return await in_thread(lambda: self._function(**arguments))
+        return await in_thread(lambda: self._function(**arguments), end_if_abandoned=self._may_loop)
 
 
 class _WithoutTitles(GenerateJsonSchema):

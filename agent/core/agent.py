@@ -4,22 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, fields, replace
+from inspect import get_annotations, ismethod
 from typing import ClassVar, Self
 
 from agent.core.budget import Budget, Meter
+from agent.core.ending import solve_and_report
+from agent.core.nested import outer_run, run_inside
 from agent.core.response import AgentResponse, Answer, Tally
 from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
-from llm.messages import Message, text_of, with_instruction
+from llm.messages import Message, with_instruction
 from llm.structured import Shape
 from runtime import clock
 from runtime.context import AskUser, RunContext, Seam
-from runtime.errors import PlaygroundError, RunStopped, UsageError, located
-from runtime.events import Json, Listener, Retrieved, RunEnd, RunStart, ToolResult
+from runtime.errors import UsageError
+from runtime.events import Json, Listener, RunStart, ToolResult
 from runtime.i18n import t
 from runtime.record.run_store import RunStore, new_run_id
-from runtime.secrets import redact
-from runtime.text import citations
 from runtime.text.names import checked_name
 from runtime.text.strings import well_formed
 from runtime.threads import run_blocking
@@ -59,9 +60,10 @@ class Agent(ABC):
             self.tools = ToolManager(self.tools)
         if self._project_tools:
             self.tools = self.tools.plus(lambda: self._project_tools)
-        if self.temperature is not None and not (
-            isinstance(self.temperature, int | float) and 0 <= self.temperature <= 2
-        ):
+        for name in ("temperature", "instructions"):  # a subclass may set either as it sets `name`, with no type
+            if getattr(self, name) is None and self.__dataclass_fields__[name].default is None:
+                vars(self).pop(name)
+        if not (self.temperature is None or _is_a_temperature(self.temperature) or self._has_its_own("temperature")):
             raise UsageError(t("temperature must be a number from 0 to 2."))
         for option, value in self.options().items():
             if option.startswith("max_") and not (isinstance(value, int) and value >= 1):
@@ -73,6 +75,8 @@ class Agent(ABC):
 
     async def run(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
         """A failed run is returned too, with `stop_reason` "error". Only wrong usage or settings raise."""
+        if outer := outer_run.get():
+            return await run_inside(outer, self, task, listeners)
         return await self.execute(task, listeners=listeners)
 
     def run_sync(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
@@ -92,11 +96,14 @@ class Agent(ABC):
         return await self.tools.run(ctx, name, arguments, offered)
 
     def _instructed(self, messages: Sequence[Message]) -> Sequence[Message]:
-        """A paradigm may have a field called `instructions` of its own, which it has put into the prompt already."""
-        text = self.instructions
-        if not (text and isinstance(text, str)) or any(text in text_of(message) for message in messages[:1]):
+        if not self.instructions or self._has_its_own("instructions"):
             return messages
-        return with_instruction(list(messages), text)
+        return with_instruction(list(messages), self.instructions)
+
+    def _has_its_own(self, name: str) -> bool:
+        """A paradigm that defines both `solve` and this attribute uses the attribute in its own way."""
+        kinds = [kind for kind in type(self).__mro__ if kind is not Agent and "solve" in vars(kind)]
+        return any(name in vars(kind) or name in get_annotations(kind) for kind in kinds)
 
     def with_tools(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> Self:
         """A copy that is offered `own()` and the `shared` tools, by default all, unless `tool_names` says otherwise."""
@@ -112,7 +119,7 @@ class Agent(ABC):
         return cls(**{name: value for name, value in (older | options).items() if name in cls.option_names()})
 
     def options(self) -> Json:
-        return {name: getattr(self, name) for name in self.option_names()}
+        return {name: getattr(self, name) for name in self.option_names() if not ismethod(getattr(self, name))}
 
     async def execute(
         self,
@@ -144,7 +151,7 @@ class Agent(ABC):
                 listeners=(meter,) if meter else (*recorders, *listeners),
                 background_listeners=tuple(background_listeners),
                 model=self.model,
-                temperature=self.temperature,
+                temperature=self.temperature if _is_a_temperature(self.temperature) else None,
                 prompt_overlay=self.prompt_overlay or {},
                 seam=seam or Seam(),
                 ask_user=ask_user,
@@ -153,29 +160,12 @@ class Agent(ABC):
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
             ctx.emit(replace(start, parent=parent, expected=expected, prices=self.llm.prices if store else None))
-            await self._solve_and_report(ctx, task, meter)
+            await solve_and_report(ctx, type(self).__name__, lambda: self.solve(ctx, task), meter)
         return tally.response
 
-    async def _solve_and_report(self, ctx: RunContext, task: str, meter: Meter | None) -> None:
-        try:
-            answer = await (meter.supervise(lambda: self.solve(ctx, task)) if meter else self.solve(ctx, task))
-            if not isinstance(answer, Answer):
-                raise PlaygroundError(t("{agent}.solve must return an Answer.", agent=type(self).__name__))
-        except RunStopped:
-            ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
-        except (Exception, SystemExit) as error:
-            ctx.emit(RunEnd(answer="", stop_reason="error", error=redact(located(error))))
-            if isinstance(error, UsageError):
-                raise
-        except BaseException:
-            ctx.emit(RunEnd(answer="", stop_reason="interrupted"))
-            raise
-        else:
-            for number in citations.check(answer.text, ctx.happened(Retrieved))[1]:
-                ctx.notice("The answer cites [{number}], but no such passage was retrieved.", number=number)
-            cut = t("The reply was cut off at the token limit. Raise LLM_MAX_TOKENS, or ask for less.")
-            error_text = cut if answer.stop_reason == "truncated" else None
-            ctx.emit(RunEnd(answer=answer.text, stop_reason=answer.stop_reason, error=error_text))
+
+def _is_a_temperature(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 2
 
 
 def _checked_task(task: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
+from agent.registry import AGENTS
 from console.commands.options import Plugins
 from console.invocation import as_started
 from runtime.i18n import t
@@ -44,8 +45,9 @@ def run_project_tests(folder: Folder, as_json: AsJson = False) -> int:
     results = list(run_tests(folder))
     if as_json:
         screen.show_json([{"name": name, "passed": error is None, "error": error} for name, error in results])
-    for name, error in () if as_json else results:
-        screen.show_result(f"[{t('fail')}] {name}: {error}" if error else f"[{t('pass')}] {name}")
+    else:
+        for name, error in results:
+            screen.show_result(f"[{t('fail')}] {name}: {error}" if error else f"[{t('pass')}] {name}")
     return int(not results or any(error for _, error in results))
 
 
@@ -88,7 +90,8 @@ def copy(
         screen.say(t("{path} is there already, and is kept.", path=path), "dim")
     for path in written:
         screen.show_result(str(path))
+    agent = written[0].stem if len(written) == 1 and written[0].stem in AGENTS else "react"
     command = as_started(
-        f"playground eval {t('starter-en')} --agents react --prompts {_quoted(folder)} --against react"
+        f"playground eval {t('starter-en')} --agents {agent} --prompts {_quoted(folder)} --against {agent}"
     )
     screen.say(t("Edit a file, and then test your change: {command}", command=command))

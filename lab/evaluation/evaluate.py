@@ -44,8 +44,9 @@ class Evaluation:
             for key, task in zip(_keys_of(tasks), tasks, strict=True)
         ]
         runs = [run for runs in self._by_task for run in runs]
-        for progress in self._progress if fresh else ():
-            progress.forget({run.key for run in runs})
+        if fresh:
+            for progress in self._progress:
+                progress.forget({run.key for run in runs})
         self.total, self.done = len(runs), sum(run.key in run.progress.saved for run in runs)
 
     async def run(self, on_result: Callable[[Task, Result], None], listeners: Sequence[Listener] = ()) -> list[Result]:

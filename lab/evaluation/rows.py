@@ -78,11 +78,8 @@ async def line_up(variants: Variants, options: Json, listeners: Sequence[Listene
                 if entry.name == BASELINE:  # it has one prompt, so most folders make no difference to it
                     overlay = {name: text for name, text in overlay.items() if name == BASELINE}
                     prompts = prompts if overlay else ""
-                name = (
-                    kind.name
-                    + f"@{given}" * (len(variants.models) > 1)
-                    + f"+{prompts}" * (len(overlays) > 1 and bool(prompts))
-                )
+                name = f"{kind.name}@{given}" if len(variants.models) > 1 else kind.name
+                name += f"+{prompts}" if prompts and len(overlays) > 1 else ""
                 chosen = equal | ({"prompt_overlay": overlay} if overlay else {})
                 known = {option: value for option, value in chosen.items() if option in kind.option_names()}
                 entrants[name] = Entrant(Row(name, kind.name, model, prompts), kind, llm, known, plugin)

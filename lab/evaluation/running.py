@@ -14,7 +14,8 @@ from lab.scoring.grading import Judge, grade
 from lab.scoring.kinds import Verdict, scorer_for
 from lab.scoring.task import Task
 from runtime.errors import UsageError, located
-from runtime.events import Listener
+from runtime.events import Json, Listener
+from runtime.threads import within
 
 USUAL_BUDGET = Budget(calls=50, tokens=300_000, seconds=600)
 EMBEDDED_SECONDS = 1800  # on a slow laptop, an honest run of `plan` can take ten minutes
@@ -45,16 +46,16 @@ class Runner:
             and task.kind in (None, "number", "contains", "choice")
             and not (task.source or task.tool)
         )
-        tally = Tally()
+        tally, budget = Tally(), self.budget_of(entrant)
         # The embedded model serves one at a time, and no run should be timed waiting for it.
         async with self._embedded if entrant.is_embedded else self._on_a_server:
             try:
-                await _agent_of(entrant).execute(
+                await (await _agent_of(entrant, budget.seconds)).execute(
                     task.asked,
                     listeners=[tally, *listeners],
                     isolated=True,
                     expected=task.answers[0] if is_plain else None,
-                    budget=self.budget_of(entrant),
+                    budget=budget,
                 )
             except UsageError:  # such as a wrong key, which ends the experiment; a plugin's mistake is only its own
                 if not (entrant.plugin and tally.response.error):
@@ -71,11 +72,11 @@ class Runner:
         return result.graded(await grade(task, result.answer, result.sources, result.tools, self.judge), scorer)
 
 
-def _agent_of(entrant: Entrant) -> Agent:
+async def _agent_of(entrant: Entrant, seconds: float | None) -> Agent:
+    options: Json = entrant.options | ({"llm": entrant.llm} if entrant.llm.given_settings else {})  # a profile's client
+    if not entrant.plugin:
+        return entrant.kind(**options)
     try:
-        profile = {"llm": entrant.llm} if entrant.llm.given_settings else {}
-        return entrant.kind(**entrant.options | profile)
-    except (Exception, SystemExit) as error:
-        if not entrant.plugin:
-            raise
+        return await within(seconds, lambda: entrant.kind(**options))
+    except Exception as error:
         return failing_agent(entrant.row.agent, located(error))(llm=entrant.llm)

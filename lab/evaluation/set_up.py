@@ -16,7 +16,7 @@ from lab.scoring.grading import OWN_SCORERS, Judge
 from lab.scoring.task import Task
 from runtime.settings import get_settings
 
-_RUNS_THE_AGENT = ("agent", "llm", "tools", "rag", "database", "mcp_server")
+_RUNS_THE_AGENT = ("agent", "llm", "tools", "memory", "rag", "database", "runtime", "mcp_server")
 _CHANGES_NO_ANSWER = re.compile(r"playground_|line_|hf_|tiktoken_|llm_price_")
 
 

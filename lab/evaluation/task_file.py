@@ -10,8 +10,9 @@ from lab.scoring.task import LETTERS, SCORERS, Task
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
+from runtime.text.citations import is_from
 from runtime.text.json_lines import bad_line
-from runtime.text.records import QUESTION, SOURCE, Cells, read_records
+from runtime.text.records import QUESTION, Cells, read_records
 
 SUITES = Path(__file__).parent / "suites"
 MAX_TASKS = 10_000
@@ -22,7 +23,7 @@ _NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(Task.model_fields, ()) | {
     "answer": ("answers", "expected", "答案"),
     "id": ("编号", "編號"),
     "options": ("choices", "选项", "選項"),
-    "source": SOURCE,
+    "source": ("sources", "来源", "來源"),
     "tool": ("tools", "工具"),
     **{letter: (f"option {letter.lower()}", f"选项{letter.lower()}", f"選項{letter.lower()}") for letter in LETTERS},
 }
@@ -49,6 +50,25 @@ def read_tasks(name: str, warn: Callable[[str], None] = lambda text: None) -> li
     return tasks
 
 
+def with_real_sources(tasks: list[Task], kb: str, warn: Callable[[str], None]) -> list[Task]:
+    """Many data sets use `source` to say where a task came from, such as gsm8k. That is no document to cite."""
+    if not (named := dict.fromkeys(name for task in tasks if task.answers for name in task.source)):
+        return tasks
+
+    from rag.rag_store import get_rag_store
+
+    indexed = [document.source for document in get_rag_store().documents(kb)]
+    unknown = [name for name in named if not any(is_from(source, name) for source in indexed)]
+    ignored = {name for name in unknown if "://" in name or not re.search(r"\.[A-Za-z]\w{1,4}$", name)}
+    for name in unknown[:5]:
+        if name in ignored:
+            warn(t("The source {name} is no document of the knowledge base, and is ignored.", name=name))
+        else:
+            warn(t("The source {name} is not in the knowledge base, so no answer can cite it.", name=name))
+    kept = [[name for name in task.source if not (task.answers and name in ignored)] for task in tasks]
+    return [task.model_copy(update={"source": names}) for task, names in zip(tasks, kept, strict=True)]
+
+
 def _usual_form(record: Json) -> Json:
     fields, answer = dict(record), record.get("answer")
     if re.search("[\b\f]", f"{record.get('question')}{answer}"):  # what JSON makes of \frac and \begin
@@ -64,9 +84,10 @@ def _usual_form(record: Json) -> Json:
     elif isinstance(answer, str):
         if isinstance(record, Cells) and _ROUNDED.fullmatch(answer):
             raise ValueError(t("a spreadsheet has rounded the answer; format its column as text"))
-        if isinstance(record, Cells) and record.has_decimal_commas:
-            answer = re.sub(r"^(-?\d+),(\d+)(?![\d,.])", r"\1.\2", answer)
         fields["answer"] = re.sub(r"(?s).*#### *(?=.{1,40}$)", "", answer.strip())  # GSM8K has the working first
+    if isinstance(record, Cells) and record.has_decimal_commas:
+        for name in fields.keys() & {"answer", "accepted"}:
+            fields[name] = re.sub(r"((?:^|\|) *-?\d+),(\d+)(?![\d,.])", r"\1.\2", fields[name])
     return fields
 
 

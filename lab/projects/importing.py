@@ -22,7 +22,7 @@ from runtime.text.decoding import decode
 
 OUR_ROOT = Path(__file__).resolve().parents[2]
 _OUR_PACKAGES = {"console", "web", "lab", "agent", "tools", "memory", "rag", "database", "llm", "runtime"}
-_READS_FOR_ITS_CALLER = "runtime.context"  # ctx.prompt
+_READ_FOR_THEIR_CALLER = ("runtime.context", "runtime.text.text_file", "agent.core.team")  # as ctx.prompt does
 _LARGEST_DIGESTED = 20_000_000
 _numbers = itertools.count(1)
 _packages: dict[str, "Package"] = {}
@@ -51,8 +51,7 @@ class Package:
         return str(getattr(value, "__module__", "")).partition(".")[0] == self.name
 
     def note(self, path: str) -> None:
-        if path not in self.files:
-            self.files[path] = digest_of(Path(path))
+        self.files[path] = digest_of(Path(path))
 
     def has_module(self, name: str, asked_by: str) -> bool:
         """It goes by the whole name, so a project may have a tools.py and still import our tools.tool."""
@@ -127,7 +126,7 @@ def _package_calling(frame: FrameType | None) -> Package | None:
     while frame:
         module = str(frame.f_globals.get("__name__"))
         top = module.partition(".")[0]
-        if top in _packages or (top in _OUR_PACKAGES and module != _READS_FOR_ITS_CALLER):
+        if top in _packages or (top in _OUR_PACKAGES and module not in _READ_FOR_THEIR_CALLER):
             return _packages.get(top)
         frame = frame.f_back
     return None

@@ -6,20 +6,21 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 from agent.core.agent import Agent
 from agent.core.response import Answer
 from agent.registry import AGENTS, AgentEntry
-from lab.projects.importing import Package
+from lab.projects.importing import Package, digest_of
 from lab.scoring.grading import OWN_SCORERS, OwnScorer
 from lab.scoring.task import SCORERS
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError, describe
 from runtime.i18n import t
 from runtime.text.names import checked_name
-from runtime.threads import within
+from runtime.threads import run_blocking, within
 from tools.tool import FunctionTool, Tool
 from tools.tool_manager import get_tool_manager
 
@@ -50,7 +51,10 @@ def load_plugins(paths: Sequence[Path], on_problem: Callable[[str], None] | None
     plugins = [Plugin(name, path, Package(path if path.is_dir() else path.parent)) for name, path in _named(new)]
     for plugin in plugins:
         try:
-            within(MAX_LOADING_SECONDS, lambda plugin=plugin: _read(plugin)) if on_problem else _read(plugin)  # type: ignore[misc]
+            if on_problem:
+                run_blocking(within(MAX_LOADING_SECONDS, partial(_read, plugin)))
+            else:
+                _read(plugin)
         except (Exception, SystemExit) as error:
             plugin.problem = _problem(plugin, error)
             if not on_problem or not plugin.path.exists():
@@ -63,6 +67,14 @@ def load_plugins(paths: Sequence[Path], on_problem: Callable[[str], None] | None
     for plugin in plugins:
         _register(plugin, taken, side_by_side=side_by_side and plugin.path.is_dir())
         PLUGINS.append(plugin)
+
+
+def check_unchanged() -> None:
+    """In the menu, a plugin may be edited after it was loaded. Its old code must not be measured as the new."""
+    for plugin in PLUGINS:
+        for path, digest in plugin.files_at_import.items():
+            if path.endswith(".py") and digest_of(Path(path)) != digest:
+                raise UsageError(t("{path} has changed since it was loaded. Start the playground again.", path=path))
 
 
 def failing_agent(called: str, problem: str) -> type[Agent]:
@@ -132,7 +144,7 @@ def _is_a_tool(value: object) -> bool:
 
 def _as_tool(value: Callable[..., object]) -> Tool:
     made = value() if inspect.isclass(value) else value
-    return made if isinstance(made, Tool) else FunctionTool(value)
+    return made if isinstance(made, Tool) else FunctionTool(value, may_loop=True)
 
 
 def _declared(modules: list[ModuleType], name: str) -> list[Callable[..., object]] | None:
@@ -145,15 +157,19 @@ def _declared(modules: list[ModuleType], name: str) -> list[Callable[..., object
 
 def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> None:
     """Side by side, each folder's agents carry its name, and its tools are theirs alone."""
-    for kind in plugin.agents:
-        name = kind.name if plugin.problem else kind.name.lower()
-        if side_by_side or taken[name.lower()] > 1:
-            kind.name = name = f"{plugin.name}/{name}" if not plugin.problem or name in AGENTS else name
-        if plugin.path.is_dir():
-            kind.brings_tools, kind._project_tools = True, plugin.tools
-        AGENTS[name] = AgentEntry(name, kind, title=name, project=plugin.name)
     if not (side_by_side and plugin.agents):
         plugin.shared_tools = list(map(get_tool_manager().register, plugin.tools))
+    a_tool_name_was_taken = plugin.shared_tools != [tool.name for tool in plugin.tools]
+    for kind in plugin.agents:
+        name = kind.name.lower()
+        if plugin.problem and name not in AGENTS:
+            name = plugin.name
+        elif side_by_side or taken[name] > 1:
+            kind.name = name = f"{plugin.name}/{name}"
+        if plugin.path.is_dir() or a_tool_name_was_taken:
+            kind._project_tools = plugin.tools
+        kind.brings_tools |= plugin.path.is_dir()
+        AGENTS[name] = AgentEntry(name, kind, title=name, project=plugin.name)
     for scorer in plugin.scorers:
         name = getattr(scorer, "__name__", "scorer").lower()
         if not (side_by_side and plugin.agents) and name not in (*SCORERS, *OWN_SCORERS):

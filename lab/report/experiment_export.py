@@ -35,10 +35,18 @@ def check_output(path: Path, tasks: Path | None = None) -> None:
 
 def write_experiment(experiment: Experiment, path: Path, runs: RunStore) -> None:
     if path.suffix.lower() == ".csv":
+        lines = _marks(experiment) if experiment.kind == "evaluation" else _answers(experiment)
         with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles Chinese
-            csv.writer(file).writerows([_cell(value) for value in line] for line in _marks(experiment))
+            csv.writer(file).writerows([_cell(value) for value in line] for line in lines)
     else:
         path.write_text(_page(experiment, runs), encoding="utf-8")
+
+
+def _answers(experiment: Experiment) -> list[list[object]]:
+    """A line for each run of a comparison."""
+    names = ["row", "agent", "model", "sample", "answer", *(["extracted", "correct"] if experiment.is_scored else [])]
+    names += ["stop_reason", "requests", "tool_calls", "tokens", "seconds", "cost", "run_id"]
+    return [list(names), *([getattr(result, name) for name in names] for result in experiment.results)]
 
 
 def _marks(experiment: Experiment) -> list[list[object]]:

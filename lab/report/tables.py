@@ -21,7 +21,9 @@ def verdict(result: Result, limit: int = 200) -> str:
     """The verdict, with what it rests on."""
     words = {"failed": t("failed"), "unscored": t("unscored"), "right": t("right"), "wrong": t("wrong")}
     grounds = [result.answer] if result.failed else [one_line(result.extracted, limit), result.reason]
-    word = words[outcome(result)] + f" ({t('judged by a model')})" * (result.scorer == "judge" and not result.failed)
+    word = words[outcome(result)] + (
+        f" ({t('judged by a model')})" if result.scorer == "judge" and not result.failed else ""
+    )
     return ": ".join([word, " | ".join(filter(None, grounds))]).removesuffix(": ")
 
 
@@ -57,15 +59,17 @@ def accuracy_table(summaries: Sequence[Summary]) -> Table:
             wins=one.wins,
             losses=one.losses,
         )
-        return f"{one.against}: " * bool(others) + text if one.verdict in verdicts else ""
+        if one.verdict == "baseline":
+            return ""
+        return f"{one.against}: {text}" if others else text
 
     return _table(
         summaries,
         (t("Agent"), lambda one: one.row),
         (t("Accuracy"), lambda one: f"{one.accuracy:.0%} ({one.correct}/{one.runs})"),
         (t("95% interval"), lambda one: f"{one.interval[0]:.0%} - {one.interval[1]:.0%}"),
-        (t("Spread"), lambda one: f"{one.spread:.0%}" * repeated),
-        (t("Repeats agree"), lambda one: f"{one.agreement:.0%}" * repeated),
+        (t("Spread"), lambda one: f"{one.spread:.0%}" if repeated else ""),
+        (t("Repeats agree"), lambda one: f"{one.agreement:.0%}" if repeated else ""),
         (t("Against {name}", name=t("its baseline") if others else baseline), against),
         (t("Unscored"), lambda one: one.unscored),
         (t("Errors"), lambda one: one.errors),

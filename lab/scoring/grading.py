@@ -19,11 +19,12 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.citations import is_from
 from runtime.text.strings import head_and_tail
-from runtime.threads import in_thread
+from runtime.threads import within
 
 OwnScorer = Callable[[str, Json], object]
 Judge = tuple[LLMClient, str | None]  # a client, and its model
 
+OWN_SCORER_SECONDS = 60
 OWN_SCORERS: dict[str, OwnScorer] = {}  # from plugins, by name
 
 
@@ -68,7 +69,7 @@ async def _ask_the_judge(task: Task, reply: str, llm: LLMClient, model: str | No
 
 async def _own_verdict(scorer: OwnScorer, task: Task, reply: str) -> Verdict:
     try:
-        correct = await in_thread(lambda: scorer(reply, task.model_dump()))
+        correct = await within(OWN_SCORER_SECONDS, lambda: scorer(reply, task.model_dump()))
     except Exception as error:
         return Verdict(reason=t("The scorer failed: {reason}", reason=located(error)))
     if correct not in (True, False, None):

@@ -91,11 +91,11 @@ def read_number(reply: str, question: str = "") -> Quantity | None:
 def _the_one_meant(found: list[Quantity], text: str, question: str, *, is_marked: bool) -> Quantity | None:
     if (HEDGE.search(text) or _SEVERAL.search(text)) and not all(one.equals(found[0]) for one in found):
         return None
-    if _SUM.fullmatch(text) and (len(found) > 1 or text.rstrip(".") in question):
+    given = {one.value for one in quantities(question)}
+    if _SUM.fullmatch(text) and (len(found) > 1 or (text.rstrip(".") in question and len(given) == 1)):
         return None  # a sum that is still to be done
     if is_marked and re.match(r"(?:\W|about|approximately|约)*[\d负]", text):
         return found[0]
-    given = {one.value for one in quantities(question)}
     new = [one for one in found if one.value not in given] or found
     return ([one for one in new if not re.search(rf"\b(?:in|on) [A-Z][\w ]*{re.escape(one.written)}", text)] or new)[-1]
 
@@ -182,11 +182,14 @@ def _is_one_of_several(sentence: str, wanted: str) -> bool:
 
 
 def _contains(words: str, wanted: str, *, alone: bool = False) -> bool:
-    """Spaces inside do not count, so that U.S.A. is USA, J.K. is J. K., and 15,486 is 15486."""
-    pattern = " ?".join(map(re.escape, wanted.replace(" ", "")))
-    if alone:
-        return bool(re.fullmatch(rf"(?:the |an? )?{pattern}", words))
-    return bool(pattern and re.search(rf"(?<![a-z0-9.-]){pattern}(?![a-z0-9.+#])", words))
+    """Spaces count only between digits. So U.S.A. is USA and J.K. is J. K., but 2, 3 is not 23."""
+
+    def ungrouped(text: str) -> str:
+        return re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text)  # as words, 15,486 has become 15 486
+
+    pattern = " ?".join(map(re.escape, re.findall(r"\d+(?: \d+)*|\S", ungrouped(wanted))))
+    around = "(?:the |an? )?{}$" if alone else ".*(?<![a-z0-9.-]){}(?![a-z0-9.+#])"
+    return bool(pattern) and any(re.match(around.format(pattern), text) for text in (words, ungrouped(words)))
 
 
 def _words(text: str) -> str:

@@ -91,7 +91,8 @@ def in_digits(text: str) -> str:
     part = rf"(?i)\b(?:and )?(a|one|two|three|four|five|seven|nine)[ -]({'|'.join(_PARTS)})s?\b"
     text = re.sub(part, as_fraction, text)
     text = re.sub(r"(?i)\bhalf\b|一半", "1/2", alpha2digit(text, "en", 0))
-    word = rf"(?!点|一[共定起些样直般])[{_CHINESE_DIGITS}]{{1,30}}?(?=千[米克]|点(?![{_CHINESE_DIGITS}])|[^{_CHINESE_DIGITS}]|$)"
+    digit = f"[{_CHINESE_DIGITS}]"  # but 一共 is no number, and neither is the 千 of 千米 or the 点 of 三点
+    word = rf"(?!点|一[共定起些样直般]){digit}{{1,30}}?(?=千[米克]|点(?!{digit})|(?!{digit}))"
     text = re.sub(rf"(?<![\d{_CHINESE_DIGITS}])(?!百分之){word}", _chinese_number, text)
     return re.sub(r"(\d+)分之(\d+)", r"\2/\1", text)
 

@@ -79,8 +79,14 @@ class Task(BaseModel):
     def answers(self) -> list[str]:
         """With options, their letters."""
         given = [one for one in (self.answer, *self.accepted) if one]
+        if not self.options:
+            return given
         letters = dict(zip(self.options, LETTERS, strict=False))
-        return [letters.get(one) or plain(one).strip("(). ").upper() for one in given] if self.options else given
+        as_letters = [plain(one).strip("(). ").upper() for one in given]
+        return [
+            one if one in letters.values() else letters.get(text, one)
+            for one, text in zip(as_letters, given, strict=True)
+        ]
 
     @property
     def is_scored(self) -> bool:

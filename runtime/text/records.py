@@ -17,7 +17,6 @@ from runtime.text.text_file import read_text
 Names = Mapping[str, Sequence[str]]  # each field, and what else people call it
 
 QUESTION = ("questions", "task", "query", "问题", "問題", "题目", "題目")
-SOURCE = ("sources", "file", "files", "来源", "來源", "文件")
 
 
 class Cells(dict[str, object]):

@@ -2,8 +2,11 @@
 
 import pytest
 
+from agent.core.agent import Agent
+from agent.core.response import Answer
 from agent.plan_and_solve_agent import PlanAndSolveAgent
 from agent.react_agent import ReActAgent
+from llm.messages import user
 from llm.scripted import ScriptedLLM, tool_call
 from runtime.errors import UsageError
 from tests.support import ROOT
@@ -27,6 +30,26 @@ def test_temperature_and_instructions_reach_every_call():
     assert [(one["temperature"], one["messages"][0]["content"].count("Rhyme.")) for one in llm.requests] == [(0, 1)] * 3
     with pytest.raises(UsageError, match="from 0 to 2"):
         ReActAgent(temperature=3)
+
+
+def test_a_subclass_may_set_them_and_a_paradigm_that_has_its_own_keeps_it():
+    class Poet(ReActAgent):
+        instructions, temperature = "Rhyme.", 0.2
+
+    class Annealer(Agent):
+        name, temperature = "annealer", 100
+
+        def instructions(self):
+            return "Cool down."
+
+        async def solve(self, ctx, task):
+            return Answer.of(await self.ask(ctx, "llm", [user(f"{self.instructions()} {self.temperature}")]))
+
+    llm = ScriptedLLM(["ok", "ok"])
+    assert [kind(llm=llm, tools=[]).run_sync("x").ok for kind in (Poet, Annealer)] == [True, True]
+    poet, annealer = llm.requests
+    assert (poet["temperature"], poet["messages"][0]["content"].endswith("Rhyme.")) == (0.2, True)
+    assert ("temperature" in annealer, annealer["messages"]) == (False, [user("Cool down. 100")])
 
 
 @pytest.mark.slow

@@ -117,3 +117,14 @@ def test_the_request_for_a_marked_answer_is_in_the_language_of_the_task():
     assert [mark in ending for mark, ending in zip(("Final answer", "最终答案", "最終答案"), endings, strict=True)] == [
         True
     ] * 3
+
+
+def test_a_letter_is_an_option_before_it_is_a_text():
+    assert read("a.csv", "question,A,B,C,answer\nBlood group?,O,A,B,B")[0].answers == ["B"]
+
+
+def test_a_source_that_names_a_data_set_is_ignored(cli, model):
+    model.otherwise = "42"
+    read("a.csv", "question,answer,source\nq,42,gsm8k")
+    done = cli("eval", "a.csv", "--agents", "direct", "--json")
+    assert (json.loads(done.stdout)["results"][0]["correct"], "is ignored" in done.stderr) == (True, True)

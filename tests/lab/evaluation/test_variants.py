@@ -203,7 +203,8 @@ def test_a_wrong_option_is_refused_before_anything_runs(cli, model, options):
 
 def test_experiments_are_listed_and_a_newer_or_damaged_one_is_refused(cli, model, home):
     model.otherwise = "42"
-    first = cli("compare", "6*7", *REACT, "--expect", 42).stdout
+    first = cli("compare", "6*7", *REACT, "--expect", 42, "-o", "both.csv").stdout
+    assert Path("both.csv").read_text("utf-8-sig").splitlines()[2].startswith("react,react,scripted,1,42,42,True")
     assert cli("experiments", "show", "last").stdout == first
     evaluated(cli, "--agents", "direct")
     newest, oldest = json.loads(cli("experiments", "list", "--json").stdout)

@@ -86,20 +86,28 @@ def test_a_class_is_marked_and_each_bad_submission_fails_alone(cli, monkeypatch)
         "class/swallows/a.py",
         "while True:\n    try: await self.ask(ctx, 'llm', [user('x')])\n    except Exception: pass",
     )
+    write_agent("class/number/a.py", "return Answer(42)")
+    write_agent("class/unborn/a.py", "pass")
+    write(
+        "class/unborn/b.py",
+        "from a import Mine\ndef init(self, **options):\n    while True: pass\nMine.__init__ = init",
+    )
     write("class/hangs/a.py", "while True: pass")
     write("class/typo/a.py", "def (")
     write("class/zipped.zip", "PK")
-    limits = ("--max-seconds", 3, "--max-calls", 3, "--limit", 1)
+    limits = ("--max-seconds", 4, "--max-calls", 3, "--limit", 1)
     found = marks(cli, "--plugin", *sorted(Path("class").iterdir()), *limits, "-o", "marks.csv")
-    assert (found.pop("ann/mine"), len(found), set(found.values())) == (1, 10, {0})
+    assert (found.pop("ann/mine"), len(found), set(found.values())) == (1, 12, {0})
     rows = {row["row"]: row for row in csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())}
     assert (rows["bo/mine"]["1 answer"], rows["swallows/mine"]["requests_per_task"]) == ("7", "3")
     causes = {
         "exits/mine": "SystemExit",
         "misnames/mine": "no tool called tell",
-        "sleeps/mine": "--max-seconds 3",
-        "spins/mine": "--max-seconds 3",
+        "sleeps/mine": "--max-seconds 4",
+        "spins/mine": "--max-seconds 4",
         "swallows/mine": "--max-calls 3",
+        "number/mine": "holds a text",
+        "unborn/mine": "TimeoutError",
         "hangs": "still running",
         "typo": "SyntaxError",
         "zipped.zip": "neither",
@@ -183,3 +191,17 @@ def test_lines_of_parallel_phases_say_whose_they_are(cli):
     assert sorted(line for line in trace.splitlines() if "Result" in line) == [
         f"[attempt {n}] Result: 41" for n in (1, 2, 3)
     ]
+
+
+def test_an_agent_that_starts_another_is_held_to_the_same_model_and_budget(cli, model):
+    write_agent("a.py", "while True: await DirectAgent().run(task)", top="from agent.direct_agent import DirectAgent")
+    done = json.loads(cli("run", "mine", "x", "--plugin", "a.py", "--model", "m", "--max-calls", 2, "--json").stdout)
+    assert ([request["model"] for request in model.requests], done["usage"]["output_tokens"]) == (["m", "m"], 14)
+    assert cli("runs", "show", done["run_id"]).returncode == 0
+
+
+def test_single_files_with_one_tool_name_each_use_their_own(cli):
+    for student, number in (("ann", 7), ("bo", 42)):
+        tool = f"def tell() -> int:\n    'Tell.'\n    return {number}"
+        write_agent(f"class/{student}.py", "return Answer((await self.call_tool(ctx, 'tell')).result)", top=tool)
+    assert marks(cli, "--plugin", "class/*", "--agents", "mine") == {"direct": 0, "ann/mine": 0, "bo/mine": 2}

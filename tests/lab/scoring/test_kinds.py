@@ -105,6 +105,8 @@ def test_scoring(answer, expected, right):
         ("Final answer: x^2 - 1", "x^2+1", WRONG),
         ("Final answer: May 12, 1990", "12 May 1990", RIGHT),
         ("Final answer: May 1990", "12 May 1990", WRONG),
+        ("Final answer: 23", "2, 3", WRONG),
+        ("(12, 3)", "(1, 23)", WRONG),
         ("24 cm²", "24", RIGHT),
         ("24 cm^2", "24 cm²", RIGHT),
         ("\\boxed{9\\,500}", "9500", RIGHT),
@@ -179,6 +181,10 @@ def test_scoring(answer, expected, right):
 def test_a_reply_is_right_wrong_or_unscored(reply, expected, verdict):
     question = OPTIONS if len(expected) == 1 and expected.isalpha() else "What is 10/4?"
     assert verdict_on(reply, expected, question=question).correct is verdict
+
+
+def test_a_fraction_from_the_question_can_be_the_answer():
+    assert is_correct("Final answer: 3/4", "3/4", question="Which is larger, 3/4 or 2/3?")
 
 
 def test_the_kind_follows_from_the_expected_answer():
