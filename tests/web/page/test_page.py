@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from lab.projects.new import new_project
+from lab.projects.plugins import load_plugins
 from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call, chunks, refuse
@@ -150,7 +152,7 @@ def test_a_comparison_is_side_by_side_and_its_runs_are_listed(api, model, visit)
     page.fill("#comparison [name=expected]", "42")
     page.fill("#comparison textarea", "6*7?")
     page.keyboard.press("Enter")
-    expect(page.locator("#verdict td:nth-child(3)")).to_have_text(["no", "yes"])
+    expect(page.locator("#verdict td:nth-child(3)")).to_have_text(["wrong: 41", "right: 42"])
     expect(page.locator("#columns .markdown")).to_have_text(["41", "42"])
     assert page.locator("#run1").bounding_box()["y"] == page.locator("#run2").bounding_box()["y"]
     with page.expect_download() as saved:
@@ -159,6 +161,20 @@ def test_a_comparison_is_side_by_side_and_its_runs_are_listed(api, model, visit)
     page.click("nav [href='#runs']")
     page.locator("#run-list").get_by_text("Delete").first.click()
     expect(page.locator("#run-list .entry")).to_have_count(1)
+
+
+def test_the_agents_of_projects_can_be_asked_and_compared(api, model, visit, tmp_path):
+    for student in ("ann", "bo"):
+        new_project(tmp_path / student)
+    load_plugins([tmp_path / "ann", tmp_path / "bo"])
+    model.otherwise = lambda body: {"word": "bee", "letter": "e"} if "response_format" in body else "Two."
+    page = visit(api)
+    ask(page, "How many?", "bo/mine")
+    expect(page.locator("#turns .markdown")).to_have_text("Two.")
+    page.click("nav [href='#compare']")
+    page.fill("#comparison textarea", "How many?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#verdict td:first-child")).to_have_text(["direct", "ann/mine", "bo/mine"])
 
 
 def test_memories_belong_to_the_chosen_session(api, visit):
