@@ -6,13 +6,14 @@ conversations. The knowledge base is a tool, for when the model wants it.
 Good at: follow-ups and corrections, where a message makes sense only with what came before.
 
 Bad at: very long conversations. The model remembers nothing by itself: the history is sent again with every turn,
-and the oldest exchanges drop out once it no longer fits.
+and once it no longer fits, only a summary of the oldest exchanges is kept.
 """
 
 from dataclasses import dataclass, field
 
-from agent.core.agent import NOT_AN_OPTION, Agent
+from agent.core.agent import Agent
 from agent.core.conversation import Conversation
+from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
 from agent.parts.persona import with_persona
 from agent.parts.recall import with_memories
@@ -45,7 +46,7 @@ class ChatAgent(Agent):
     async def take_turn(self, ctx: RunContext, instruction: str, task: str, preface: str = "") -> Answer:
         ctx.keep("memory", lambda: self.memory)  # for the memory tools
         instruction = await with_persona(ctx, self.llm, instruction, self.hide_model)
-        history = await self.conversation.history(ctx, self.llm)
+        history = await self.conversation.history(ctx, self)
         # What changes from turn to turn goes with the new message, so the start of the prompt stays as it was cached.
         message = preface + await with_memories(ctx, self.memory, self.llm, task)
         messages = [system(instruction), *history, user(message)]

@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from agent.core.agent import NOT_AN_OPTION, Agent
-from agent.core.conversation import Conversation, words_only
+from agent.core.agent import Agent
+from agent.core.conversation import Conversation
+from agent.core.history import words_only
+from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
 from agent.parts.call_plan import CallPlan, PlannedCall, run_calls
 from agent.parts.traditional_chinese import in_users_script, script_rule
@@ -39,7 +41,7 @@ class OrchestratorAgent(Agent):
     conversation: Conversation = field(default_factory=Conversation, metadata=NOT_AN_OPTION)
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        history = words_only(await self.conversation.history(ctx, self.llm))
+        history = words_only(await self.conversation.history(ctx, self))
         tools = await self.tools.offer(ctx, self.tool_names)
 
         question = await self._rewrite(ctx, task, history)

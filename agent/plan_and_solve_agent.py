@@ -13,7 +13,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from agent.core.agent import Agent, before_it_existed
+from agent.core.agent import Agent
+from agent.core.options import before_it_existed
 from agent.core.response import Answer
 from agent.parts.evidence import every_call_failed
 from agent.prompts import prompt

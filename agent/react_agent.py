@@ -5,13 +5,14 @@ calculating with it. It notices a failed tool call and tries another way.
 
 Bad at: long tasks. It has no plan, so it can wander or go in circles, and every step resends all the steps before it.
 
-This is the only tool loop in the project. The other paradigms call it.
+The other paradigms that call tools use this same loop.
 """
 
 from dataclasses import dataclass
 
 from agent.core.agent import Agent
 from agent.core.response import Answer
+from agent.core.summaries import LoopSummary
 from agent.parts.repeats import RepeatGuard
 from agent.prompts import prompt
 from llm.messages import Message, system, user
@@ -35,11 +36,11 @@ async def think_act_observe(
     If `ends_with` names a tool, its result ends the loop. That is how one agent hands over to another.
     """
     tools = await agent.tools.offer(ctx, agent.tool_names)
-    repeats = RepeatGuard(ctx)
+    repeats, summary = RepeatGuard(ctx), LoopSummary(agent, ctx, messages, tools)
 
     for _ in range(agent.max_steps):
         # Think. The model chooses: a thought with tool calls, or the answer.
-        reply = await agent.ask(ctx, role, messages, tools)
+        reply = await agent.ask(ctx, role, await summary.fitted(), tools)
         messages.append(reply.message)
         if not reply.tool_calls:
             return Answer.of(reply)
@@ -55,15 +56,12 @@ async def think_act_observe(
                 return Answer(result.result)
         if repeats.is_stuck:
             ctx.notice("The model keeps repeating a call, so it is asked for its best answer so far.")
-            return await _best_answer_so_far(agent, ctx, role, messages, "repeating")
+            why: StopReason = "repeating"
+            break
+    else:
+        limit, why = agent.max_steps, "step_limit"
+        ctx.notice("The step limit ({limit}) is reached, so the model is asked for its best answer.", limit=limit)
 
-    ctx.notice("The step limit ({limit}) is reached, so the model is asked for its best answer.", limit=agent.max_steps)
-    return await _best_answer_so_far(agent, ctx, role, messages, "step_limit")
-
-
-async def _best_answer_so_far(
-    agent: Agent, ctx: RunContext, role: str, messages: list[Message], why: StopReason
-) -> Answer:
-    reply = await agent.ask(ctx, role, [*messages, user(prompt(ctx, "last_answer"))])  # no tools this time
+    reply = await agent.ask(ctx, role, [*await summary.fitted(), user(prompt(ctx, "last_answer"))])  # with no tools
     messages.append(reply.message)
     return Answer.of(reply, why)

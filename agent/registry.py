@@ -25,6 +25,7 @@ class AgentEntry:
     examples: tuple[str, ...] = ()  # tasks that suit it
     converses: bool = False  # the menu opens a conversation with it, in place of asking for one task
     compared: bool = True  # it takes part in a comparison that names no agents
+    gives_way: bool = False  # to a plugin of the same name, since plugins could have that name before it did
     project: str = ""  # the name of the plugin that it is from
 
     def load(self) -> "type[Agent]":
@@ -69,6 +70,41 @@ _BUILT_IN = (
         compared=False,
     ),
     AgentEntry(
+        "code",
+        "agent.code_agent:CodeAgent",
+        translate_later("Code: write a program, run it, read its output"),
+        examples=(
+            translate_later("What is the sum of all the prime numbers below 10000?"),
+            translate_later("I save 2750 a year at 3.2% interest. How much do I have after 25 years?"),
+        ),
+        compared=False,
+        gives_way=True,
+    ),
+    AgentEntry(
+        "vote",
+        "agent.vote_agent:VoteAgent",
+        translate_later("Vote: answer several times, take the commonest answer"),
+        examples=(translate_later("Mia is 3 times as old as Leo, and in 8 years twice as old. How old is Mia?"),),
+        compared=False,
+        gives_way=True,
+    ),
+    AgentEntry(
+        "reflexion",
+        "agent.reflexion_agent:ReflexionAgent",
+        translate_later("Reflexion: try, run tests, learn the lesson, try again"),
+        examples=(translate_later("Write a Python function pack(text). pack('aaabcc') gives 'a3bc2'."),),
+        compared=False,
+        gives_way=True,
+    ),
+    AgentEntry(
+        "tree",
+        "agent.tree_agent:TreeAgent",
+        translate_later("Tree of Thoughts: propose, value, back up"),
+        examples=(translate_later("Use each of the numbers 2 5 7 9 once, with + - * / and brackets, to make 24."),),
+        compared=False,
+        gives_way=True,
+    ),
+    AgentEntry(
         "orchestrator",
         "agent.orchestrator_agent:OrchestratorAgent",
         translate_later("Orchestrator: plan all the tool calls, run them at once"),
@@ -103,7 +139,8 @@ _BUILT_IN = (
         compared=False,
     ),
 )
-AGENTS = {entry.name: entry for entry in _BUILT_IN}
+BUILT_IN = {entry.name: entry for entry in _BUILT_IN}
+AGENTS = dict(BUILT_IN)  # with those of the plugins
 
 
 def agent_class(name: str) -> "type[Agent]":
@@ -133,8 +170,25 @@ def entries_called(name: str) -> list[AgentEntry]:
     return entries
 
 
+def class_of_recorded(name: str, is_built_in: bool) -> "type[Agent]":
+    """A plugin may have the name of a built-in agent, so a run says which of the two made it."""
+    if not (name in BUILT_IN and BUILT_IN[name].gives_way):
+        return agent_class(name)
+    if is_built_in:
+        return BUILT_IN[name].load()
+    if AGENTS.get(name) is BUILT_IN[name]:
+        raise UsageError(t("This run is by a plugin's own {name} agent. Load that with --plugin.", name=name))
+    return agent_class(name)
+
+
 def check_options(kinds: "Iterable[type[Agent]]", options: Mapping[str, object]) -> None:
     """Each option must be for at least one of the agents, or the user would think that it had an effect."""
     known = {name for kind in kinds for name in kind.option_names()}
     if unused := [name for name in options if name not in known]:
-        raise UsageError(t("--{name} is for another agent. Leave it out.", name=unused[0]))
+        raise UsageError(
+            t(
+                "The option {name} is for another agent. Leave it out, or choose from: {known}.",
+                name=unused[0],
+                known=", ".join(sorted(known)),
+            )
+        )

@@ -9,9 +9,11 @@ Bad at: a request that needs two members, since only one answers. Each hand-off 
 
 from dataclasses import dataclass, field, replace
 
-from agent.core.agent import NOT_AN_OPTION, Agent
+from agent.core.agent import Agent
 from agent.core.callback import Callback, CallbackSeam
-from agent.core.conversation import Conversation, words_only
+from agent.core.conversation import Conversation
+from agent.core.history import words_only
+from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
 from agent.core.team import DEFAULT_TEAM, Member
 from agent.prompts import prompt
@@ -55,7 +57,7 @@ class TeamAgent(Agent):
         return super().options() | {"team": self.team.model_dump()}
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        history = [*words_only(await self.conversation.history(ctx, self.llm)), user(task)]
+        history = [*words_only(await self.conversation.history(ctx, self)), user(task)]
         member, hand_offs = self.team, 0
         while True:
             reachable = self.team.reachable_from(member)

@@ -60,7 +60,7 @@ def variants_of(
     return Variants(agents, list(listed), overlays, against)
 
 
-def _prepare(design: Design) -> tuple[list[Entrant], Runner]:
+def prepare(design: Design) -> tuple[list[Entrant], Runner]:
     check_unchanged()
     offer_setup()
     entrants = asyncio.run(line_up(design.variants, design.options, [screen.NoticesOnce()]))
@@ -89,7 +89,7 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
         check_output(output)
     elif output:
         check_target(output)
-    task, (entrants, runner) = Task(id="1", question=question, answer=expected), _prepare(design)
+    task, (entrants, runner) = Task(id="1", question=question, answer=expected), prepare(design)
     rows, done, warnings = [entrant.row for entrant in entrants], list[Entry](), Warnings()
     label = t("Comparing {agents} on {model}", agents=", ".join(row.name for row in rows), model=_models(entrants))
     with screen.progress(label, len(rows) * design.repeat) as move_to:
@@ -107,7 +107,7 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
         screen.show_json([entry.to_json() for entry in entries])
     else:
         show_experiment(experiment)
-    return _keep(experiment, output)
+    return keep(experiment, output)
 
 
 def run_evaluation(
@@ -116,7 +116,17 @@ def run_evaluation(
     tasks = with_real_sources(read_tasks(file, screen.warn)[:limit], design.options["knowledge_base"], screen.warn)
     if output:
         check_output(output, Path(file))
-    entrants, runner = _prepare(design)
+    experiment = evaluate_tasks(Path(file).name, tasks, *prepare(design), design, fresh=fresh)
+    if as_json:
+        screen.show_json(experiment.to_json())
+    else:
+        show_experiment(experiment)
+    return keep(experiment, output)
+
+
+def evaluate_tasks(
+    title: str, tasks: list[Task], entrants: list[Entrant], runner: Runner, design: Design, *, fresh: bool
+) -> Experiment:
     evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh)
     if done := evaluation.done:
         screen.say(
@@ -143,17 +153,10 @@ def run_evaluation(
 
     rows, against = [entrant.row for entrant in entrants], design.variants.against
     judge = (runner.judge[1] or design.judge or "") if any(task.kind == "judge" for task in tasks) else ""
-    experiment = Experiment(
-        "evaluation", Path(file).name, rows, Question.all_of(tasks), results, design.repeat, against, judge
-    )
-    if as_json:
-        screen.show_json(experiment.to_json())
-    else:
-        show_experiment(experiment)
-    return _keep(experiment, output)
+    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, judge)
 
 
-def _keep(experiment: Experiment, output: Path | None) -> int:
+def keep(experiment: Experiment, output: Path | None) -> int:
     ExperimentStore(environment.home()).save(experiment)
     screen.say(
         t("To see it again, or to save it with -o FILE: playground experiments show {id}", id=experiment.id), "dim"

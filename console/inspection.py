@@ -8,7 +8,10 @@ from rich.tree import Tree
 from console.styles import as_text
 from lab.replay.calls import Call, calls_by_place, model_call, models_of, tally_of, whats_new
 from lab.replay.difference import find_parting
-from lab.report.narration import Line, Narrator, diff_lines, message_line, source_lines, totals
+from lab.report.drawings import diff_lines
+from lab.report.ending import source_lines, totals
+from lab.report.lines import Line
+from lab.report.narration import Narrator, message_line
 from runtime import clock
 from runtime.events import Failure, ModelReply, ModelRequest, PhaseStart, ToolRequest, WireReply, WireRequest
 from runtime.i18n import t

@@ -7,13 +7,13 @@ from typing import Any
 
 from agent.core.agent import Agent
 from agent.core.budget import Budget
-from agent.core.read_ahead import read_ahead
+from agent.parts.read_ahead import read_ahead
 from agent.core.response import AgentResponse
 from agent.registry import agent_class, check_options
 from console.configuration.first_start import offer_setup
 from console.trace import Trace
 from lab.replay.step import StepSeam
-from lab.report.narration import source_lines, totals
+from lab.report.ending import source_lines, totals
 from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
 from memory.keeper import get_memory_keeper
@@ -37,7 +37,7 @@ def make_agent(name: str, options: Json, prompts: Path | None = None) -> Agent:
     if "model" in options:
         llm, model = client_and_model(options["model"])
         options = options | {"llm": llm, "model": model}
-    agent = kind(**options)
+    agent = kind(**(options | kind.own_options(options)))
     agent.llm.check_settings()  # before the user has typed a task
     return agent
 

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from lab.report.narration import Line, Tone
+from lab.report.lines import Line, Tone
 from runtime.terminal.screen import styled
 
 _STYLES: dict[Tone, str] = {
@@ -16,11 +16,12 @@ _STYLES: dict[Tone, str] = {
     "repair": "magenta",
     "notice": "yellow",
     "source": "blue",
+    "code": "yellow",
 }
 
 
 def as_text(line: Line) -> Text:
-    text = line.text.replace("\n", "\n  ")
+    text = (f"\n{line.text}" if line.tone == "code" and line.label else line.text).replace("\n", "\n  ")
     if not line.label:
         return styled(f"  {text}", _STYLES[line.tone])
     return Text.assemble(styled(f"{line.label}: " if text else line.label, _STYLES[line.tone] or "bold"), styled(text))

@@ -132,4 +132,8 @@ MIGRATIONS: list[list[str]] = [
         "CREATE TABLE line_events (id TEXT PRIMARY KEY, received_at TEXT NOT NULL)",
         "CREATE INDEX line_events_by_time ON line_events (received_at)",
     ],
+    [
+        "ALTER TABLE conversations ADD COLUMN notes TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE conversations ADD COLUMN noted_through INTEGER NOT NULL DEFAULT 0",  # the id of an exchange
+    ],
 ]

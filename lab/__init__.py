@@ -1,4 +1,4 @@
-"""Studying runs: comparing and scoring them, replaying and forking them, a learner's own projects, and the lessons.
+"""Studying runs: comparing, scoring, replaying and forking them. Also a learner's projects, the papers, the lessons.
 
 The commands, the menu and the web page all call the functions here.
 """

@@ -79,6 +79,7 @@ class RunContext:
     seam: Seam = field(default_factory=Seam)
     ask_user: AskUser | None = None  # puts a question to the user, when there is one to ask
     place: str = ""
+    scope: str = ""  # the place below which `happened` looks; empty for the whole run
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
     _kept: dict[str, Any] = field(default_factory=dict)
     _found: list[Event] = field(default_factory=list)
@@ -94,9 +95,14 @@ class RunContext:
         for listener in self.listeners:
             listener(placed)
 
-    def happened(self, kind: type[Outcome]) -> list[Outcome]:
-        """The tool calls, tool results, retrievals or recalls so far, in the whole run."""
-        return [event for event in self._found if isinstance(event, kind)]
+    def happened(self, kind: type[Outcome], *, anywhere: bool = False) -> list[Outcome]:
+        """The tool calls, tool results, retrievals or recalls so far."""
+        scope = "" if anywhere else self.scope
+        return [event for event in self._found if isinstance(event, kind) and event.place.startswith(scope)]
+
+    def apart(self) -> "RunContext":
+        """For one of several attempts at a task. It sees no other attempt's results, and leaves the session alone."""
+        return replace(self, scope=f"{self.place}/", isolated=True)
 
     def keep(self, name: str, make: Callable[[], Kept]) -> Kept:
         """State that a tool or the client needs for the length of one run. It is made on first use."""

@@ -30,6 +30,7 @@ class RunStart(Event):
     started_at: str
     parent: str | None = None  # the run that this one was forked from, or whose turn it reads for memories
     expected: str | None = None  # the right answer, in a comparison or an evaluation
+    built_in: bool = False  # the agent is the playground's own, and not a plugin's of the same name
     prices: dict[str, float] | None = None  # for a million tokens: input, output and cached
 
 
@@ -237,3 +238,36 @@ class Reviewed(Event):
 class Revised(Event):
     before: str
     after: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tallied(Event):
+    votes: list[Json]  # each answer, with the numbers of the samples that gave it; the winner first
+    taken: int
+    allowed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked(Event):
+    """Feedback on an answer from tests, a command or a function."""
+
+    passed: bool
+    text: str
+    score: float  # from 0 to 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Branched(Event):
+    thoughts: list[Json]  # the new ones, each with its text and its verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searched(Event):
+    tree: Json  # a thought: its text, its verdict and its children
+    solution: list[str]  # the texts on the way to it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summarised(Event):
+    text: str
+    count: int  # of the messages that have just been taken into it

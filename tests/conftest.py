@@ -5,7 +5,7 @@ import sys
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from agent.registry import AGENTS
+from agent.registry import AGENTS, BUILT_IN
 from database.db_connection import get_db_connection
 from lab.projects.plugins import PLUGINS
 from lab.scoring.grading import OWN_SCORERS
@@ -29,8 +29,9 @@ hypothesis_settings.load_profile("seeded")
 
 
 def forget_shared_objects():
-    for name in [name for name, entry in AGENTS.items() if entry.project]:
-        del AGENTS[name]
+    without_plugins = BUILT_IN | {name: entry for name, entry in AGENTS.items() if not entry.project}
+    AGENTS.clear()
+    AGENTS.update(without_plugins)
     PLUGINS.clear()
     OWN_SCORERS.clear()
     get_memory_keeper().finish()

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, fields, replace
-from inspect import get_annotations, ismethod
+from copy import copy
+from dataclasses import dataclass, field, replace
+from inspect import get_annotations
 from typing import ClassVar, Self
 
 from agent.core.budget import Budget, Meter
 from agent.core.ending import solve_and_report
-from agent.core.nested import outer_run, run_inside
+from agent.core.nested import counted_by, outer_run, terms_of
+from agent.core.options import NOT_AN_OPTION, HasOptions
 from agent.core.response import AgentResponse, Answer, Tally
 from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
@@ -27,17 +29,11 @@ from runtime.threads import run_blocking
 from tools.tool_manager import AnyTool, ToolManager, get_tool_manager
 
 MAX_TASK_CHARACTERS = 1_000_000
-NOT_AN_OPTION = {"option": False}  # marks a field that is a collaborator, and so is not recorded
-
-
-def before_it_existed(value: object) -> Json:
-    """Marks an option with the value that gives the agent's behaviour in run files that are older than the option."""
-    return {"if_not_recorded": value}
 
 
 @dataclass(kw_only=True)
-class Agent(ABC):
-    """Fields are the agent's options. They are recorded with each run, and replay builds the agent from them."""
+class Agent(HasOptions, ABC):
+    """These fields are the options that every agent has."""
 
     name: ClassVar[str]
     brings_tools: ClassVar[bool] = False  # it has tools of its own, which a comparison lets it keep
@@ -65,9 +61,7 @@ class Agent(ABC):
                 vars(self).pop(name)
         if not (self.temperature is None or _is_a_temperature(self.temperature) or self._has_its_own("temperature")):
             raise UsageError(t("temperature must be a number from 0 to 2."))
-        for option, value in self.options().items():
-            if option.startswith("max_") and not (isinstance(value, int) and value >= 1):
-                raise UsageError(t("{name} must be a whole number, at least 1.", name=option))
+        self._check_counts()
 
     @abstractmethod
     async def solve(self, ctx: RunContext, task: str) -> Answer:
@@ -75,9 +69,11 @@ class Agent(ABC):
 
     async def run(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
         """A failed run is returned too, with `stop_reason` "error". Only wrong usage or settings raise."""
-        if outer := outer_run.get():
-            return await run_inside(outer, self, task, listeners)
-        return await self.execute(task, listeners=listeners)
+        if not (outer := outer_run.get()):
+            return await self.execute(task, listeners=listeners)
+        inner = copy(self)
+        vars(inner).update(terms_of(outer, self.llm, self.model, self.temperature, self.prompt_overlay))
+        return await inner.execute(task, listeners=[counted_by(outer), *listeners], isolated=outer.isolated)
 
     def run_sync(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
         return run_blocking(self.run(task, listeners=listeners))
@@ -108,18 +104,6 @@ class Agent(ABC):
     def with_tools(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> Self:
         """A copy that is offered `own()` and the `shared` tools, by default all, unless `tool_names` says otherwise."""
         return replace(self, tools=self.tools.plus(own, shared))
-
-    @classmethod
-    def option_names(cls) -> list[str]:
-        return [entry.name for entry in fields(cls) if entry.metadata != NOT_AN_OPTION]
-
-    @classmethod
-    def from_recorded(cls, options: Json) -> Self:
-        older = {one.name: one.metadata["if_not_recorded"] for one in fields(cls) if "if_not_recorded" in one.metadata}
-        return cls(**{name: value for name, value in (older | options).items() if name in cls.option_names()})
-
-    def options(self) -> Json:
-        return {name: getattr(self, name) for name in self.option_names() if not ismethod(getattr(self, name))}
 
     async def execute(
         self,
@@ -159,7 +143,8 @@ class Agent(ABC):
             )
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
-            ctx.emit(replace(start, parent=parent, expected=expected, prices=self.llm.prices if store else None))
+            prices, built_in = self.llm.prices if store else None, type(self).__module__.startswith("agent.")
+            ctx.emit(replace(start, parent=parent, expected=expected, prices=prices, built_in=built_in))
             await solve_and_report(ctx, type(self).__name__, lambda: self.solve(ctx, task), meter)
         return tally.response
 

@@ -1,21 +1,21 @@
 """A conversation's saved history. The unit is the exchange: a question, any tool calls and results, and the answer."""
 
 import json
-from collections.abc import Callable
 from contextlib import closing
+from functools import cache, partial
 
+from agent.core.agent import Agent
+from agent.core.history import Exchange, Split
+from agent.core.summaries import summarise
+from agent.prompts import prompt
 from database.db_connection import DbConnection, get_db_connection
 from llm.llm_client import LLMClient
-from llm.messages import Message, text_of
-from llm.tokens import TokenCounter
+from llm.messages import Message, assistant, user
 from runtime import clock
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
 from runtime.secrets import redact
-from runtime.text.strings import head_and_tail
 from runtime.threads import in_thread
-
-DEFAULT_HISTORY_TOKENS = 16_000  # when the model's context window is not known
 
 
 class Conversation:
@@ -29,17 +29,27 @@ class Conversation:
     def _db(self) -> DbConnection:
         return self._own_db or get_db_connection()
 
-    async def history(self, ctx: RunContext, llm: LLMClient) -> list[Message]:
-        """As many of the latest exchanges as fit in half of the model's context window."""
-        self._own_db = self._own_db or get_db_connection(llm.given_settings)
+    async def history(self, ctx: RunContext, agent: Agent) -> list[Message]:
+        """The latest exchanges, after notes on the earlier ones. Together they fit in half of the model's context."""
+        self._own_db = self._own_db or get_db_connection(agent.llm.given_settings)
+        split = cache(lambda: self._split(ctx, agent.llm))
 
-        async def read(ctx: RunContext) -> list[Message]:
-            window = llm.provider.context_tokens
-            budget = window // 2 if window else DEFAULT_HISTORY_TOKENS
-            count = TokenCounter(llm.settings).messages
-            return [] if ctx.isolated else await in_thread(lambda: self._latest(ctx, budget, count))
+        async def read_earlier(ctx: RunContext) -> list[Json]:
+            return [] if ctx.isolated else await in_thread(lambda: split().earlier(ctx))
 
-        return await ctx.lookup("history", read)
+        async def read_latest(ctx: RunContext) -> list[Message]:
+            return [] if ctx.isolated else await in_thread(lambda: split().latest(ctx))
+
+        latest, notes = await ctx.lookup("history", read_latest), ""
+        for earlier in await ctx.lookup("notes", read_earlier):
+            notes = earlier["notes"]
+            for piece in earlier["due"]:
+                if (longer := await summarise(agent, ctx, notes, piece["messages"], earlier["window"])) is None:
+                    break  # the next turn tries again
+                notes = longer
+                if not ctx.isolated:
+                    await in_thread(partial(self._store_notes, ctx.session, notes, piece["through"]))
+        return [*(_as_exchange(ctx, notes) if notes else ()), *latest]
 
     async def save(self, ctx: RunContext, exchange: list[Message]) -> None:
         if not ctx.isolated:
@@ -55,6 +65,11 @@ class Conversation:
                 "INSERT INTO exchanges (conversation, run_id, messages, passages, created_at) VALUES (?, ?, ?, ?, ?)",
                 (conversation, ctx.run_id, _stored(exchange), _stored(passages), clock.now()),
             )
+
+    def _store_notes(self, session: str, notes: str, through: int) -> None:
+        with self._db.write() as db:
+            update = "UPDATE conversations SET notes = ?, noted_through = ? WHERE id = ?"
+            db.execute(update, (redact(notes), through, self.current(session)))
 
     def restart(self, session: str) -> int:
         """Begin a new conversation. The old one stays stored."""
@@ -82,35 +97,20 @@ class Conversation:
                 self._ids[session] = db.execute(latest, (session,)).fetchone()[0]
         return self._ids.get(session)
 
-    def _latest(self, ctx: RunContext, budget: int, count: Callable[[list[Message]], int]) -> list[Message]:
-        kept: list[Message] = []
-        passages: list[Json] = []
-        query = "SELECT messages, passages FROM exchanges WHERE conversation = ? ORDER BY id DESC"
-        with self._db.read() as db, closing(db.execute(query, (self.current(ctx.session),))) as rows:
-            for row in rows:
-                exchange = json.loads(row["messages"])
-                if not kept and count(exchange) > budget:
-                    exchange = _gist(exchange, budget)
-                if (budget := budget - count(exchange)) < 0:
-                    ctx.notice("The start of the conversation no longer fits the model's context, and is left out.")
-                    break
-                kept, passages = exchange + kept, json.loads(row["passages"]) + passages
-        if passages:
-            ctx.emit(Retrieved(items=passages))  # the model can still see them, so it can still cite them
-        return kept
+    def _split(self, ctx: RunContext, llm: LLMClient) -> Split:
+        conversation = self.current(ctx.session)
+        newest_first = "SELECT id, messages, passages FROM exchanges WHERE conversation = ? AND id > ? ORDER BY id DESC"
+        with self._db.read() as db:
+            noted = db.execute("SELECT notes, noted_through FROM conversations WHERE id = ?", (conversation,))
+            notes, through = noted.fetchone() or ("", 0)
+            with closing(db.execute(newest_first, (conversation, through))) as rows:
+                exchanges = (Exchange(row[0], json.loads(row[1]), json.loads(row[2])) for row in rows)
+                return Split(notes, exchanges, llm)
 
 
-def words_only(history: list[Message]) -> list[Message]:
-    """What the user asked and was answered, without the tool calls in between."""
-    return [message for message in history if message["role"] != "tool" and not message.get("tool_calls")]
+def _as_exchange(ctx: RunContext, notes: str) -> list[Message]:
+    return [user(prompt(ctx, "conversation_notes", notes=notes)), assistant(prompt(ctx, "conversation_notes_reply"))]
 
 
 def _stored(values: list[Json]) -> str:
     return redact(json.dumps(values, ensure_ascii=False))
-
-
-def _gist(exchange: list[Message], budget: int) -> list[Message]:
-    """The question and answer alone. Without the very last exchange, a follow-up would make no sense."""
-    characters = budget // 6  # each of the two, at up to two tokens a character, with room to spare
-    ends = exchange[0], exchange[-1]
-    return [{"role": message["role"], "content": head_and_tail(text_of(message), characters)} for message in ends]

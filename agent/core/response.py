@@ -24,6 +24,8 @@ from runtime.events import (
 from runtime.record.run_store import RunStore
 from runtime.text import citations
 
+_WHOLE = ("answered", "step_limit", "repeating")
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -31,6 +33,10 @@ class Answer:
 
     text: str
     stop_reason: StopReason = "answered"
+
+    @property
+    def is_whole(self) -> bool:
+        return self.stop_reason in _WHOLE
 
     @classmethod
     def of(cls, reply: LLMResponse, stop_reason: StopReason = "answered") -> "Answer":
@@ -88,7 +94,7 @@ class AgentResponse:
     @property
     def ok(self) -> bool:
         """There is a whole answer, even if a limit forced it."""
-        return self.stop_reason in ("answered", "step_limit", "repeating")
+        return self.stop_reason in _WHOLE
 
     def to_json(self) -> Json:
         return {name: value for name, value in asdict(self).items() if name != "cost" or value is not None}

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import (
+    AgentOptions,
     MaxCalls,
     MaxCost,
     MaxSeconds,
@@ -49,6 +50,7 @@ def run(
     max_tokens: MaxTokens = None,
     max_seconds: MaxSeconds = None,
     max_cost: MaxCost = None,
+    option: AgentOptions = None,
     plugins: Plugins = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
@@ -59,7 +61,7 @@ def run(
 
     if step and task == "-":
         raise UsageError(t("--step needs standard input for your choices. Give the task as an argument."))
-    options = agent_options(tools, model, max_steps, kb, team, temperature)
+    options = agent_options(tools, model, max_steps, kb, team, temperature, option)
     made = make_agent(agent, options | {"session": session}, prompts)
     budget = checked_budget(Budget(max_calls, max_tokens, max_seconds, max_cost), [made.llm])
     code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json, budget=budget)
@@ -79,12 +81,13 @@ def chat(
     team: Team = None,
     prompts: Prompts = None,
     temperature: Temperature = None,
+    option: AgentOptions = None,
     plugins: Plugins = None,
 ) -> int:
     """Have a conversation."""
     from console.chat import Chat
     from console.running import make_agent
 
-    options = agent_options(tools, model, max_steps, kb, team, temperature)
+    options = agent_options(tools, model, max_steps, kb, team, temperature, option)
     made = make_agent(agent, options | {"session": session}, prompts)
     return Chat(made, resume=resume).run()

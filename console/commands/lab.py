@@ -1,4 +1,4 @@
-"""`compare`, `eval`, `learn` and `selftest`."""
+"""`compare`, `eval`, `reproduce`, `learn` and `selftest`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,12 +6,14 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import (
+    AgentOptions,
     MaxCalls,
     MaxCost,
     MaxSeconds,
     MaxSteps,
     MaxTokens,
     Model,
+    ModelOrProfile,
     Plugins,
     Task,
     Team,
@@ -21,7 +23,7 @@ from console.commands.options import (
     names,
     task_text,
 )
-from runtime.terminal.command_line import AsJson, Kb
+from runtime.terminal.command_line import AsJson, Kb, Yes
 
 app = Typer()
 
@@ -41,6 +43,9 @@ Against = Annotated[
     str | None, Option("--against", metavar="ROW", help="The row to test the others against (default direct).")
 ]
 Repeat = Annotated[int, Option("--repeat", min=1, max=100, metavar="N", help="Run each task N times.")]
+Limit = Annotated[int | None, Option("--limit", min=1, metavar="N", help="Use only the first N.")]
+Jobs = Annotated[int, Option("--jobs", min=1, max=64, metavar="N", help="Work on N tasks at once.")]
+Fresh = Annotated[bool, Option("--fresh", help="Do not reuse finished runs.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Also write it as an .html page or a .csv table.")
 ]
@@ -65,6 +70,7 @@ def compare(
     kb: Kb = "default",
     output: Output = None,
     team: Team = None,
+    option: AgentOptions = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
@@ -74,7 +80,7 @@ def compare(
 
     design = Design(
         variants_of(names(agents), model, prompts, against),
-        agent_options(tools, None, max_steps, kb, team, temperature),
+        agent_options(tools, None, max_steps, kb, team, temperature, option),
         Budget(max_calls, max_tokens, max_seconds, max_cost),
         repeat,
     )
@@ -92,8 +98,8 @@ def evaluate(
     repeat: Repeat = 1,
     temperature: Temperature = None,
     kb: Kb = "default",
-    limit: Annotated[int | None, Option("--limit", min=1, metavar="N", help="Use only the first N.")] = None,
-    jobs: Annotated[int, Option("--jobs", min=1, max=64, metavar="N", help="Work on N tasks at once.")] = 1,
+    limit: Limit = None,
+    jobs: Jobs = 1,
     judge: Annotated[
         str | None, Option("--judge", metavar="MODEL", help="The model or profile that marks tasks with a rubric.")
     ] = None,
@@ -102,9 +108,10 @@ def evaluate(
     max_tokens: MaxTokens = None,
     max_seconds: MaxSeconds = None,
     max_cost: MaxCost = None,
-    fresh: Annotated[bool, Option("--fresh", help="Do not reuse finished runs.")] = False,
+    fresh: Fresh = False,
     output: Output = None,
     team: Team = None,
+    option: AgentOptions = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
@@ -114,13 +121,42 @@ def evaluate(
 
     design = Design(
         variants_of(names(agents), model, prompts, against),
-        agent_options(tools, None, max_steps, kb, team, temperature),
+        agent_options(tools, None, max_steps, kb, team, temperature, option),
         Budget(max_calls, max_tokens, max_seconds, max_cost),
         repeat,
         jobs,
         judge,
     )
     return run_evaluation(file, limit, design, output, fresh=fresh, as_json=as_json)
+
+
+@app.command()
+def reproduce(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="An agent's name. Without it, the papers are listed.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--tasks", metavar="FILE", help="Use this file of tasks, such as the paper's public set.")
+    ] = None,
+    limit: Limit = None,
+    model: ModelOrProfile = None,
+    kb: Kb = "default",
+    jobs: Jobs = 1,
+    output: Output = None,
+    fresh: Fresh = False,
+    recorded: Annotated[bool, Option("--recorded", help="Show the recorded result, and run nothing.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> int:
+    """Repeat the experiment of a paradigm's paper."""
+    from console import reproduction
+    from lab.papers.catalog import find_paper
+
+    if name is None:
+        reproduction.list_papers(as_json=as_json)
+        return 0
+    choices = reproduction.Choices(file, limit, model, kb, jobs, output, fresh, recorded, yes, as_json)
+    return reproduction.reproduce(find_paper(name), choices)
 
 
 @app.command()

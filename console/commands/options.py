@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Context, Option
 
+from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.text.names import listed_names
@@ -67,6 +68,10 @@ Plugins = Annotated[
 Team = Annotated[
     Path | None, Option("--team", metavar="FILE", help="A TOML file that defines the team agent's members.")
 ]
+AgentOptions = Annotated[
+    list[str] | None,
+    Option("--option", metavar="NAME=VALUE", help="Set an option of the agent, such as samples=9 or breadth=5."),
+]
 Task = Annotated[str, Argument(metavar="TASK", help="What to do; - reads standard input.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it, `last`, or a run file.")]
 
@@ -76,7 +81,13 @@ def names(listed: str | None) -> list[str] | None:
 
 
 def agent_options(
-    tools: str | None, model: str | None, max_steps: int | None, kb: str, team: Path | None, temperature: float | None
+    tools: str | None,
+    model: str | None,
+    max_steps: int | None,
+    kb: str,
+    team: Path | None,
+    temperature: float | None,
+    others: list[str] | None,
 ) -> dict[str, object]:
     """What was not given is left out, so that the agent's own defaults apply."""
     options = {
@@ -87,7 +98,16 @@ def agent_options(
         "temperature": temperature,
         "team": _team_in(team),
     }
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value is not None} | dict(map(_setting, others or ()))
+
+
+def _setting(typed: str) -> tuple[str, object]:
+    from agent.core.options import Typed
+
+    name, equals, value = typed.replace("＝", "=").partition("=")
+    if not (equals and name.strip()):
+        raise UsageError(t("--option takes a name and a value, as in --option samples=9."))
+    return name.strip().lower().replace("-", "_"), Typed(value.strip())
 
 
 def task_text(task: str) -> str:

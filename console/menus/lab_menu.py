@@ -23,6 +23,7 @@ def lab_menu() -> None:
         (t("Open an earlier comparison or evaluation"), _reopen),
         (t("Copy prompts, to change them"), _copy_prompts),
         (t("Start a project of your own"), lambda: projects.new(typed_path(_with_default(t("Folder"), "my-agent")))),
+        (t("Repeat a paper's experiment"), _reproduce),
     ]
     run_menu(lambda: t("Lab"), entries, t("Back"))
 
@@ -54,6 +55,12 @@ def _evaluate() -> None:
     file = _with_default(t("Task file"), t("starter-en"))
     limit = _optional(t("How many of its tasks"))
     lab.evaluate(file, limit=_number(limit) if limit else None, agents=_optional(t("Agents, with commas")))
+
+
+def _reproduce() -> None:
+    lab.reproduce()
+    name, limit = _with_default(t("Name"), "code"), _optional(t("How many of its tasks"))
+    lab.reproduce(name, limit=_number(limit) if limit else None)
 
 
 def _test_a_change() -> None:

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
+from agent.answers.kinds import Verdict
 from agent.core.response import AgentResponse, Usage
 from lab.evaluation.rows import Row
-from lab.scoring.kinds import Verdict
 from runtime.events import Json
 
 

@@ -81,7 +81,9 @@ async def line_up(variants: Variants, options: Json, listeners: Sequence[Listene
                 name = f"{kind.name}@{given}" if len(variants.models) > 1 else kind.name
                 name += f"+{prompts}" if prompts and len(overlays) > 1 else ""
                 chosen = equal | ({"prompt_overlay": overlay} if overlay else {})
-                known = {option: value for option, value in chosen.items() if option in kind.option_names()}
+                known = kind.own_options(chosen)
+                if not plugin:  # a wrong option fails now; a plugin's constructor may fail only its own row
+                    kind(**known)
                 entrants[name] = Entrant(Row(name, kind.name, model, prompts), kind, llm, known, plugin)
     baselines([entrant.row for entrant in entrants.values()], variants.against)  # so that a wrong name fails now
     return list(entrants.values())

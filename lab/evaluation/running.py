@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from agent.answers.kinds import Verdict, scorer_for
 from agent.core.agent import Agent
 from agent.core.budget import Budget
 from agent.core.response import AgentResponse, Tally
@@ -11,7 +12,6 @@ from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant
 from lab.projects.plugins import failing_agent
 from lab.scoring.grading import Judge, grade
-from lab.scoring.kinds import Verdict, scorer_for
 from lab.scoring.task import Task
 from runtime.errors import UsageError, located
 from runtime.events import Json, Listener

@@ -53,7 +53,7 @@ def grading_of(task: Task, result: Result, judge: Judge) -> str:
     if task.kind in OWN_SCORERS or (task.kind == "judge" and result.unscored):
         return ""
     by = (judge[0].provider.base_url, judge[1]) if task.kind == "judge" else get_settings().sandbox
-    return digest((task.model_dump(exclude={"id"}), by, _code("lab/scoring")))
+    return digest((task.model_dump(exclude={"id"}), by, _code("lab/scoring", "agent/answers")))
 
 
 def _may_use(entrant: Entrant, tools: list[str]) -> bool:

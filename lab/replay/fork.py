@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from agent.core.response import AgentResponse
 from lab.replay.calls import Call, model_call
@@ -32,6 +33,7 @@ class ForkSeam(ReplaySeam):
         forked = model_call(recording, at)
         self._first_live, self._changes, self._then = forked.request, changes, then
         self._at, self._is_live = at, False
+        self._before = set(takewhile(lambda place: place != forked.request.place, self._calls))
         earlier = forked.all(Edited)  # a fork of a fork keeps its prompt
         inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
         self._system = inherited if changes.system is None else changes.system
@@ -46,7 +48,9 @@ class ForkSeam(ReplaySeam):
             ctx.notice(
                 "The recording was followed up to here. From model call {number} on, it is live.", number=self._at
             )
-        if not (self._is_live or self._must_run_again(ctx, request)):
+        # Calls that ran side by side arrive in another order now, so the recording's order decides.
+        is_later = ctx.place not in self._before if ctx.place in self._calls else self._is_live
+        if not (is_later or self._must_run_again(ctx, request)):
             await self._redo_file_changes(ctx, request, live)
             return await super().perform(ctx, request, live)
 

@@ -9,7 +9,7 @@ from typing import cast
 
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse, Answer
-from agent.registry import agent_class
+from agent.registry import class_of_recorded
 from lab.replay.calls import calls_by_place, model_calls
 from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import ModelError, PlaygroundError, UsageError
@@ -104,9 +104,10 @@ class _Extraction(Agent):
 
 
 def rebuild_agent(recording: Recording) -> Agent:
-    kind = _Extraction if recording.start.agent == EXTRACTION else agent_class(recording.start.agent)
+    start = recording.start
+    kind = _Extraction if start.agent == EXTRACTION else class_of_recorded(start.agent, start.built_in)
     try:
-        return kind.from_recorded(recording.start.options)
+        return kind.from_recorded(start.options)
     except (TypeError, ValueError) as error:
         raise UsageError(t("The run's options do not fit its agent ({reason}).", reason=error)) from None
 

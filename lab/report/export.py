@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent.answers.kinds import Verdict, scorer_for, verdict_on
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Row
 from lab.replay.calls import Call, calls_by_place, models_of, tally_of, whats_new
+from lab.report.ending import source_lines, totals
 from lab.report.html import templates
-from lab.report.narration import Line, Narrator, message_line, source_lines, totals
+from lab.report.lines import Line
+from lab.report.narration import Narrator, message_line
 from lab.report.tables import comparison_table
-from lab.scoring.kinds import Verdict, scorer_for, verdict_on
 from runtime.errors import UsageError
 from runtime.events import Failure, ModelRequest, ToolRequest, WireReply, WireRequest
 from runtime.i18n import t

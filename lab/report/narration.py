@@ -1,15 +1,13 @@
 """Events as lines for a person to read. The live trace, `runs show` and the exported page all use these."""
 
-import difflib
 import json
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
-from typing import Literal
 
-from agent.core.response import Tally
-from database.terms import terms
+from agent.answers.code import split_program
+from lab.report.drawings import diff_lines, tally_lines, thought_lines, tree_lines
+from lab.report.lines import Line, source_line
 from llm.llm_response import calls_of
 from llm.messages import reasoning_of, text_of
 from llm.repairs.repair import split_thinking
@@ -17,29 +15,18 @@ from memory.views import decision_text
 from runtime import events
 from runtime.events import Event, Json
 from runtime.i18n import t
-from runtime.text.citations import by_number, place_of
-from runtime.text.strings import money, one_line
+from runtime.text.strings import one_line
 
 _BRIEF = 300  # characters of a tool result, unless verbose
-
-Tone = Literal["plain", "quiet", "heading", "thought", "action", "good", "bad", "repair", "notice", "source"]
-_ABOUT_DOCUMENTS = re.compile(
-    r"\b(my|our) (documents|docs|files|notes)\b|knowledge base|(我的|根[据據])(文档|文件)|知[识識][库庫]", re.I
-)
-
-
-@dataclass(frozen=True)
-class Line:
-    label: str
-    text: str
-    tone: Tone = "plain"
+# The last reply is the answer, a review is shown as a verdict, a revision as a diff, and proposals as a tree.
+_SHOWN_ANOTHER_WAY = (None, "synthesis", "review", "revision", "member", "expansion", "summary")
 
 
 class Narrator:
     def __init__(self, *, verbose: bool) -> None:
         self._verbose = verbose
         self._phases: dict[str, str] = {}
-        self._structured: set[str] = set()
+        self._requests: dict[str, events.ModelRequest] = {}  # that await their reply
         self._running_tools: dict[str, str] = {}
         self._parallel = False
         self._open: dict[str, str] = {}  # the titles of the phases that have not ended, by place
@@ -67,8 +54,8 @@ class Narrator:
             case events.PhaseStart():
                 self._phases[event.place] = event.name
                 return [Line(phase_title(event), event.detail, "heading")]
-            case events.ModelRequest() if event.schema:
-                self._structured.add(event.place)
+            case events.ModelRequest():
+                self._requests[event.place] = event
             case events.WireReply() if self._verbose:
                 reasoning = reasoning_of(event.message) or split_thinking(text_of(event.message))[0]
                 usage = t("{input} tokens in, {output} out", input=event.input_tokens, output=event.output_tokens)
@@ -76,12 +63,21 @@ class Narrator:
                     Line(t("Model call"), usage, "quiet"),
                     *[Line(t("Reasoning"), reasoning, "quiet")] * bool(reasoning),
                 ]
-            case events.ModelReply() if event.place not in self._structured:
-                return self._reply(event)
+            case events.ModelReply():
+                request = self._requests.pop(event.place, None)
+                return [] if request and request.schema else self._reply(event, request.role if request else "")
+            case events.ToolRequest(name="python", arguments={"code": str(program)}):
+                return (
+                    []
+                    if self._phase_of(event) == "testing" and not self._verbose
+                    else [Line(t("Program"), program, "code")]
+                )
             case events.ToolRequest():
                 self._parallel = bool(self._running_tools)
                 self._running_tools[event.place] = call = call_text(event.name, event.arguments)
                 return [Line(t("Action"), self._brief(call), "action")]
+            case events.ToolResult() if self._phase_of(event) == "testing" and not self._verbose:
+                return []
             case events.ToolResult():
                 call = self._running_tools.pop(event.place, "")
                 text = f"{one_line(call, 60)} -> " * self._parallel + self._brief(event.result)
@@ -90,14 +86,17 @@ class Narrator:
                 return [Line(t("Recalled"), "\n".join(self._brief(item["text"]) for item in event.items), "source")]
         return _remarks(event)
 
-    def _reply(self, event: events.ModelReply) -> list[Line]:
+    def _reply(self, event: events.ModelReply, role: str) -> list[Line]:
         text = text_of(event.message).strip()
         if calls_of(event.message):
             thought = text or self._brief(reasoning_of(event.message))
             return [Line(t("Thought"), re.sub(r"(?i)^thought:\s*", "", thought), "thought")] if thought else []
-        # The last reply is the answer, a review is shown as a verdict, and a revision as a diff.
-        phase = self._phases.get(event.place.rpartition("/")[0])
-        return [] if phase in (None, "synthesis", "review", "revision", "member") else [Line(t("Result"), text)]
+        if role == "code_agent" and (split := split_program(text))[1]:
+            return [Line(t("Thought"), split[0], "thought")] if split[0] else []
+        return [] if self._phase_of(event) in _SHOWN_ANOTHER_WAY else [Line(t("Result"), text)]
+
+    def _phase_of(self, event: Event) -> str | None:
+        return self._phases.get(event.place.rpartition("/")[0])
 
     def _brief(self, text: str) -> str:
         return text if self._verbose else one_line(text, _BRIEF)
@@ -120,7 +119,7 @@ def _remarks(event: Event) -> list[Line]:
             shown = event.value if isinstance(event.value, str) else json.dumps(event.value, ensure_ascii=False)
             return [Line(t("Edited by the user"), f"{parts[event.part]}: {one_line(shown, _BRIEF)}", "repair")]
         case events.Retrieved() if event.query:
-            return [Line(t("Retrieved"), "\n".join(map(_source_line, event.items)), "source")]
+            return [Line(t("Retrieved"), "\n".join(map(source_line, event.items)), "source")]
         case events.MemoryDecision():
             return [Line(t("Memory"), decision_text(event), "source")]
         case events.PlanMade():
@@ -137,6 +136,16 @@ def _remarks(event: Event) -> list[Line]:
             return [Line(verdict, event.critique, "good" if event.approved else "bad")]
         case events.Revised():
             return diff_lines(event.before, event.after) or [Line("", t("The revision changed nothing."), "quiet")]
+        case events.Tallied():
+            return tally_lines(event)
+        case events.Checked():
+            return [Line(t("Passed") if event.passed else t("Failed"), event.text, "good" if event.passed else "bad")]
+        case events.Branched():
+            return thought_lines(event.thoughts)
+        case events.Searched():
+            return tree_lines(event)
+        case events.Summarised():
+            return [Line(t("Notes, in place of {count} messages", count=event.count), event.text, "source")]
     return []
 
 
@@ -163,67 +172,12 @@ def phase_title(event: events.PhaseStart) -> str:
         "draft": t("Draft"),
         "review": t("Review {number}", number=number),
         "revision": t("Revision {number}", number=number),
+        "sample": t("Sample {number}", number=number),
+        "trial": t("Trial {number}", number=number),
+        "tests": t("Writing tests"),
+        "testing": t("Running the tests"),
+        "lesson": t("Lesson {number}", number=number),
+        "expansion": t("Expansion {number}", number=number),
+        "summary": t("Summary"),
     }
     return titles.get(event.name, f"{event.name} {number}")
-
-
-def diff_lines(before: str, after: str) -> list[Line]:
-    changes = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=1))[2:]
-    tones: dict[str, Tone] = {"+": "good", "-": "bad"}
-    return [Line("", f"{line[0]} {line[1:]}", tones.get(line[0], "quiet")) for line in changes if line[0] != "@"]
-
-
-def _source_line(passage: Json) -> str:
-    return f"[{passage['number']}] {place_of(passage)}"
-
-
-def source_lines(tally: Tally) -> list[str]:
-    """What goes under an answer: its sources, and the files that were made."""
-    files = tally.response.files
-    return [*_citation_lines(tally), *[t("Files: {names}", names=", ".join(files))] * bool(files)]
-
-
-def _citation_lines(tally: Tally) -> list[str]:
-    """What the answer cites. If it cites nothing, where it probably came from, so that the user can still check it."""
-    if cited := tally.response.citations:
-        return [t("Sources:"), *map(_source_line, cited)]
-    shown = by_number(found for found in tally.retrievals if found.query).values()
-    if tally.response.ok and _skipped_the_documents(tally):
-        return [t("The model did not search your documents, so this is not from them. Try `playground rag search`.")]
-    if not shown or not tally.response.ok:
-        return []
-    answer_terms = set(terms(tally.response.answer))
-    shared = [answer_terms.intersection(terms(passage["text"])) for passage in shown]
-    spread = Counter(term for words in shared for term in words)  # a word that every passage has tells nothing
-    _, closest = max(zip(shared, shown, strict=True), key=lambda pair: sum(1 / spread[term] for term in pair[0]))
-    if not spread:
-        return [t("The answer cites nothing, and shares no word with the passages that were found.")]
-    return [t("The answer cites nothing. By its words, the closest passage is:"), _source_line(closest)]
-
-
-def _skipped_the_documents(tally: Tally) -> bool:
-    """A small model may write "according to your documents" and then make the rest up."""
-    looked = tally.retrievals or tally.response.tool_calls
-    return "rag_query" in tally.offered and not looked and bool(_ABOUT_DOCUMENTS.search(tally.task))
-
-
-def totals(tally: Tally) -> str:
-    response, about = tally.response, "~" * tally.tokens_estimated
-    parts = [t("steps {steps}", steps=response.model_calls)]
-    if response.requests > response.model_calls:
-        parts.append(t("requests {count}", count=response.requests))
-    parts.append(
-        t(
-            "tool calls {tools} | {seconds} s (model {model_seconds} s) | "
-            "tokens {input} in ({cached} cached), {output} out",
-            tools=len(response.tool_calls),
-            seconds=f"{response.seconds:.1f}",
-            model_seconds=f"{tally.model_seconds:.1f}",
-            input=f"{about}{response.usage.input_tokens}",
-            cached=response.usage.cached_tokens,
-            output=f"{about}{response.usage.output_tokens}",
-        )
-    )
-    if response.cost is not None:
-        parts.append(t("cost {amount}", amount=about + money(response.cost)))
-    return " | ".join([*parts, t("run {id}", id=response.run_id)])

@@ -2,8 +2,9 @@
 
 from agent.core.response import AgentResponse
 from lab.replay.calls import tally_of
+from lab.report.ending import source_lines, totals
 from lab.report.html import templates
-from lab.report.narration import Narrator, source_lines, totals
+from lab.report.narration import Narrator
 from runtime.record.run_file import read_run
 
 

@@ -76,6 +76,13 @@ def accuracy_table(summaries: Sequence[Summary]) -> Table:
     )
 
 
+def side_by_side(summaries: Sequence[Summary]) -> Table:
+    """Accuracy and tokens in one table."""
+    headings, rows = accuracy_table(summaries)
+    tokens = [f"{one.tokens_per_task:.0f}" for one in summaries]
+    return [*headings[:4], t("Tokens a task")], [[*row[:4], cost] for row, cost in zip(rows, tokens, strict=True)]
+
+
 def cost_table(summaries: Sequence[Summary]) -> Table:
     return _table(
         summaries,

@@ -1,13 +1,13 @@
 """Whether an answer is right.
 
-Every agent is asked, in the same words, to mark its answer (`task.py`). The marked answer is found (`statements.py`),
-and compared with the expected one as a number, an option, a yes or no, or a text (`kinds.py`). If no answer can be
-found, the reply is unscored. `grading.py` adds the scorers that need more than the reply's text.
+Every agent is asked, in the same words, to mark its answer (`task.py`). `agent.answers` finds it and compares it with
+the expected one. If no answer can be found, the reply is unscored. `grading.py` adds the scorers that need more than
+the reply's text.
 """
 
 from fractions import Fraction
 
-from lab.scoring.kinds import read_number, verdict_on
+from agent.answers.kinds import read_number, verdict_on
 
 
 def is_correct(answer: str, expected: str, scorer: str | None = None, question: str = "") -> bool:

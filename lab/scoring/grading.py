@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from lab.scoring.kinds import Verdict, verdict_on
-from lab.scoring.numbers import expected_quantity
+from agent.answers.kinds import Verdict, verdict_on
+from agent.answers.numbers import expected_quantity
+from agent.answers.statements import plain
 from lab.scoring.programs import passes_tests, reaches_target
-from lab.scoring.statements import plain
 from lab.scoring.task import PROMPTS, Task
 from llm.llm_client import LLMClient
 from llm.messages import system, user

@@ -5,8 +5,9 @@ import secrets
 from collections.abc import Sequence
 from fractions import Fraction
 
-from lab.scoring.kinds import Verdict
-from lab.scoring.statements import claimed, from_the_end, marked, plain
+from agent.answers.code import as_imported, code_in
+from agent.answers.kinds import Verdict
+from agent.answers.statements import claimed, from_the_end, marked, plain
 from runtime.errors import Refusal, ToolError
 from runtime.i18n import t
 from runtime.settings import get_settings
@@ -17,28 +18,14 @@ from tools.builtin.workspace.python import sandbox_of
 
 TEST_LIMITS = Limits(seconds=10)
 
-_BLOCK = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
-_DEFINES = re.compile(r"^(?:def|class) (\w+)|^(\w+) = lambda", re.MULTILINE)
 _NOT_IN_MONTY = re.compile(r"NotImplementedError: .*(?:monty|not (?:yet )?support)|ModuleNotFoundError", re.IGNORECASE)
-
-
-def code_in(reply: str) -> str:
-    """The blocks that define something, so not those that show a call or its output. A later one wins."""
-    blocks = _BLOCK.findall(reply)
-    if not blocks:
-        return reply if _DEFINES.search(reply) or re.match(r"\n* +\w", reply) else ""  # or only a function's body
-    defining = [block for block in blocks if _DEFINES.search(block)]
-    last_names = set(_DEFINES.findall(defining[-1])) if defining else set()
-    earlier = [block for block in defining[:-1] if not set(_DEFINES.findall(block)) <= last_names]
-    return "\n".join([*earlier, (defining or blocks)[-1]])
 
 
 async def passes_tests(reply: str, setup: str, tests: str) -> Verdict:
     if not (code := code_in(reply)).strip():
         return Verdict()
     settings, proof = get_settings(), secrets.token_hex(8)  # code that exits early has not passed
-    imported = re.sub(r"(?m)^if __name__ *==.*?:", "if False:", code)  # its own demonstration is not run
-    program = "\n".join([setup.rstrip(), imported, tests, f"print('{proof}')"])
+    program = "\n".join([setup.rstrip(), as_imported(code), tests, f"print('{proof}')"])
     try:
         output = (await sandbox_of(settings).run(program, {}, TEST_LIMITS)).output
     except (Refusal, ToolError) as error:

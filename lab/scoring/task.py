@@ -8,8 +8,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from lab.scoring.numbers import expected_quantity
-from lab.scoring.statements import plain
+from agent.answers.numbers import expected_quantity
+from agent.answers.statements import plain
 from runtime.context import read_prompt
 from runtime.i18n import t
 from runtime.text.chinese import script_of

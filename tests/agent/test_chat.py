@@ -16,15 +16,19 @@ def test_history_is_saved_and_resumed_within_its_session(model):
     assert ["first-words" in model.text(index) for index in (1, 2, 3)] == [True, False, False]
 
 
-def test_history_is_trimmed_by_whole_exchanges(model, configure):
+def test_history_is_summarised_by_whole_exchanges(model, configure):
+    def reply(body):
+        last = body["messages"][-1]
+        if last["content"].endswith("Write the notes."):
+            return "Sums."
+        return "好" * 80 if last["role"] == "tool" else calculate("1+1")
+
     configure(LLM_CONTEXT_TOKENS=1200)
-    agent = chat()
-    for turn in range(6):
-        model.script(calculate(f"{turn}+1"), "好" * 80)
-        assert agent.run_sync(f"question-{turn}").ok
+    agent, model.otherwise = chat(), reply
+    assert all(agent.run_sync(f"question-{turn}").ok for turn in range(6))
     roles = [message["role"] for message in model.requests[-2]["messages"]]
-    assert roles == ["system", *["user", "assistant", "tool", "assistant"] * 2, "user"]
-    assert "question-4" in model.text(-2)
+    assert roles == ["system", "user", "assistant", *["user", "assistant", "tool", "assistant"], "user"]
+    assert "Sums." in model.text(-2) and "question-4" in model.text(-2)
 
 
 def test_a_last_exchange_that_is_too_big_keeps_its_question_and_answer(model, configure):

@@ -126,7 +126,7 @@ def test_a_bad_team_file_is_explained(model, cli, tmp_path, text, cause):
 
 
 def test_a_team_file_is_only_for_the_team(model, cli):
-    assert "--team is for another agent" in cli("run", "react", "hello?", "--team", HELP_DESK).stderr
+    assert "option team is for another agent" in cli("run", "react", "hello?", "--team", HELP_DESK).stderr
     model.otherwise = "hi"
     assert cli("compare", "hello?", "--agents", "team", "--team", HELP_DESK).returncode == 0
     assert any("front_desk" in model.text(index) for index in range(2))

@@ -23,11 +23,11 @@ def result(cli, *arguments):
     return json.loads(done.stdout)
 
 
-def test_every_run_replays_and_exports(cli, home, tmp_path):
+def test_every_run_replays_and_exports(cli, home, stored, tmp_path):
     ids = list(map(id_of, RunStore(home).paths()))
     replayed = [result(cli, "runs", "replay", run_id) for run_id in ids]
     assert [run["answer"] for run in replayed] == [RunStore(home).open(run_id).end.answer for run_id in ids]
-    assert len({run["agent"] for run in replayed}) == 10  # the nine agents, and memory extraction
+    assert len({run["agent"] for run in replayed}) == (10 if stored < "home-3" else 14)  # with memory extraction
     assert cli("runs", "export", *ids, "-o", tmp_path / "page.html").returncode == 0
 
 
@@ -51,6 +51,12 @@ def test_the_conversation_goes_on_with_its_persona_and_files(cli, model):
     cli("chat", "--agent", "workspace", "--session", "工作", "--resume", "--tools", "read_file", typed="Hello\n")
     assert all(kept in model.text(0) for kept in ("I live in Oslo", "Be brief.", "uploads/table.csv"))
     assert Session("工作").workspace.read("报告.txt").decode() == "四十二"
+
+
+def test_the_notes_on_a_long_conversation_are_kept(cli, model, stored):
+    model.script("Still here.")
+    cli("chat", "--session", "long", "--resume", "--tools", "", typed="Hello\n")
+    assert ("our conversation:\nThe locker is number 4417." in model.text(0)) == (stored >= "home-3")
 
 
 def test_finished_evaluation_results_are_read(home):

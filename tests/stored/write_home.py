@@ -16,11 +16,12 @@ from agent.core.session import Session
 from agent.registry import AGENTS
 from console.commands.lab import compare, evaluate
 from database.db_connection import get_db_connection
+from llm.llm_client import LLMClient
 from memory.keeper import get_memory_keeper
 from memory.manual import exported
 from rag.document_preprocess.document_parser import Page
 from rag.rag_store import get_rag_store
-from runtime.settings import Settings, reload_settings
+from runtime.settings import Settings, get_settings, reload_settings
 from tests.support.encoders import Encoders
 from tests.support.model import Model, act, calculate, call
 
@@ -30,6 +31,10 @@ SCRIPTS = {
     "react": [act(call("rag_query", {"query": "deposit"})), "It is 60 [1]."],
     "plan": [{"steps": ["Multiply."]}, calculate("6*7"), "42", "42"],
     "reflection": ["41", {"critique": "Wrong.", "approved": False}, "42", {"critique": "", "approved": True}],
+    "code": ["```python\nprint(calculator('6*7'))\n```", "Answer: 42"],
+    "vote": ["42"] * 4,
+    "reflexion": ["```python\ndef f(): return 42\n```", "assert f() == 42"],
+    "tree": ["Final answer: 42", "sure"],
     "orchestrator": [
         {"question": "6*7?"},
         {"calls": [{"id": "E1", "tool": "calculator", "arguments": {"expression": "6*7"}}]},
@@ -55,6 +60,13 @@ def fill(model, home):
         model.script("Noted.")
         assert chat.run_sync(said).ok
     keeper.finish()
+    model.otherwise, model.proposes = "The locker is number 4417.", lambda body: []
+    small = LLMClient(get_settings().model_copy(update={"llm_context_tokens": 1000}))
+    long_chat = AGENTS["chat"].load()(llm=small, tool_names=[], session="long")
+    for _ in range(3):
+        assert long_chat.run_sync("Go on. " * 80).ok
+    long_chat.memory.finish()
+    get_db_connection(small.settings).close()
     Session("工作").workspace.set_persona("Be brief.")
     Session("工作").workspace.upload("table.csv", b"a,b\n1,2\n")
     lines = [json.dumps(exported(keeper.store, memory)) + "\n" for memory in keeper.store.memories("工作")]

@@ -18,24 +18,31 @@ from tools.builtin import job
 
 async def run_job(module: str, arguments: Json, seconds: float) -> Any:
     """The result of `module.work(**arguments)`, from a Python process of its own. Cancelling this kills it."""
-    command = [sys.executable, "-P", str(Path(job.__file__)), module, str(seconds)]
-    with started(command, job.encode(arguments), stderr=subprocess.DEVNULL) as process:
+    with started(job_command(module, seconds), job.encode(arguments), stderr=subprocess.DEVNULL) as process:
         outcome = job.read_outcome(await read_up_to(process.stdout, -1))
     if isinstance(outcome, ToolError):
         raise outcome
     return outcome
 
 
+def job_command(module: str, seconds: float) -> list[str]:
+    return [sys.executable, "-P", str(Path(job.__file__)), module, str(seconds)]
+
+
 @contextmanager
-def started(command: Sequence[str], given: bytes, *, stderr: int) -> Iterator[subprocess.Popen[bytes]]:
-    """The process, with `given` as its input. Leaving the block kills it, with all that it has started."""
+def started(command: Sequence[str] | str, given: bytes | None, *, stderr: int) -> Iterator[subprocess.Popen[bytes]]:
+    """The process, with `given` as its input, or else a pipe. Leaving the block kills it, with all that it has started.
+
+    A command in one text is the user's own, and is for the shell.
+    """
     with tempfile.TemporaryFile() as stdin:
-        stdin.write(given)
+        stdin.write(given or b"")
         stdin.seek(0)
         # A session of its own also keeps the terminal's Ctrl-C, and so a traceback, away from it.
         process = subprocess.Popen(
             command,
-            stdin=stdin,
+            shell=isinstance(command, str),
+            stdin=subprocess.PIPE if given is None else stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
             start_new_session=True,

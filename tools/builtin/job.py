@@ -37,7 +37,7 @@ def _outcome(module: str, seconds: float) -> tuple[str, object]:
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     try:
-        return "result", importlib.import_module(module).work(**json.load(sys.stdin.buffer))
+        return "result", importlib.import_module(module).work(**json.loads(sys.stdin.buffer.readline()))
     except (MemoryError, RecursionError):
         return "error", _TOO_LARGE
     except Exception as error:

@@ -43,7 +43,7 @@ class RagTool(FunctionTool):
         found = await in_thread(lambda: self._search(ctx, query, knowledge_base or "", top_k))
         if isinstance(found, str):
             return found
-        passages = citations.numbered(found, citations.by_number(ctx.happened(Retrieved)))
+        passages = citations.numbered(found, citations.by_number(ctx.happened(Retrieved, anywhere=True)))
         shown = _shown_in_this_loop(ctx)
         ctx.emit(Retrieved(query=query, items=passages))
         texts = [f"[{one['number']}] (shown above)" if one["number"] in shown else _for_model(one) for one in passages]

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from agent.core.response import Tally
-from lab.report.narration import Line, Narrator, totals
+from lab.report.ending import totals
+from lab.report.lines import Line
+from lab.report.narration import Narrator
 from runtime.events import Event, Json, Retrieved
 from runtime.text.citations import by_number, place_of
 from web.page.markdown import to_html

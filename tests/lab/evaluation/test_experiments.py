@@ -178,7 +178,7 @@ def test_the_lab_is_in_the_menu(cli, model, configure):
         "9\n\n",
         "2\n\n1\nreact",
     ]
-    result = cli(typed="\n".join(["11", *entries, "0", "0"]))
+    result = cli(typed="\n".join(["15", *entries, "0", "0"]))
     assert "Error" not in result.stderr
     assert ("It is 43." in result.stdout, "95% interval" in result.stdout, Path("run.html").exists()) == (
         True,

@@ -17,6 +17,10 @@ SCRIPTS = {
     "plan": [{"steps": ["a", "b"]}, calculate("1"), "A", "B", "answer"],
     "reflection": ["draft", {"critique": "no", "approved": False}, "answer", {"critique": "", "approved": True}],
     "chat": [calculate("1"), "answer"],
+    "code": ["```python\nprint(calculator('1'))\n```", "answer"],
+    "vote": ["answer"] * 4,
+    "reflexion": ["answer"],
+    "tree": ["Final answer: 1", "sure"],
     "orchestrator": [
         {"question": "q"},
         {"calls": [{"id": "E1", "tool": "calculator", "arguments": {"expression": "1"}}]},
@@ -41,7 +45,7 @@ def test_every_agent_replays_without_settings_or_network(name, model, home, conf
     model.script(*SCRIPTS[name])
     original = run(kind=AGENTS[name].load(), tool_names=None if name == "workspace" else ["calculator"])
     configure(LLM_BASE_URL="not even a URL", LLM_API_KEY=None)
-    assert original.answer == ("Final answer: 1" if name == "math" else "answer")
+    assert original.answer == ("Final answer: 1" if name in ("math", "tree") else "answer")
     stored = RunStore(home).paths()
     assert timeless(replayed(home)) == timeless(original)
     assert RunStore(home).paths() == stored

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.answers.kinds import scorer_for, verdict_on
 from lab.scoring import final_number, is_correct
-from lab.scoring.kinds import scorer_for, verdict_on
 
 OPTIONS = "Which is the capital of France?\nA. Paris\nB. Lyon\nC. Nice\nD. Lille"
 RIGHT, WRONG, UNSCORED = True, False, None

@@ -6,7 +6,7 @@ import httpx2
 import psutil
 import pytest
 
-from agent.core.read_ahead import read_ahead
+from agent.parts.read_ahead import read_ahead
 from agent.direct_agent import DirectAgent
 from agent.plan_and_solve_agent import Plan
 from agent.react_agent import ReActAgent

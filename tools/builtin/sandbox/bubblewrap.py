@@ -24,6 +24,7 @@ from runtime.workspace.folder import Files
 from runtime.workspace.paths import MOUNT_POINT
 from tools.builtin.child_process import read_up_to, started
 from tools.builtin.sandbox.common import NO_NETWORK, NO_OTHER_FILES, Limits, Outcome, lay_out
+from tools.builtin.sandbox.session import Session
 
 ABOUT = "It has the standard library, numpy, sympy, PIL and openpyxl."
 
@@ -64,17 +65,25 @@ async def run(code: str, files: Files, limits: Limits) -> Outcome:
     room = limits.disk_bytes + sum(len(data) + 4096 for data in files.values())
     with tempfile.TemporaryDirectory() as copy:
         await in_thread(lambda: lay_out(files, Path(copy)))
-        command = [
-            *_isolation(),
-            *("--ro-bind", copy, "/given", "--ro-bind", str(_INSIDE), "/run.py"),
-            *("--size", str(room), "--tmpfs", MOUNT_POINT, "--size", str(limits.disk_bytes), "--tmpfs", "/tmp"),
-            *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", MOUNT_POINT),
-            *(_PYTHON, "-I", "-S", "-B", "-u", "-X", "utf8", "/run.py"),
-        ]
-        given = json.dumps({"code": code, "processes": MAX_PROCESSES, **asdict(limits)}).encode()
+        command = _command(limits, room, "--ro-bind", copy, "/given")
+        given = json.dumps({"code": code, "given": asdict(limits)}).encode()
         with started(command, given, stderr=subprocess.PIPE) as process:
             written, output = await _outputs(process, limits, 2 * room + 1_000_000)
     return _outcome(written, output.decode(errors="replace"), files, limits)
+
+
+def open_session(functions: list[str], limits: Limits) -> Session:
+    return Session(_command(limits, limits.disk_bytes), functions, limits, _check_totals)
+
+
+def _command(limits: Limits, room: int, *mounts: str) -> list[str]:
+    return [
+        *_isolation(),
+        *(*mounts, "--ro-bind", str(_INSIDE), "/run.py"),
+        *("--size", str(room), "--tmpfs", MOUNT_POINT, "--size", str(limits.disk_bytes), "--tmpfs", "/tmp"),
+        *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", MOUNT_POINT),
+        *(_PYTHON, "-I", "-S", "-B", "-u", "-X", "utf8", "/run.py", str(MAX_PROCESSES)),
+    ]
 
 
 def _isolation() -> list[str]:

@@ -16,6 +16,7 @@ class Limits:
     memory_bytes: int = 512_000_000
     output_bytes: int = 100_000
     disk_bytes: int = MAX_BYTES
+    start_seconds: float = 5  # for the sandbox's own start
 
     def passed(self, which: str) -> Refusal:
         limit = {

@@ -1,5 +1,7 @@
 """The first program inside bubblewrap. It copies the files in, runs the code in a child, and prints a report.
 
+Or, if it is given no folder of files, it is the other side of `session.py`.
+
 Nothing here isolates anything: the kernel does. The notes only tell the user what the code ran into.
 """
 
@@ -15,6 +17,7 @@ import shutil
 import sys
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,20 +45,23 @@ def watch(event: str, arguments: tuple[Any, ...]) -> None:
             note("outside")
 
 
-def run_code(job: dict[str, Any]) -> int:
+def confine(limits: dict[str, Any]) -> dict[str, Any]:
+    """Returns the names that the code starts with."""
     import resource
 
-    for kind, most in (("DATA", job["memory_bytes"]), ("FSIZE", job["disk_bytes"]), ("NOFILE", 128), ("CORE", 0)):
-        resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (most, most))
-    resource.setrlimit(resource.RLIMIT_NPROC, (8 * job["processes"],) * 2)  # threads count too
-    os.dup2(2, 1)
+    most = {"DATA": limits["memory_bytes"], "FSIZE": limits["disk_bytes"], "NOFILE": 128, "CORE": 0}
+    for kind, value in (most | {"NPROC": 8 * int(sys.argv.pop())}).items():  # threads count as processes
+        resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (value, value))
     os.environ.pop("LD_LIBRARY_PATH")
     sys.path += ["/packages", str(WORKSPACE)]
-    linecache.cache[SCRIPT] = (len(job["code"]), None, job["code"].splitlines(keepends=True), SCRIPT)
     sys.addaudithook(watch)
-    names: dict[str, Any] = {"__name__": "__main__"}
+    return {"__name__": "__main__"}
+
+
+def run_code(code: str, names: dict[str, Any]) -> int:
+    linecache.cache[SCRIPT] = (len(code), None, code.splitlines(keepends=True), SCRIPT)
     try:
-        tree = ast.parse(job["code"], SCRIPT)
+        tree = ast.parse(code, SCRIPT)
         last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
         exec(compile(tree, SCRIPT, "exec"), names)
         if last:
@@ -69,6 +75,35 @@ def run_code(job: dict[str, Any]) -> int:
         return 1
     finally:
         atexit.register(names.clear)  # so that files which the code left open are written out
+    return 0
+
+
+def serve() -> int:
+    """What the code prints goes to a file, which keeps it apart from the lines that the two sides exchange."""
+    incoming, outgoing, printed = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w"), Path("/tmp/.printed")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for stream in (1, 2):
+        os.dup2(os.open(printed, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)
+
+    def call_outside(name: str, /, *arguments: object, **keywords: object) -> object:
+        message = {"call": name, "arguments": arguments, "keywords": keywords}
+        print(json.dumps(message, default=str), file=outgoing, flush=True)
+        if "error" in (reply := json.loads(incoming.readline())):
+            raise RuntimeError(reply["error"])
+        return reply["value"]
+
+    job = json.loads(incoming.readline())
+    names = confine(job["given"]) | {name: partial(call_outside, name) for name in job["functions"]}
+    for line in incoming:
+        os.truncate(printed, 0)
+        try:
+            failed = run_code(json.loads(line)["code"], names)
+        except SystemExit as ending:
+            failed = bool(ending.code)
+        limit = next((one for one in ("memory", "disk") if (NOTES / one).exists()), "")
+        limit = "output" if printed.stat().st_size > job["given"]["output_bytes"] else limit
+        output = "" if limit else printed.read_text(errors="replace")
+        print(json.dumps({"output": output, "failed": bool(failed), "limit": limit}), file=outgoing, flush=True)
     return 0
 
 
@@ -87,11 +122,14 @@ def files_now() -> dict[str, str | None]:
 
 
 def main() -> int:
+    NOTES.mkdir()
+    if not GIVEN.exists():
+        return serve()
     job = json.load(sys.stdin)
     shutil.copytree(GIVEN, WORKSPACE, dirs_exist_ok=True)
-    NOTES.mkdir()
     if (child := os.fork()) == 0:
-        return run_code(job)
+        os.dup2(2, 1)
+        return run_code(job["code"], confine(job["given"]))
     failed = os.waitpid(child, 0)[1] != 0
     files = files_now()
     json.dump({"failed": failed, "notes": [path.name for path in NOTES.glob("*")], "files": files}, sys.stdout)

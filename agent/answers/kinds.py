@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from lab.scoring.numbers import Quantity, expected_quantity, in_digits, quantities
-from lab.scoring.statements import (
+from agent.answers.numbers import Quantity, expected_quantity, in_digits, quantities
+from agent.answers.statements import (
     CONCLUDES,
     GIVES_UP,
     HEDGE,
@@ -55,10 +55,10 @@ def verdict_on(reply: str, expected: str, scorer: str | None = None, question: s
         wanted, given = expected_quantity(plain(expected)), read_number(reply, question)
         return Verdict(given.equals(wanted), given.written) if given and wanted else Verdict()
     if letter := _ONLY_A_LETTER.fullmatch(plain(expected)):
-        chosen = _read_option(plain(reply), dict(_OPTION.findall(plain(question))))
+        chosen = read_option(plain(reply), options_in(question))
         return Verdict(chosen == letter[1].upper(), chosen) if chosen else Verdict()
     if (wanted_yes := _YES_OR_NO.get(_words(expected))) is not None:
-        said = _read_yes_or_no(plain(reply))
+        said = read_yes_or_no(plain(reply))
         return Verdict(_YES_OR_NO[said] == wanted_yes, said) if said else Verdict()
     return _compare_text(plain(reply), plain(expected), whole=scorer == "exact")
 
@@ -100,7 +100,11 @@ def _the_one_meant(found: list[Quantity], text: str, question: str, *, is_marked
     return ([one for one in new if not re.search(rf"\b(?:in|on) [A-Z][\w ]*{re.escape(one.written)}", text)] or new)[-1]
 
 
-def _read_option(reply: str, options: dict[str, str]) -> str | None:
+def options_in(question: str) -> dict[str, str]:
+    return dict(_OPTION.findall(plain(question)))
+
+
+def read_option(reply: str, options: dict[str, str]) -> str | None:
     stated = marked(reply)
     looked_at = [one for one in map(claimed, [stated] if stated else from_the_end(reply)) if one]
     if not looked_at:
@@ -118,7 +122,7 @@ def _read_option(reply: str, options: dict[str, str]) -> str | None:
     return None
 
 
-def _read_yes_or_no(reply: str) -> str | None:
+def read_yes_or_no(reply: str) -> str | None:
     """A yes or no at either end; else the first true or false; else, in Chinese, the verb: 鲸鱼不是鱼."""
     text = marked(reply) or ". ".join(one for one in sentences(reply) if not GIVES_UP.search(one) or "but" in one)
     text = re.sub(r"(?:not|n't) (?:true|correct)\b", " false", text.lower())

@@ -1,0 +1,92 @@
+"""When a conversation or a loop outgrows the model's context, its oldest messages give way to a summary of them."""
+
+from collections.abc import Sequence
+
+from agent.core.agent import Agent
+from agent.prompts import prompt
+from llm.llm_response import calls_of
+from llm.messages import Message, system, text_of, user
+from llm.tokens import TokenCounter, estimate
+from runtime.context import RunContext
+from runtime.errors import ModelError
+from runtime.events import Json, Summarised
+from runtime.text.strings import head_and_tail
+
+FULL = 3 / 4  # of the context: a loop that has grown past this is summarised
+_NOTES = 1 / 6  # of the context: notes that are longer are written again, more briefly
+
+
+async def summarise(agent: Agent, ctx: RunContext, notes: str, messages: Sequence[Message], window: int) -> str | None:
+    """`notes`, and after them what matters of `messages`. None if the model fails, which need not end the run.
+
+    The older notes are written again only when they have grown too long, since every rewriting loses something.
+    """
+
+    async def condense(instruction: str, text: str) -> str:
+        while estimate(text) > window * FULL:
+            text = head_and_tail(text, len(text) * 3 // 4)
+        request = [system(prompt(phase, instruction)), user(prompt(phase, "summariser_task", text=text))]
+        return (await agent.llm.complete(phase, request, model=agent.model)).text.strip()
+
+    with ctx.phase("summary") as phase:
+        try:
+            notes = f"{notes}\n{await condense('summariser', _transcript(messages))}".strip()
+            if estimate(notes) > window * _NOTES:
+                notes = await condense("summary_shortener", notes)
+        except ModelError as error:
+            phase.notice("The summary failed, so the oldest messages are left out: {reason}", reason=str(error))
+            return None
+        while estimate(notes) > window * _NOTES * 1.5:  # a model that will not be brief must not fill the context
+            notes = head_and_tail(notes, len(notes) * 3 // 4)
+        phase.emit(Summarised(text=notes, count=len(messages)))
+    return notes
+
+
+def _transcript(messages: Sequence[Message]) -> str:
+    return "\n".join(
+        " ".join([f"{one['role']}:", text_of(one), *(f"{call.name} {call.arguments}" for call in calls_of(one))])
+        for one in messages
+    )
+
+
+class LoopSummary:
+    """`messages` stays whole and goes on growing. The model is sent its start, the summary and the latest steps."""
+
+    def __init__(self, agent: Agent, ctx: RunContext, messages: list[Message], tools: Sequence[Json] = ()) -> None:
+        self._agent, self._ctx, self._messages, self._tools = agent, ctx, messages, list(tools)
+        self._start, self._kept_from = list(messages), len(messages)
+        self._notes, self._has_a_window = "", True
+
+    async def fitted(self) -> list[Message]:
+        steps = self._step_starts()
+        if self._has_a_window and len(steps) > 1:
+            found = await self._ctx.lookup("room", self._measure)  # a lookup, since it depends on the settings
+            self._has_a_window = bool(found)
+            if found and (cut := found[0]["cut"]):
+                await self._summarise_up_to(cut, found[0]["window"])
+        return self._start + self._messages[self._kept_from :] if self._notes else self._messages
+
+    async def _summarise_up_to(self, cut: int, window: int) -> None:
+        if notes := await summarise(self._agent, self._ctx, self._notes, self._messages[self._kept_from : cut], window):
+            *before, task = self._messages[: len(self._start)]
+            self._start = [*before, user(prompt(self._ctx, "steps_summary", task=text_of(task), notes=notes))]
+            self._notes, self._kept_from = notes, cut
+
+    def _step_starts(self) -> list[int]:
+        positions = range(self._kept_from, len(self._messages) if self._has_a_window else 0)
+        return [index for index in positions if self._messages[index]["role"] == "assistant"]
+
+    async def _measure(self, ctx: RunContext) -> list[Json]:
+        """Where to cut, or 0. About half of the room for steps is set free, and the latest step always stays."""
+        if not (window := self._agent.llm.provider.context_tokens):
+            return []
+        counter = TokenCounter(self._agent.llm.settings)
+        room = window * FULL - counter.messages(self._start) - counter.tools(self._tools)
+
+        def size_from(index: int) -> int:
+            return counter.messages(self._messages[index:])
+
+        if size_from(self._kept_from) <= room or room < window * _NOTES:  # in the second case, no summary would fit
+            return [{"cut": 0}]
+        later = self._step_starts()[1:]
+        return [{"cut": next((index for index in later if size_from(index) <= room / 2), later[-1]), "window": window}]
