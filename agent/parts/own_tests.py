@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pydantic import BaseModel, Field
+
 from agent.answers.code import as_imported, code_in, names_defined_in
 from agent.core.agent import Agent
 from agent.prompts import prompt
@@ -15,7 +17,7 @@ from runtime.text.strings import head_and_tail
 from tools.builtin.sandbox.interpreter import Interpreter
 from tools.tool_manager import ToolManager
 
-MAX_TESTS = 6
+MAX_TESTS = 5
 _OUTCOME = re.compile(r"^test (\d+) (passed|.*)$", re.MULTILINE)
 _TEST = """
 try:
@@ -23,6 +25,11 @@ try:
     print("\\ntest {number}", "passed" if {holds} else "gave " + repr(_got)[:200])
 except Exception as _error:
     print("\\ntest {number}", "raised " + repr(_error)[:200])"""
+
+
+class Written(BaseModel):
+    # A small model that is free to go on writes tests until it reaches the token limit.
+    tests: list[str] = Field(description="one assert statement", json_schema_extra={"maxItems": MAX_TESTS})
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,7 @@ class OwnTests:
             lines = [f"{one.call} {outcomes[one]}, but should give {one.expected}" for one in failed if one in outcomes]
             lines += [head_and_tail(output, 1000)] * (len(outcomes) < len(tests))  # it did not get to the end
             score = 1 - len(failed) / len(tests)
+            lines = lines or [f"{test.call} gave {test.expected}" for test in tests]
             phase.emit(feedback := Checked(passed=not failed, text="\n".join(lines), score=score))
         return feedback
 
@@ -68,8 +76,8 @@ class OwnTests:
         with ctx.phase("tests") as phase:
             request = prompt(phase, "tester_task", task=self._task, names=", ".join(names))
             messages = [system(prompt(phase, "tester")), *dialogue(prompt(phase, "tester_example")), user(request)]
-            written = (await self._agent.ask(phase, "llm", messages)).text
-        tests = [test for line in written.splitlines() if (test := _as_test(line.strip(), self._task))]
+            written = (await self._agent.ask_for(Written, phase, "llm", messages)).tests
+        tests = [test for line in written if (test := _as_test(line.strip(), self._task))]
         return list(dict.fromkeys([test for test in tests if test.is_example] or tests))[:MAX_TESTS]
 
 

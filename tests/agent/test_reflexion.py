@@ -8,7 +8,7 @@ from runtime.events import Checked
 from tests.support.runs import notices, of_type, run
 
 TASK = "Write double(n). For example, double(2) gives 4, and double(-3) gives -6."
-TESTS = "```python\nassert double(2) == 4\nassert double(-3) == -6\n```"
+TESTS = {"tests": ["assert double(2) == 4", "assert double(-3) == -6"]}
 
 
 def attempt(body):
@@ -33,12 +33,12 @@ def test_when_no_trial_passes_the_closest_is_the_answer(model):
 
 
 def test_a_test_that_the_model_made_up_does_not_overrule_the_examples(model):
-    model.script(attempt("2 * n"), "assert double(2) == 4\nassert double(7) == 15")
+    model.script(attempt("2 * n"), {"tests": ["assert double(2) == 4", "assert double(7) == 15"]})
     assert run(TASK, ReflexionAgent).model_calls == 2
 
 
 def test_without_examples_its_own_tests_count(model):
-    model.script(attempt("n"), "assert double(7) == 14\nassert not double(0)", "Oh.", attempt("2 * n"))
+    model.script(attempt("n"), {"tests": ["assert double(7) == 14", "assert not double(0)"]}, "Oh.", attempt("2 * n"))
     assert run("Write double(n).", ReflexionAgent).answer == attempt("2 * n")
 
 

@@ -6,8 +6,8 @@ import httpx2
 import psutil
 import pytest
 
-from agent.parts.read_ahead import read_ahead
 from agent.direct_agent import DirectAgent
+from agent.parts.read_ahead import read_ahead
 from agent.plan_and_solve_agent import Plan
 from agent.react_agent import ReActAgent
 from llm import hub as hub_client
