@@ -18,6 +18,7 @@ from agent.prompts import prompt
 from llm.messages import assistant, dialogue, system, user
 from runtime.context import RunContext
 from runtime.events import StopReason
+from runtime.text.chinese import script_of
 from tools.builtin.sandbox.interpreter import Interpreter
 
 
@@ -30,6 +31,7 @@ class CodeAgent(Agent):
         instruction = prompt(ctx, "coder", python=await python.offer(ctx))
         messages = [system(instruction), *dialogue(prompt(ctx, "coder_example")), user(task)]
         summary, seen = LoopSummary(self, ctx, messages), set[tuple[str, str]]()
+        reminder = "\n\n" + prompt(ctx, "in_chinese") if script_of(task) else ""  # code draws a model into English
         why: StopReason = "step_limit"
 
         for _ in range(self.max_steps):
@@ -42,7 +44,7 @@ class CodeAgent(Agent):
             # Act: run it in the sandbox. Observe: its output, or its error, joins the conversation.
             output = (await python.execute(ctx, program)).result
             messages.append(assistant(f"{words}\n```python\n{program}\n```".strip()))
-            messages.append(user(prompt(ctx, "coder_output", output=output)))
+            messages.append(user(prompt(ctx, "coder_output", output=output) + reminder))
 
             if (program, output) in seen:
                 why = "repeating"
