@@ -7,8 +7,8 @@ from typing import Any
 
 from agent.core.agent import Agent
 from agent.core.budget import Budget
-from agent.parts.read_ahead import read_ahead
 from agent.core.response import AgentResponse
+from agent.parts.read_ahead import read_ahead
 from agent.registry import agent_class, check_options
 from console.configuration.first_start import offer_setup
 from console.trace import Trace

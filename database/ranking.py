@@ -9,6 +9,7 @@ from database.keyword_index import KeywordScore
 # second on. A query in another language, or in other words, is thus left to the vectors.
 COVERAGE_RANGE = (0.08, 0.33)
 KEYWORD_WEIGHT = 0.65
+LEAST_SIMILARITY = 0.4  # for the default embedder. Some others give more than this even to unrelated texts
 
 
 @dataclass
@@ -25,6 +26,11 @@ class Hit:
     vector_rank: int | None = None
     recall_rank: int = 0
     rerank_rank: int | None = None
+
+    @property
+    def is_a_match(self) -> bool:
+        """`score` cannot tell this, since it only compares the hits of one search, whose best may be poor."""
+        return self.keywords.coverage >= COVERAGE_RANGE[1] or (self.similarity or 0) >= LEAST_SIMILARITY
 
 
 def fuse(hits: Sequence[Hit]) -> list[Hit]:

@@ -135,5 +135,12 @@ MIGRATIONS: list[list[str]] = [
     [
         "ALTER TABLE conversations ADD COLUMN notes TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE conversations ADD COLUMN noted_through INTEGER NOT NULL DEFAULT 0",  # the id of an exchange
+        # The runs that were begun in a conversation. One that failed or was stopped has no exchange.
+        """CREATE TABLE attempts (
+            conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+            run_id TEXT NOT NULL,
+            after_exchange INTEGER NOT NULL
+        )""",
+        "CREATE INDEX attempts_by_conversation ON attempts (conversation)",
     ],
 ]

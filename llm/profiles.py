@@ -23,6 +23,11 @@ def client_and_model(name: str | None) -> tuple[LLMClient, str | None]:
     return get_llm_client(), name
 
 
+def profile_names() -> list[str]:
+    settings = (_SETTING.fullmatch(name) for layer in environment.layers() for name in layer.values)
+    return sorted({found["profile"].lower() for found in settings if found})
+
+
 def _settings_of(name: str) -> Settings | None:
     """None if there is no profile of that name."""
     layers, profile = environment.layers(), name.upper().replace("-", "_")

@@ -82,6 +82,9 @@ class MemoryKeeper:
     def is_busy(self) -> bool:
         return any(not work.done() for work in list(self._working))
 
+    def is_reading(self, session: str) -> bool:
+        return any(owner == session and not work.done() for work, owner in list(self._working.items()))
+
     async def settled(self, session: str) -> None:
         """Wait until this process has read the session's turns."""
         if works := [asyncio.wrap_future(work) for work, owner in list(self._working.items()) if owner == session]:

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from memory.checks.evidence import holds_a_secret
+from memory.checks.life_cycle import stated_fact
 from memory.memory_store import MemoryStore, Stored
 from memory.records import Memory, SourceType, Statement
 from runtime.context import RunContext
@@ -87,15 +88,40 @@ class Line(BaseModel):
 
 
 def add(
-    store: MemoryStore, ctx: RunContext, text: str, kind: SourceType = "note", subject: str = "", attribute: str = ""
+    store: MemoryStore,
+    ctx: RunContext,
+    text: str,
+    kind: SourceType | None = None,
+    subject: str = "",
+    attribute: str = "",
 ) -> Stored:
-    try:
-        line = Line(text=well_formed(text), source_type=kind, subject=subject, attribute=attribute)
-    except ValidationError as error:
-        raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
-    stored = store.put(ctx.session, line.statement())
+    """With no `kind`, a plain statement about the user is a fact, which replaces an older value. All else is a note."""
+    fact = None if kind or subject or attribute else stated_fact(text)
+    attribute, value = fact or (attribute, "")
+    stored = store.put(ctx.session, _checked(text, kind or ("fact" if fact else "note"), subject, attribute, value))
     store.index(ctx, ctx.session)
     return stored
+
+
+def edit(store: MemoryStore, ctx: RunContext, memory: Memory, text: str) -> Stored:
+    """It stays about the same subject, so a later value can still replace it."""
+    if text.strip() == memory.text:
+        return Stored("merged", memory)
+    label = re.match(rf"\s*(?:.*\W)?{re.escape(memory.attribute)} ?[:：]\s*", text) if memory.attribute else None
+    attribute, value = stated_fact(text) or ((memory.attribute, text[label.end() :]) if label else ("", ""))
+    stored = store.revise(ctx.session, memory, _checked(text, memory.source_type, memory.subject, attribute, value))
+    store.index(ctx, ctx.session)
+    return stored
+
+
+def _checked(text: str, kind: SourceType, subject: str, attribute: str, value: str) -> Statement:
+    try:
+        line = Line(
+            text=well_formed(text), source_type=kind, subject=subject, attribute=attribute, value=well_formed(value)
+        )
+    except ValidationError as error:
+        raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
+    return line.statement()
 
 
 def import_file(store: MemoryStore, session: str, path: Path) -> list[Stored]:

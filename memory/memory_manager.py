@@ -98,8 +98,8 @@ def search(
 def add(
     text: Annotated[str, Argument(metavar="TEXT", help="What to remember, as it should be kept.")],
     kind: Annotated[
-        Literal["note", "fact", "preference", "snapshot"], Option("--type", help="The kind of memory.")
-    ] = "note",
+        Literal["note", "fact", "preference", "snapshot"] | None, Option("--type", help="The kind of memory.")
+    ] = None,
     subject: Annotated[str, Option("--subject", help="Who a fact or preference is about (default: you).")] = "",
     attribute: Annotated[str, Option("--attribute", help="What it tells; a later value for it replaces this.")] = "",
     session: Session = "default",

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from database.db_connection import get_db_connection
+from database.ranking import Hit
 from database.vector_store import Entry, VectorStore
 from memory import waiting
 from memory.checks import life_cycle
@@ -42,13 +43,13 @@ class MemoryStore(VectorStore):
     def search(
         self, query: str, session: str = "default", top_k: int = 5, ctx: RunContext | None = None
     ) -> list[tuple[Memory, float]]:
-        ctx = ctx or RunContext()
+        return [(memory, hit.score) for memory, hit in self.hits(query, session, top_k, ctx or RunContext())]
+
+    def hits(self, query: str, session: str, top_k: int, ctx: RunContext) -> list[tuple[Memory, Hit]]:
         self.index(ctx, session)
         hits = self.find(ctx, session, query, top_k)
         return [
-            (Memory(**row), hit.score)
-            for hit in hits
-            for row in self.rows(session, f"{_SELECT} AND entry = ?", hit.entry)
+            (Memory(**row), hit) for hit in hits for row in self.rows(session, f"{_SELECT} AND entry = ?", hit.entry)
         ]
 
     def memories(self, session: str = "default") -> list[Memory]:
@@ -104,6 +105,16 @@ class MemoryStore(VectorStore):
             self._insert(db, session, memory)
             self._keep_in_history(db, memory.id, earlier)
         return Stored("replaced" if outdated else "saved", memory, "; ".join(old.text for old in outdated))
+
+    def revise(self, session: str, old: Memory, statement: Statement) -> Stored:
+        """Replace `old`, whatever the new statement is about. The memory keeps its id, and `old` joins its history."""
+        memory = Memory(id=old.id, **_statement_fields(replace(statement, created_at=clock.precise_now())))
+        with self.db.write() as db:
+            earlier = [*self.history(old), old]
+            self._delete(db, session, old)
+            self._insert(db, session, memory)
+            self._keep_in_history(db, memory.id, earlier)
+        return Stored("replaced", memory, old.text)
 
     def index(self, ctx: RunContext, session: str) -> None:
         """Embed what is new. Memories are few, so after a change of embedder they are simply embedded again."""

@@ -38,7 +38,8 @@ def row_of(statement: Statement) -> list[str]:
     origins = {"user": t("the user"), "tool": t("a tool"), "manual": t("manual")}
     quote = "" if statement.evidence == statement.text else statement.evidence
     source = f"{origins[statement.origin]} {statement.run_id}".strip()
-    return [statement.text, statement.source_type, quote, source, clock.local_time(statement.created_at)]
+    kinds = {"fact": t("fact"), "preference": t("preference"), "snapshot": t("snapshot"), "note": t("note")}
+    return [statement.text, kinds[statement.source_type], quote, source, clock.local_time(statement.created_at)]
 
 
 def headings() -> list[str]:

@@ -39,10 +39,21 @@ def index(store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, 
         store.forget_vectors(kb)
     elif collection := store.collection(kb):
         store.check_embedder(collection)
-    known = {document.source: document.version for document in store.documents(kb)}
     files = list(dict.fromkeys(file for root in roots for file in _files_under(root, report)))
     store.remember_roots(kb, add=roots)
+    return _bring_level(store, kb, files, roots, report)
 
+
+def refresh(store: RagStore, kb: str) -> IndexReport:
+    """Look again at the documents that the knowledge base has, and add none."""
+    if collection := store.collection(kb):
+        store.check_embedder(collection)
+    files = [file for document in store.documents(kb) if (file := Path(document.source)).is_file()]
+    return _bring_level(store, kb, files, store.roots(kb), IndexReport()) if collection else IndexReport()
+
+
+def _bring_level(store: RagStore, kb: str, files: list[Path], roots: list[Path], report: IndexReport) -> IndexReport:
+    known = {document.source: document.version for document in store.documents(kb)}
     stale = [file for file in files if not _looks_unchanged(file, known.get(str(file)))]
     report.unchanged = len(files) - len(stale)
     if stale:

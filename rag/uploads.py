@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Literal
 
 from llm.encoders import TextRefused
 from rag import indexing
@@ -13,14 +14,19 @@ from runtime.text.names import folder_name
 from runtime.workspace.paths import upload_name
 
 
-def add(store: RagStore, kb: str, filename: str, data: bytes) -> list[str]:
-    """A document of the same name is replaced, but only by one that can be read. Returns any warnings."""
+def add(
+    store: RagStore, kb: str, filename: str, data: bytes
+) -> tuple[Literal["added", "replaced", "unchanged"], list[str]]:
+    """A document of the same name is replaced, but only by one that can be read. It gives any warnings too."""
     file = _folder(store, kb) / upload_name(filename)
     if file.name != filename:  # two long names may have been cut to the same
         file = file.with_stem(f"{file.stem}-{hashlib.sha256(filename.encode(errors='replace')).hexdigest()[:6]}")
+    version = Version(len(data), digest=hashlib.sha256(data).hexdigest())
+    old = next((one.version for one in store.documents(kb) if one.source == str(file)), None)
+    if old and old.digest == version.digest and file.is_file():
+        return "unchanged", indexing.blank_page_warnings(file.name, store.pages(kb, str(file)))
     try:
         require_supported(file)
-        version = Version(len(data), digest=hashlib.sha256(data).hexdigest())
         store.put(kb, str(file), pages := parse(data, file.suffix), version)
     except (Unreadable, TextRefused) as error:
         raise UsageError(
@@ -30,7 +36,7 @@ def add(store: RagStore, kb: str, filename: str, data: bytes) -> list[str]:
     file.write_bytes(data)
     store.remember_roots(kb, add=[file])
     store.db.vectors.update(store.kind, kb)
-    return indexing.blank_page_warnings(file.name, pages)
+    return "replaced" if old else "added", indexing.blank_page_warnings(file.name, pages)
 
 
 def remove(store: RagStore, kb: str, source: str) -> None:

@@ -40,6 +40,8 @@ def show_passages(query: str, passages: list[Passage], *, explain: bool, as_json
     if as_json:
         screen.show_json({"query": query, "results": results})
         return
+    if passages and not any(passage.hit.is_a_match for passage in passages):
+        screen.say(t("Nothing really matches. These are only the nearest passages."))
     for number, result in enumerate(results, 1):
         screen.show_result(f"[{number}] {result['score']:.2f}  {place_of(result)}")
         if explain:

@@ -186,8 +186,8 @@ class FilesChanged(Event):
 class Edited(Event):
     """A person changed part of this call. The request stays recorded as the agent made it, so the run replays."""
 
-    part: Literal["system", "arguments", "result", "reply"]
-    value: str | Json
+    part: Literal["system", "message", "arguments", "result", "reply"]
+    value: str | Json  # for a message: its `index` in the request, and its new `text`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 import ast
 import re
-import shutil
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from lab.lessons import catalog
+from lab.lessons.lesson_file import read_lesson
 from tests.support import ROOT
 from tests.support.model import calculate
 
@@ -23,8 +23,8 @@ def test_a_python_example_runs(code, model):
     assert names["response"].ok
 
 
-def recipe(language):
-    return re.search(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / "recipes.md"], re.DOTALL)[1]
+def recipe(language, page="recipes.md"):
+    return re.search(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)[1]
 
 
 def test_the_recipe_for_a_provider_needs_one_entry_and_nothing_else(model, configure):
@@ -46,14 +46,13 @@ def test_the_recipe_for_a_provider_needs_one_entry_and_nothing_else(model, confi
     assert "Our university's server (CAMPUS_API_KEY is set)" in playground("setup", typed="0\n").stderr
 
 
-def test_the_recipe_for_a_lesson_gives_one_that_can_be_taken_and_forked(cli, model, home, tmp_path, monkeypatch):
+def test_the_lesson_in_the_teachers_guide_can_be_taken_and_forked(cli, model, tmp_path):
     model.script(calculate("1/3"), "One third.", "About a third.")
     cli("run", "react", "What is 1/3?", "--tools", "calculator")
-    shutil.copy(max((home / "runs").iterdir()), tmp_path / "rounding.jsonl")
-    (tmp_path / "rounding.toml").write_text(recipe("toml"))
-    monkeypatch.setattr(catalog, "FOLDER", tmp_path)
-    assert "You were right" in cli("learn", "rounding", typed="2\n").stderr
-    assert cli(*catalog.find_lesson("rounding").fork_command.split()[1:]).stdout == "About a third.\n"
+    cli("learn", "new", "last", "lessons")
+    (file := tmp_path / "lessons" / "lesson-1.toml").write_text(recipe("toml", "teaching.md"))
+    assert "You were right" in cli("learn", "lessons", typed="2\n").stderr
+    assert cli(*shlex.split(read_lesson(file).fork_command)[1:]).stdout == "About a third.\n"
 
 
 def test_the_guide_names_functions_that_exist():

@@ -38,10 +38,14 @@ class Feed:
     async def _events(self) -> AsyncIterator[ServerSentEvent]:
         kind = ""
         while kind != "done":
-            event = await self._queue.get()
-            # Some readers end a line at these characters too.
-            data = as_json(event).translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"})
-            yield ServerSentEvent(data, event=(kind := event["type"]), sep="\n")
+            kind = (event := await self._queue.get())["type"]
+            yield as_event(event)
+
+
+def as_event(event: Json) -> ServerSentEvent:
+    # Some readers end a line at these characters too.
+    data = as_json(event).translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"})
+    return ServerSentEvent(data, event=event["type"], sep="\n")
 
 
 class _Stream(EventSourceResponse):

@@ -18,7 +18,7 @@ from web.replies import problem
 MAX_BODY_BYTES = 1_000_000
 _FORM_WRAPPING_BYTES = 10_000
 _OPEN_PATHS = re.compile(r"/|/callback|/favicon\.ico|/static/[\w.-]+")
-_UPLOAD_PATHS = re.compile(r"/agent/sessions/[^/]+/files|/page/knowledge/upload")
+_UPLOAD_PATHS = re.compile(r"/agent/sessions/[^/]+/files|/page/(knowledge|evaluate)/upload")
 _THIS_COMPUTER = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _HEADERS = {
     "Cache-Control": "no-store",

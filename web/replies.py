@@ -13,12 +13,13 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from runtime.errors import NotFound, PlaygroundError, Refusal, ToolError, UsageError
-from runtime.i18n import t
+from runtime.i18n import language, t
 from runtime.secrets import redact
 from runtime.terminal import screen
 from runtime.text.strings import one_line, well_formed
 from runtime.workspace.folder import NoSuchFile, TooLarge
 from web.turns import Busy, Stopping
+from web.wording import without_commands
 
 _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
@@ -56,9 +57,10 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def handle_errors(app: FastAPI) -> None:
-    async def ours(_: Request, error: Exception) -> Response:
+    async def ours(request: Request, error: Exception) -> Response:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         detail = screen.file_problem(error) if isinstance(error, OSError) else str(error)
+        detail = without_commands(detail) if request.url.path.startswith("/page/") else detail
         return problem(status, detail, {"Retry-After": "5"} if status == 429 else None)
 
     async def invalid(_: Request, error: RequestValidationError) -> Response:
@@ -66,7 +68,9 @@ def handle_errors(app: FastAPI) -> None:
         if isinstance(error.body, bytes) or first["type"] == "json_invalid":
             return problem(422, t("Send a JSON object in UTF-8, with the header Content-Type: application/json."))
         field = ".".join(map(str, first["loc"][1:] or first["loc"]))
-        return problem(422, f"{one_line(field, 80)}: {first['msg'].removeprefix('Value error, ')}")
+        is_readable = first["type"] == "value_error" or language() == "en"  # the library's own messages are English
+        reason = first["msg"].removeprefix("Value error, ") if is_readable else t("it is missing, or is not allowed")
+        return problem(422, f"{one_line(field, 80)}: {reason}")
 
     async def plain(_: Request, error: HTTPException) -> Response:
         unknown = error.detail in ("Not Found", "Method Not Allowed")

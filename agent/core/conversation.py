@@ -55,6 +55,15 @@ class Conversation:
         if not ctx.isolated:
             await in_thread(lambda: self._store(ctx, exchange))
 
+    def note_attempt(self, session: str, run_id: str) -> None:
+        """So that a turn can be shown again even if it never gets an answer. Its words stay in its run file alone."""
+        with self._db.write() as db:
+            db.execute(
+                "INSERT INTO attempts SELECT c.id, ?, coalesce(max(e.id), 0) FROM conversations c "
+                "LEFT JOIN exchanges e ON conversation = c.id WHERE c.id = ? GROUP BY c.id",
+                (run_id, self.current(session)),
+            )
+
     def _store(self, ctx: RunContext, exchange: list[Message]) -> None:
         passages = [passage for found in ctx.happened(Retrieved) if found.query for passage in found.items]
         with self._db.write() as db:

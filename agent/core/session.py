@@ -78,7 +78,8 @@ class Session:
     def conversations(self) -> list[Json]:
         """Newest first, each with its first question. The newest is the one that is resumed."""
         rows = self._rows(
-            "SELECT c.id, c.created_at, count(e.id), min(e.id), e.messages FROM conversations c "
+            "SELECT c.id, c.created_at, count(e.id), min(e.id), e.messages, "
+            "(SELECT run_id FROM attempts a WHERE a.conversation = c.id ORDER BY a.rowid) FROM conversations c "
             "LEFT JOIN exchanges e ON conversation = c.id WHERE session = ? GROUP BY c.id ORDER BY c.id DESC"
         )
         return [
@@ -87,21 +88,33 @@ class Session:
                 "started_at": at,
                 "turns": turns,
                 "opening": text_of(json.loads(first)[0])[:200] if first else "",
+                "attempt": attempt,  # the first run that was begun in it, if that is known
             }
-            for number, at, turns, _, first in rows
+            for number, at, turns, _, first, attempt in rows
         ]
 
-    def turns(self, conversation: int) -> list[Json]:
+    def turns(self, conversation: int, *, attempts: bool = False) -> list[Json]:
+        """With `attempts`, also those that got no answer. Such a turn has only a `run_id`."""
         rows = self._rows(
-            "SELECT run_id, messages FROM conversations c JOIN exchanges e ON conversation = c.id "
+            "SELECT e.id, run_id, messages FROM conversations c JOIN exchanges e ON conversation = c.id "
             "WHERE session = ? AND c.id = ? ORDER BY e.id",
             conversation,
         )
-        exchanges = [(run_id, json.loads(messages)) for run_id, messages in rows]
-        return [
-            {"run_id": run_id, "question": text_of(messages[0]), "answer": text_of(messages[-1])}
-            for run_id, messages in exchanges
-        ]
+        placed: list[tuple[int, Json]] = []
+        for position, run_id, stored in rows:
+            messages = json.loads(stored)
+            placed.append(
+                (position, {"run_id": run_id, "question": text_of(messages[0]), "answer": text_of(messages[-1])})
+            )
+        if attempts:
+            answered = {run_id for _, run_id, _ in rows}
+            begun = self._rows(
+                "SELECT after_exchange, run_id FROM conversations c JOIN attempts a ON conversation = c.id "
+                "WHERE session = ? AND c.id = ? ORDER BY a.rowid",
+                conversation,
+            )
+            placed += [(position, {"run_id": run_id}) for position, run_id in begun if run_id not in answered]
+        return [turn for _, turn in sorted(placed, key=lambda pair: pair[0])]
 
     def runs(self, most: int | None = None) -> dict[Path, RunSummary]:
         """Newest first."""

@@ -1,7 +1,6 @@
 """Who is in a team: a tree of members, written in Python or read from a TOML file."""
 
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -11,7 +10,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     StringConstraints,
-    ValidationError,
     field_serializer,
     model_validator,
 )
@@ -19,33 +17,19 @@ from pydantic import (
 from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.text.text_file import read_text
+from runtime.text.toml_file import read_toml, reason_of
 from tools.tool import Tool
 from tools.tool_manager import AnyTool
 
 DEFAULT_TEAM = Path(__file__).parents[1] / "prompts" / "default_team.toml"
 MAX_MEMBERS = 100
 MAX_DEPTH = 8
-MAX_FILE_BYTES = 1_000_000
-_ENDLESS_KEY = re.compile(r"^[ \t\[]*+(?:[\w\"' -]++\.){100}[^\n=\]]*+[=\]]", re.MULTILINE)
 
 
 def _plain_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w .-]{0,63}", name):
         raise ValueError(t("use up to 64 letters and digits, with - _ . or spaces between them"))
     return name
-
-
-def _too_large() -> ValueError:
-    return ValueError(t("a team has at most {count} members and {depth} levels", count=MAX_MEMBERS, depth=MAX_DEPTH))
-
-
-def _in_plain_words(complaint: str, text: str) -> str:
-    if re.search(r"[=\[] *“", text):
-        return t("it has curly quotes; use straight ones")
-    if re.search("hex value|Unescaped", complaint):
-        return f"{complaint}; " + t("put a text with backslashes in single quotes")
-    return complaint
 
 
 class Member(BaseModel):
@@ -64,17 +48,10 @@ class Member(BaseModel):
 
     @classmethod
     def from_file(cls, path: Path | str) -> "Member":
-        text = read_text(path := user_path(path), MAX_FILE_BYTES)
         try:
-            if _ENDLESS_KEY.search(text):  # tomllib would take minutes over it
-                raise _too_large()
-            return cls.model_validate(tomllib.loads(text))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            where = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"][:20])
-            reason = ": ".join(filter(None, [where, problem["msg"].removeprefix("Value error, ")]))
-        except (ValueError, RecursionError) as error:
-            reason = _in_plain_words(str(error), text)
+            return cls.model_validate(read_toml(path := user_path(path)))
+        except ValueError as error:
+            reason = reason_of(error)
         raise UsageError(
             t("{path} is not a team ({reason}). examples/help_desk.toml shows the form.", path=path, reason=reason)
         )
@@ -103,7 +80,9 @@ class Member(BaseModel):
     def _is_one_tree(self) -> Self:
         names = [member.name for member in self.everyone()]
         if len(names) > MAX_MEMBERS or self._depth() > MAX_DEPTH:
-            raise _too_large()
+            raise ValueError(
+                t("a team has at most {count} members and {depth} levels", count=MAX_MEMBERS, depth=MAX_DEPTH)
+            )
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(t("the name {name} is taken", name=twice[0]))
         return self

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Context, Option, Typer
 
-from console.commands import agents, experiments, lab, projects, runs, serve, sessions, settings, tools
+from console.commands import agents, experiments, lab, learn, projects, runs, serve, sessions, settings, tools
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
@@ -20,6 +20,7 @@ def build() -> Typer:
     app.callback(invoke_without_command=True)(_start)
     for group in (agents, lab, projects, settings, serve):
         app.add_typer(group.app)
+    app.add_typer(learn.app, name="learn")
     app.add_typer(runs.app, name="runs")
     app.add_typer(experiments.app, name="experiments")
     app.add_typer(projects.prompts_app, name="prompts")

@@ -1,4 +1,4 @@
-"""`compare`, `eval`, `reproduce`, `learn` and `selftest`."""
+"""`compare`, `eval`, `reproduce` and `selftest`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -157,16 +157,6 @@ def reproduce(
         return 0
     choices = reproduction.Choices(file, limit, model, kb, jobs, output, fresh, recorded, yes, as_json)
     return reproduction.reproduce(find_paper(name), choices)
-
-
-@app.command()
-def learn(
-    lesson: Annotated[str | None, Argument(metavar="[LESSON]", help="A lesson's number or name, or all.")] = None,
-) -> None:
-    """Take the lessons. They need no key and no download."""
-    from console import lessons
-
-    lessons.take(lesson) if lesson else lessons.lesson_menu()
 
 
 @app.command()

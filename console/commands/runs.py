@@ -29,9 +29,10 @@ def _store() -> "RunStore":
 
 def open_run(reference: str) -> "Recording":
     """The recordings of the lessons count as runs too, so that they can be inspected and forked."""
-    from lab.lessons.catalog import lesson_recording
+    from lab.lessons.catalog import lesson_of_run
 
-    return lesson_recording(reference) or _store().open(reference)
+    lesson = lesson_of_run(reference)
+    return lesson.recording if lesson else _store().open(reference)
 
 
 @app.command("list")
@@ -128,10 +129,12 @@ def fork(
     """Replay a run up to a model call, then go on live."""
     from console.configuration.first_start import offer_setup
     from console.running import watch
+    from lab.lessons.props import set_up_for
     from lab.replay import fork
     from runtime.terminal.line_input import ask_user
 
     recording, changes = open_run(run), fork.Changes(model, system, tool_result, tool_call)
+    set_up_for(recording)
     offer_setup()
     return watch(
         lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask_user=ask_user, step=step),

@@ -15,14 +15,14 @@ def lab_menu() -> None:
         (t("Step through a run"), _step),
         (t("List the runs"), runs.list_runs),
         (t("Inspect a run"), _inspect),
-        (t("Replay a run"), lambda: runs.replay(_run_id())),
+        (t("Replay a run"), lambda: runs.replay(ask_run_id())),
         (t("Fork a run"), _fork),
-        (t("See where two runs part"), lambda: runs.diff(_run_id(), _run_id())),
+        (t("See where two runs part"), lambda: runs.diff(ask_run_id(), ask_run_id())),
         (t("Export runs as a web page"), _export),
         (t("Test a change: other prompts, or another model"), _test_a_change),
         (t("Open an earlier comparison or evaluation"), _reopen),
         (t("Copy prompts, to change them"), _copy_prompts),
-        (t("Start a project of your own"), lambda: projects.new(typed_path(_with_default(t("Folder"), "my-agent")))),
+        (t("Start a project of your own"), lambda: projects.new(typed_path(with_default(t("Folder"), "my-agent")))),
         (t("Repeat a paper's experiment"), _reproduce),
     ]
     run_menu(lambda: t("Lab"), entries, t("Back"))
@@ -32,12 +32,12 @@ def _optional(label: str) -> str | None:
     return read_line(t("{label} (empty to skip): ", label=label)) or None
 
 
-def _with_default(label: str, default: str) -> str:
+def with_default(label: str, default: str) -> str:
     return read_line(f"{label} [{default}]: ").strip("\"'“”") or default
 
 
-def _run_id() -> str:
-    return _with_default(t("Run"), "last")
+def ask_run_id() -> str:
+    return with_default(t("Run"), "last")
 
 
 def _number(typed: str) -> int:
@@ -52,21 +52,21 @@ def _compare() -> None:
 
 
 def _evaluate() -> None:
-    file = _with_default(t("Task file"), t("starter-en"))
+    file = with_default(t("Task file"), t("starter-en"))
     limit = _optional(t("How many of its tasks"))
     lab.evaluate(file, limit=_number(limit) if limit else None, agents=_optional(t("Agents, with commas")))
 
 
 def _reproduce() -> None:
     lab.reproduce()
-    name, limit = _with_default(t("Name"), "code"), _optional(t("How many of its tasks"))
+    name, limit = with_default(t("Name"), "code"), _optional(t("How many of its tasks"))
     lab.reproduce(name, limit=_number(limit) if limit else None)
 
 
 def _test_a_change() -> None:
-    file, agent = _with_default(t("Task file"), t("starter-en")), _with_default(t("Agent"), "react")
+    file, agent = with_default(t("Task file"), t("starter-en")), with_default(t("Agent"), "react")
     folder, models = _optional(t("The folder of changed prompts")), _optional(t("Models, with commas"))
-    limit, repeat = _optional(t("How many of its tasks")), _number(_with_default(t("Runs of each task"), "1"))
+    limit, repeat = _optional(t("How many of its tasks")), _number(with_default(t("Runs of each task"), "1"))
     lab.evaluate(
         file,
         agents=agent,
@@ -80,14 +80,14 @@ def _test_a_change() -> None:
 
 def _reopen() -> None:
     experiments.list_experiments()
-    chosen, file = _with_default(t("Experiment"), "last"), _optional(t("A file to save it in, .html or .csv"))
+    chosen, file = with_default(t("Experiment"), "last"), _optional(t("A file to save it in, .html or .csv"))
     experiments.show(chosen, output=typed_path(file) if file else None)
 
 
 def _copy_prompts() -> None:
     projects.list_prompts()
     chosen = listed_names(_optional(t("Prompts, with commas")) or "")
-    projects.copy(typed_path(_with_default(t("Folder"), "my-prompts")), chosen)
+    projects.copy(typed_path(with_default(t("Folder"), "my-prompts")), chosen)
 
 
 def _step() -> None:
@@ -99,16 +99,16 @@ def _step() -> None:
 
 
 def _inspect() -> None:
-    runs.show(run := _run_id())
+    runs.show(run := ask_run_id())
     while call := _optional(t("A model call's number, to read it in full")):
         runs.show(run, at=_number(call))
 
 
 def _fork() -> None:
-    runs.show(run := _run_id())
+    runs.show(run := ask_run_id())
     runs.fork(
         run,
-        at=_number(_with_default(t("The first live model call"), "1")),
+        at=_number(with_default(t("The first live model call"), "1")),
         tool_result=_optional(t("A new last tool result")),
         system=_optional(t("A new system prompt")),
         model=_optional(t("Another model")),
@@ -117,6 +117,6 @@ def _fork() -> None:
 
 
 def _export() -> None:
-    chosen = _with_default(t("Runs, with spaces"), "last").split()
-    page = typed_path(_with_default(t("File"), "run.html"))
+    chosen = with_default(t("Runs, with spaces"), "last").split()
+    page = typed_path(with_default(t("File"), "run.html"))
     runs.export(chosen, page if page.suffix or page.is_dir() else page.with_suffix(".html"))

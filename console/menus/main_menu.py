@@ -21,7 +21,7 @@ def main_menu() -> None:
         (t("Knowledge base: index and search your documents"), _knowledge_base),
         (t("Memory: see and change what Chat remembers"), _memory),
         (t("Lab: compare, evaluate, step, inspect, replay and fork"), _lab),
-        (t("Lessons: no key or download needed"), _lessons),
+        (t("Course: lessons and exercises; no key or download needed"), _course),
         (t("Settings: choose a model, or check the set-up"), _settings),
         (t("Web page: all of this in a browser"), _serve),
     ]
@@ -29,7 +29,7 @@ def main_menu() -> None:
 
 
 def _welcome() -> None:
-    """Before the menu: a model to choose, and the lessons."""
+    """Before the menu: a model to choose, and the course."""
     if at_terminal() and (command := as_started("playground")) != "playground":
         screen.say(t("Where a hint says `playground`, type `{command}`.", command=command), "dim")
     offer_setup()
@@ -39,8 +39,8 @@ def _welcome() -> None:
     with suppress(OSError, EOFError):
         offered.parent.mkdir(parents=True, exist_ok=True)
         offered.touch()
-        if confirm(t("New to agents? The short lessons need no key and no download. Open them?")):
-            _lessons()
+        if confirm(t("New to agents? The course needs no key and no download. Open it?")):
+            _course()
 
 
 def _one_task(name: str) -> None:
@@ -76,10 +76,10 @@ def _lab() -> None:
     lab_menu()
 
 
-def _lessons() -> None:
-    from console.lessons import lesson_menu
+def _course() -> None:
+    from console.menus.course_menu import course_menu
 
-    lesson_menu()
+    course_menu()
 
 
 def _settings() -> None:

@@ -1,4 +1,4 @@
-"""The lessons. Each is a TOML file of text, beside the recording of the real run that it explains.
+"""The lessons. Each is a TOML file of text, beside the recordings of the real runs that it explains.
 
-`catalog.py` reads them.
+Start with `lesson_file.py`.
 """

@@ -42,30 +42,35 @@ def read_overlay(folder: Path, warn: Callable[[str], None]) -> dict[str, str]:
     if not folder.is_dir():
         raise UsageError(t("{path} is not a folder. `playground prompts copy DIR` makes one.", path=folder))
     files = [file for file in sorted(folder.iterdir()) if file.is_file() and not _NO_PROMPT.fullmatch(file.name)]
-    overlay = {}
+    overlay: dict[str, str] = {}
     for file in files:
         try:
-            original = find_prompt(file.name)
+            find_prompt(file.name)
         except NotFound as error:
             raise UsageError(f"{folder}: {error}") from None
-        text, usual = read_text(file, MAX_PROMPT_BYTES).strip(), read_prompt(original)
-        allowed, used = placeholders(usual), placeholders(text)
-        if wrong := [name for name in used if name not in allowed]:
-            raise UsageError(
-                t(
-                    "{path}: nothing fills in {name}. This prompt has: {known}. For plain braces, put a space inside.",
-                    path=file,
-                    name=wrong[0],
-                    known=" ".join(allowed) or t("no placeholder"),
-                )
-            )
-        for name in (name for name in allowed if name not in used):
-            warn(t("{path} leaves out {name}, so the model is not told that.", path=file, name=name))
-        if text != usual:
-            overlay[original.stem] = text
+        overlay |= changed_prompt(file, read_text(file, MAX_PROMPT_BYTES), warn)
     if not overlay:
         warn(t("No prompt in {path} differs from the usual one.", path=folder))
     return overlay
+
+
+def changed_prompt(file: Path | str, text: str, warn: Callable[[str], None]) -> dict[str, str]:
+    """An overlay of the one prompt that `file` is named after. It is empty if the text is the usual one."""
+    original = find_prompt(Path(file).name)
+    text, usual = text.strip(), read_prompt(original)
+    allowed, used = placeholders(usual), placeholders(text)
+    if wrong := [name for name in used if name not in allowed]:
+        raise UsageError(
+            t(
+                "{path}: nothing fills in {name}. This prompt has: {known}. For plain braces, put a space inside.",
+                path=file,
+                name=wrong[0],
+                known=" ".join(allowed) or t("no placeholder"),
+            )
+        )
+    for name in (name for name in allowed if name not in used):
+        warn(t("{path} leaves out {name}, so the model is not told that.", path=file, name=name))
+    return {original.stem: text} if text != usual else {}
 
 
 def copy_prompts(folder: Path, names: Sequence[str]) -> tuple[list[Path], list[Path]]:

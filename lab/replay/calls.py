@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TypeVar
 
 from agent.core.response import Tally, Usage
@@ -78,6 +79,19 @@ def model_call(recording: Recording, number: int) -> Call:
     if not 1 <= number <= len(calls):
         raise UsageError(t("This run has {count} model calls. Give --at a number from 1 to that.", count=len(calls)))
     return calls[number - 1]
+
+
+def unseen_results(recording: Recording, first_live: Call) -> list[Call]:
+    """The tool calls before a model call whose results no earlier model call has seen."""
+    unseen: list[Call] = []
+    for call in takewhile(
+        lambda call: call.request is not first_live.request, calls_by_place(recording.events).values()
+    ):
+        if isinstance(call.request, ToolRequest) and first_live.request not in call.inside:
+            unseen.append(call)
+        elif isinstance(call.request, ModelRequest) and not any(call.request in tool.inside for tool in unseen):
+            unseen = []
+    return unseen
 
 
 def whats_new(before: Call | None, call: Call) -> tuple[int, Sequence[Json]]:

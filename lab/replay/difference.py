@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from lab.replay.calls import Call, calls_by_place, whats_new
+from lab.replay.rewording import Rewordings
 from lab.report.narration import call_text, message_line
 from llm.llm_response import calls_of
 from llm.messages import text_of
@@ -36,7 +37,9 @@ def _steps(recording: Recording) -> list[tuple[str, str]]:
     for call in calls_by_place(recording.events).values():
         edits = {edit.part: edit.value for edit in call.all(Edited)}
         if isinstance(request := call.request, ModelRequest):
-            as_asked = Call(request, call.number)  # without one provider's way of sending it
+            as_asked = Call(
+                Rewordings.of(call).applied(request), call.number
+            )  # without one provider's way of sending it
             lines = [f"[{line.label}] {line.text}" for line in map(message_line, whats_new(before, as_asked)[1])]
             lines += [f"[system] {edits['system']}"] if "system" in edits else []
             lines += [f"[tool] {json.dumps(tool['function'], ensure_ascii=False)}" for tool in request.tools]

@@ -1,14 +1,16 @@
 """Fork: replay a run up to one of its model calls, change something, and let it go on live."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from agent.core.response import AgentResponse
-from lab.replay.calls import Call, model_call
+from lab.replay.calls import Call, model_call, unseen_results
 from lab.replay.replay import ReplaySeam, rebuild_agent
+from lab.replay.rewording import Rewordings
 from lab.replay.step import StepSeam
 from llm.messages import system
+from llm.profiles import client_and_model
 from runtime.context import AskUser, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
 from runtime.events import Edited, Event, FilesChanged, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
@@ -25,6 +27,8 @@ class Changes:
     system: str | None = None  # stands in for the system prompt of the first live call, wherever that is used
     tool_result: str | None = None
     tool_call: int | None = None  # whose result that is, counting from 1; by default the last before the fork
+    results: Mapping[int, str] = field(default_factory=dict)  # for several tool calls, by their numbers
+    messages: Mapping[int, str] = field(default_factory=dict)  # new texts, by position in the first live request
 
 
 class ForkSeam(ReplaySeam):
@@ -37,10 +41,14 @@ class ForkSeam(ReplaySeam):
         earlier = forked.all(Edited)  # a fork of a fork keeps its prompt
         inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
         self._system = inherited if changes.system is None else changes.system
+        self._rewordings, self._unseen = Rewordings.of(forked), unseen_results(recording, forked)
+        self._results: dict[int | None, str] = dict(changes.results.items())
         if changes.tool_result is not None:
-            _replace_result(self._call_to_edit(), well_formed(changes.tool_result))
+            self._results[changes.tool_call] = changes.tool_result
         elif changes.tool_call is not None:
             raise UsageError(t("--tool-call only chooses a result. Give the new one with --tool-result."))
+        for number, result in self._results.items():
+            _replace_result(self._call_to_edit(number), well_formed(result))
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
         if ctx.place == self._first_live.place:
@@ -54,16 +62,20 @@ class ForkSeam(ReplaySeam):
             await self._redo_file_changes(ctx, request, live)
             return await super().perform(ctx, request, live)
 
-        async def with_new_system_prompt(ctx: RunContext, request: Request) -> Outcome:
+        async def with_the_changes(ctx: RunContext, request: Request) -> Outcome:
             text, first = self._system, self._first_live
             if text is not None and isinstance(request, ModelRequest) and isinstance(first, ModelRequest):
                 old = [message for message in request.messages[:1] if message["role"] == "system"]
                 if old == [message for message in first.messages[:1] if message["role"] == "system"]:
                     ctx.emit(Edited(part="system", value=text))
                     request = replace(request, messages=[system(well_formed(text)), *request.messages[len(old) :]])
+            if isinstance(request, ModelRequest):
+                if ctx.place == first.place:
+                    self._rewordings.add(request, self._changes.messages)
+                request = self._rewordings.applied(request, ctx)  # type: ignore[assignment]
             return await live(ctx, request)
 
-        outcome = await self._then.perform(ctx, request, with_new_system_prompt)
+        outcome = await self._then.perform(ctx, request, with_the_changes)
         if isinstance(outcome, ModelReply) and ctx.place == self._first_live.place and not self._changes.model:
             for was in self._calls[ctx.place].all(ModelReply):
                 if outcome.provider and was.provider and outcome.model != was.model:
@@ -83,20 +95,12 @@ class ForkSeam(ReplaySeam):
         if self._first_live.place.startswith(f"{ctx.place}/"):
             return True
         recorded = self._calls[ctx.place].request if ctx.place in self._calls else None
-        return self._changes.tool_result is not None and getattr(recorded, "arguments", None) != request.arguments
+        return bool(self._results) and getattr(recorded, "arguments", None) != request.arguments
 
-    def _call_to_edit(self) -> Call:
+    def _call_to_edit(self, number: int | None) -> Call:
         """Only a result that no replayed model call has seen can change, or the recording would no longer fit."""
-        unseen: list[Call] = []
-        for call in self._calls.values():
-            if call.request is self._first_live:
-                break
-            if isinstance(call.request, ToolRequest) and self._first_live not in call.inside:
-                unseen.append(call)
-            elif isinstance(call.request, ModelRequest) and not any(call.request in tool.inside for tool in unseen):
-                unseen = []
-        if chosen := [call for call in unseen if self._changes.tool_call in (None, call.number)]:
-            return chosen[-1]
+        if chosen := [call for call in self._unseen if number in (None, call.number)]:
+            return self._calls[chosen[-1].request.place]
         raise UsageError(
             t(
                 "No such tool result comes just before model call {number}. `playground runs show` numbers the calls.",
@@ -119,13 +123,19 @@ async def fork(
     listeners: Sequence[Listener] = (),
     ask_user: AskUser | None = None,
     step: bool = False,
+    then: Seam | None = None,
 ) -> AgentResponse:
-    """Model call `at` is the first live one. With `step`, each live call pauses. It stores only its run."""
+    """Model call `at` is the first live one. It stores only its run.
+
+    With `step`, each live call pauses at the terminal. `then` is any other seam for the live calls.
+    """
     changes, agent = changes or Changes(), rebuild_agent(recording)
-    seam = ForkSeam(recording, at, changes, StepSeam() if step else Seam())
+    seam = ForkSeam(recording, at, changes, then or (StepSeam() if step else Seam()))
     providers = {event.provider for event in recording.events if isinstance(event, ModelReply)}
-    # The recorded model's name means nothing to another provider.
-    agent.model = changes.model or (agent.model if agent.llm.provider.name in providers else None)
+    if changes.model:
+        agent.llm, agent.model = client_and_model(changes.model)
+    elif agent.llm.provider.name not in providers:  # the recorded model's name means nothing to another provider
+        agent.model = None
     start = recording.start
     return await agent.execute(
         start.task,

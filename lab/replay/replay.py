@@ -9,7 +9,7 @@ from typing import cast
 
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse, Answer
-from agent.registry import class_of_recorded
+from agent.registry import AGENTS, class_of_recorded
 from lab.replay.calls import calls_by_place, model_calls
 from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import ModelError, PlaygroundError, UsageError
@@ -26,7 +26,7 @@ from runtime.events import (
 from runtime.i18n import t
 from runtime.record.growing_lists import shared_prefix
 from runtime.record.run_file import Recording
-from runtime.record.run_store import EXTRACTION
+from runtime.record.run_store import EXERCISE, EXTRACTION
 from runtime.text.strings import head_and_tail
 
 
@@ -105,6 +105,8 @@ class _Extraction(Agent):
 
 def rebuild_agent(recording: Recording) -> Agent:
     start = recording.start
+    if start.agent == EXERCISE and EXERCISE not in AGENTS:
+        raise UsageError(t("The run of an exercise can be shown, but not replayed. Use `playground learn run` again."))
     kind = _Extraction if start.agent == EXTRACTION else class_of_recorded(start.agent, start.built_in)
     try:
         return kind.from_recorded(start.options)

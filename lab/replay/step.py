@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from lab.report.narration import message_line
@@ -11,7 +13,7 @@ from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.lenient_json import strict
 from llm.repairs.repair import as_call
 from runtime.context import AskUser, Live, Outcome, Request, RunContext, Seam
-from runtime.errors import RunStopped
+from runtime.errors import RunStopped, UsageError
 from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.terminal.line_input import EXIT_WORDS
@@ -22,22 +24,23 @@ _STOP = ("q", "stop", *EXIT_WORDS)
 
 
 class StepSeam(Seam):
+    """It asks at the terminal. The page overrides the two `at_` methods."""
+
     def __init__(self) -> None:
-        self._pausing, self._stopped = True, False
+        self.pausing, self._stopped = True, False
         self._one_at_a_time = asyncio.Lock()  # parallel calls would all ask at once
         self._holder = ""  # the place of the call that has the lock
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
         async def paused(ctx: RunContext, request: Request) -> Outcome:
-            if ctx.ask_user and self._pausing and isinstance(request, ModelRequest):
-                return cast(Outcome, await self._model_call(ctx, ctx.ask_user, request, cast(Any, live)))
-            if ctx.ask_user and self._pausing and isinstance(request, ToolRequest):
-                return cast(Outcome, await self._tool_call(ctx, ctx.ask_user, request, cast(Any, live)))
+            if isinstance(request, ModelRequest):
+                return cast(Outcome, await self.at_model_call(ctx, request, cast(Any, live)))
+            if isinstance(request, ToolRequest):
+                return cast(Outcome, await self.at_tool_call(ctx, request, cast(Any, live)))
             return await live(ctx, request)
 
-        if not (self._pausing and isinstance(request, ModelRequest | ToolRequest)):
-            return await super().perform(ctx, request, live)
-        if self._holder and ctx.place.startswith(f"{self._holder}/"):  # a tool that asks the model
+        is_inside = self._holder and ctx.place.startswith(f"{self._holder}/")  # a tool that asks the model
+        if is_inside or not (self.pausing and isinstance(request, ModelRequest | ToolRequest)):
             return await super().perform(ctx, request, paused)
         async with self._one_at_a_time:
             self._holder = ctx.place
@@ -49,36 +52,38 @@ class StepSeam(Seam):
                 self._stopped = True
                 raise
 
-    async def _model_call(
-        self, ctx: RunContext, ask_user: AskUser, request: ModelRequest, live: Live[ModelRequest, ModelReply]
+    async def at_model_call(
+        self, ctx: RunContext, request: ModelRequest, live: Live[ModelRequest, ModelReply]
     ) -> ModelReply:
+        if not (self.pausing and (ask_user := ctx.ask_user)):
+            return await live(ctx, request)
         menu, shown = t("Next: a model call. Enter: go on | r: read the request | a: answer in its place"), ""
         while choice := await self._choose(ask_user, shown + menu, "ra"):
             shown = _request_text(request) + "\n" if choice == "r" else ""
-            if choice == "a" and (message := await _typed_reply(ask_user, request)):
-                ctx.emit(Edited(part="reply", value=message_line(message).text))
-                return ModelReply(message=message, model=HUMAN)
+            if choice == "a" and (
+                message := await _typed(ask_user, f"{reply_hint(request)}\n> ", partial(reply_from, request=request))
+            ):
+                return given_reply(ctx, message)
         return await live(ctx, request)
 
-    async def _tool_call(
-        self, ctx: RunContext, ask_user: AskUser, request: ToolRequest, live: Live[ToolRequest, ToolResult]
+    async def at_tool_call(
+        self, ctx: RunContext, request: ToolRequest, live: Live[ToolRequest, ToolResult]
     ) -> ToolResult:
+        if not (self.pausing and (ask_user := ctx.ask_user)):
+            return await live(ctx, request)
         menu = t(
             "Next: this tool call. Enter: run it | e: edit arguments | o: run, then edit the result | a: give a result"
         )
         while (choice := await self._choose(ask_user, menu, "eoa")) == "e":
             question = f"{json.dumps(request.arguments, ensure_ascii=False)}\n" + t("New arguments, as JSON: ")
-            if (arguments := await _typed_object(ask_user, question, {})) is not None:
+            if (arguments := await _typed(ask_user, question, arguments_from)) is not None:
                 request = replace(request, arguments=arguments)
                 ctx.emit(Edited(part="arguments", value=arguments))
         if choice == "":
             return await live(ctx, request)
         real = await live(ctx, request) if choice == "o" else None
         typed = await ask_user(f"{real.result}\n" + t("New result (empty to keep it): ") if real else t("Result: "))
-        if real and not typed:
-            return real
-        ctx.emit(Edited(part="result", value=typed))
-        return ToolResult(result=typed)
+        return real if real and not typed else given_result(ctx, typed)
 
     async def _choose(self, ask_user: AskUser, menu: str, letters: str) -> str:
         """One of `letters`, or "" to go on."""
@@ -87,7 +92,7 @@ class StepSeam(Seam):
             if choice in _STOP:
                 raise RunStopped
             if choice == "c":
-                self._pausing = False
+                self.pausing = False
             if choice in ("", "c", *letters):
                 return choice.replace("c", "")
 
@@ -98,46 +103,55 @@ def _request_text(request: ModelRequest) -> str:
     return "\n".join([*tools, *lines])
 
 
-async def _typed_reply(ask_user: AskUser, request: ModelRequest) -> Message | None:
-    """None if nothing is typed."""
-    if request.schema:
-        shape = sketch(inline_references(request.schema))
-        value = await _typed_object(
-            ask_user, t("Reply with JSON of this form: {shape}", shape=shape) + "\n> ", request.schema
-        )
-        return None if value is None else assistant(json.dumps(value, ensure_ascii=False))
-    names = [tool["function"]["name"] for tool in request.tools]
-    hint = (
-        t('Type the answer, or a tool\'s name and its arguments: calculator {"expression": "1+1"}')
-        if names
-        else t("Type the answer.")
-    )
-    complaint = ""
-    while True:
-        name, brace, rest = (typed := await ask_user(f"{complaint}{hint}\n> ")).partition("{")
-        if not (brace and name.strip() in names):
-            return assistant(typed) if typed else None
-        if isinstance(arguments := strict(brace + rest), dict):
-            return assistant("") | {"tool_calls": [as_call({"name": name.strip(), "arguments": arguments})]}
-        complaint = _not_an_object()
-
-
-async def _typed_object(ask_user: AskUser, question: str, schema: Json) -> Json | None:
-    """None if nothing is typed."""
-    from jsonschema import Draft202012Validator
-
+async def _typed(ask_user: AskUser, question: str, read: Callable[[str], Json]) -> Json | None:
+    """It asks until `read` accepts the text. None if nothing is typed."""
     complaint = ""
     while typed := await ask_user(complaint + question):
-        if as_keyword(typed) in _STOP:
-            raise RunStopped
-        if not isinstance(value := strict(typed), dict):
-            complaint = _not_an_object()
-        elif problem := next(Draft202012Validator(schema).iter_errors(value), None):
-            complaint = f"{problem.message}\n"
-        else:
-            return value
+        try:
+            return read(typed)
+        except UsageError as error:
+            if as_keyword(typed) in _STOP:
+                raise RunStopped from None
+            complaint = f"{error}\n"
     return None
 
 
-def _not_an_object() -> str:
-    return t("That is not a JSON object. Use straight double quotes.") + "\n"
+def reply_hint(request: ModelRequest) -> str:
+    if request.schema:
+        return t("Reply with JSON of this form: {shape}", shape=sketch(inline_references(request.schema)))
+    if request.tools:
+        return t('Type the answer, or a tool\'s name and its arguments: calculator {"expression": "1+1"}')
+    return t("Type the answer.")
+
+
+def reply_from(typed: str, request: ModelRequest) -> Message:
+    from jsonschema import Draft202012Validator
+
+    if not typed.strip():
+        raise UsageError(reply_hint(request))
+    if request.schema:
+        if problem := next(Draft202012Validator(request.schema).iter_errors(value := arguments_from(typed)), None):
+            raise UsageError(problem.message)
+        return assistant(json.dumps(value, ensure_ascii=False))
+    name, brace, rest = typed.partition("{")
+    if brace and name.strip() in (tool["function"]["name"] for tool in request.tools):
+        return assistant("") | {
+            "tool_calls": [as_call({"name": name.strip(), "arguments": arguments_from(brace + rest)})]
+        }
+    return assistant(typed)
+
+
+def arguments_from(typed: str) -> Json:
+    if not isinstance(value := strict(typed), dict):
+        raise UsageError(t("That is not a JSON object. Use straight double quotes."))
+    return value
+
+
+def given_reply(ctx: RunContext, message: Message) -> ModelReply:
+    ctx.emit(Edited(part="reply", value=message_line(message).text))
+    return ModelReply(message=message, model=HUMAN)
+
+
+def given_result(ctx: RunContext, result: str) -> ToolResult:
+    ctx.emit(Edited(part="result", value=result))
+    return ToolResult(result=result)

@@ -66,6 +66,10 @@ def tree_lines(search: Searched) -> list[Line]:
 
 
 def _thought(thought: Json) -> str:
+    return f"{one_line(thought['text'], 200)}  {verdict_in_words(thought['verdict'])}".strip()
+
+
+def verdict_in_words(verdict: str) -> str:
     words = {
         "solved": t("solved"),
         "sure": t("sure"),
@@ -73,4 +77,4 @@ def _thought(thought: Json) -> str:
         "impossible": t("impossible"),
         "refused": t("refused"),
     }
-    return f"{one_line(thought['text'], 200)}  {words.get(thought['verdict'], '')}".strip()
+    return words.get(verdict, "")

@@ -44,6 +44,18 @@ def _skipped_the_documents(tally: Tally) -> bool:
     return "rag_query" in tally.offered and not looked and bool(_ABOUT_DOCUMENTS.search(tally.task))
 
 
+def ending_in_words(stop_reason: str | None) -> str:
+    words = {
+        "answered": t("answered"),
+        "step_limit": t("step_limit"),
+        "repeating": t("repeating"),
+        "truncated": t("truncated"),
+        "error": t("error"),
+        "interrupted": t("interrupted"),
+    }
+    return words.get(stop_reason or "", t("unfinished"))
+
+
 def totals(tally: Tally) -> str:
     response, about = tally.response, "~" * tally.tokens_estimated
     parts = [t("steps {steps}", steps=response.model_calls)]

@@ -80,7 +80,7 @@ def _brief(result: Result) -> str:
 
 
 def _page(experiment: Experiment, runs: RunStore) -> str:
-    summaries, stored = experiment.summaries(), runs.by_id()
+    stored = runs.by_id()
     ids = [result.run_id for result in experiment.results if result.run_id in stored][:MAX_TRACES]
     traced, room = set(ids), 2 * MAX_WHOLE_REQUESTS_CHARACTERS // max(1, len(ids))
 
@@ -89,20 +89,21 @@ def _page(experiment: Experiment, runs: RunStore) -> str:
             return run_id in traced and run_view(read_run(stored[run_id]), room)
         return None
 
+    return templates().get_template("experiment.html").render(figures_of(experiment), view_of=view_of)
+
+
+def figures_of(experiment: Experiment) -> dict[str, object]:
+    """What `figures.html` shows: the tables, the chart and the grid."""
+    summaries = experiment.summaries()
     by_row = [grid_of(row, experiment.results, experiment.repeat) for row in experiment.rows]
-    return (
-        templates()
-        .get_template("experiment.html")
-        .render(
-            experiment=experiment,
-            tables=[tables.accuracy_table(summaries), tables.cost_table(summaries)],
-            notes=tables.notes(experiment, summaries),
-            plot=Plot(summaries),
-            grid=list(zip(experiment.tasks, zip(*by_row, strict=True), strict=True)),
-            marks=_MARKS,
-            outcome=tables.outcome,
-            verdict=tables.verdict,
-            brief=_brief,
-            view_of=view_of,
-        )
-    )
+    return {
+        "experiment": experiment,
+        "tables": [tables.accuracy_table(summaries), tables.cost_table(summaries)],
+        "notes": tables.notes(experiment, summaries),
+        "plot": Plot(summaries),
+        "grid": list(zip(experiment.tasks, zip(*by_row, strict=True), strict=True)),
+        "marks": _MARKS,
+        "outcome": tables.outcome,
+        "verdict": tables.verdict,
+        "brief": _brief,
+    }

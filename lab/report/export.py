@@ -1,8 +1,8 @@
 """One HTML file for a run or a comparison. It has no script and loads nothing, and the template escapes all text."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent.answers.kinds import Verdict, scorer_for, verdict_on
@@ -13,9 +13,10 @@ from lab.report.ending import source_lines, totals
 from lab.report.html import templates
 from lab.report.lines import Line
 from lab.report.narration import Narrator, message_line
+from lab.report.pictures import Pictures
 from lab.report.tables import comparison_table
 from runtime.errors import UsageError
-from runtime.events import Failure, ModelRequest, ToolRequest, WireReply, WireRequest
+from runtime.events import Failure, ModelRequest, Retrieved, ToolRequest, WireReply, WireRequest
 from runtime.i18n import t
 from runtime.record.run_file import Recording
 
@@ -33,6 +34,7 @@ class _Row:
     width: float
     seconds: float
     tokens: tuple[int, int, int] = (0, 0, 0)  # cached, other input, output
+    number: int = 0  # of a model call
     kept: int = 0
     new: list[Line] = field(default_factory=list)
     replies: list[Line] = field(default_factory=list)
@@ -48,14 +50,38 @@ def check_target(path: Path, endings: Sequence[str] = (".html", ".htm")) -> None
 
 def write_page(recordings: Sequence[Recording], path: Path, results: Sequence[Result] = ()) -> None:
     check_target(path)
-    path.write_text(render(recordings, results=results), encoding="utf-8")
+    path.write_text(render(recordings, results), encoding="utf-8")
 
 
-def render(recordings: Sequence[Recording], template: str = "runs.html", results: Sequence[Result] = ()) -> str:
-    """`report.html` is the same without the page around it. A comparison gives its `results`, which name the rows."""
-    runs = [run_view(recording, MAX_WHOLE_REQUESTS_CHARACTERS) for recording in recordings]
+def render(recordings: Sequence[Recording], results: Sequence[Result] = ()) -> str:
+    return templates().get_template("runs.html").render(report_of(recordings, results))
+
+
+def report_of(
+    recordings: Sequence[Recording],
+    results: Sequence[Result] = (),
+    references: Sequence[str] = (),
+    shorten: Callable[[str], str] = str,
+) -> dict[str, object]:
+    """What `report.html` shows. A comparison gives its `results`, which name the rows.
+
+    The served page gives the `references` by which the runs can be forked, and `shorten` for the paths of documents.
+    """
+    runs = [
+        run_view(_with_sources(recording, shorten), MAX_WHOLE_REQUESTS_CHARACTERS, reference)
+        for recording, reference in zip(recordings, references or [""] * len(recordings), strict=True)
+    ]
     table = comparison_table(results or list(map(_result_of, recordings))) if len(runs) > 1 else None
-    return templates().get_template(template).render(runs=runs, table=table)
+    return {"runs": runs, "table": table}
+
+
+def _with_sources(recording: Recording, shorten: Callable[[str], str]) -> Recording:
+    def shortened(found: Retrieved) -> Retrieved:
+        return replace(found, items=[item | {"source": shorten(item["source"])} for item in found.items])
+
+    return replace(
+        recording, events=[shortened(one) if isinstance(one, Retrieved) else one for one in recording.events]
+    )
 
 
 def _result_of(recording: Recording) -> Result:
@@ -67,7 +93,7 @@ def _result_of(recording: Recording) -> Result:
     return result.graded(verdict, scorer_for(start.expected))
 
 
-def run_view(recording: Recording, room: int) -> dict[str, object]:
+def run_view(recording: Recording, room: int, reference: str = "") -> dict[str, object]:
     """`room` is the number of characters that its whole requests may take."""
     tally = tally_of(recording)
     narrator = Narrator(verbose=False)
@@ -76,10 +102,13 @@ def run_view(recording: Recording, room: int) -> dict[str, object]:
         "start": recording.start,
         "models": models_of(recording),
         "response": tally.response,
+        "ending": recording.end and recording.end.stop_reason,
         "sources": source_lines(tally),
         "totals": totals(tally),
         "lines": [line for event in recording.events for line in narrator.lines(event)],
         "rows": rows,
+        "pictures": Pictures(recording.events),
+        "reference": reference,
         "most_tokens": max((sum(row.tokens) for row in rows), default=0) or 1,
     }
 
@@ -95,7 +124,7 @@ def _rows(recording: Recording, seconds: float, room: int) -> list[_Row]:
             row.new = [Line(t("Arguments"), json.dumps(call.request.arguments, ensure_ascii=False), "action")]
             row.replies = [Line(t("Result"), getattr(call.outcome, "result", t("unfinished")), "good")]
         elif row.is_model:
-            row.title = t("Model call {number}", number=call.number)
+            row.title, row.number = t("Model call {number}", number=call.number), call.number
             _fill_in_model_call(row, before, call)
             row.bodies = [
                 json.dumps(sent.body, ensure_ascii=False, indent=2) for sent in call.all(WireRequest) if room > 0

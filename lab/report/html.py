@@ -4,7 +4,10 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
+from lab.report.drawings import verdict_in_words
+from lab.report.ending import ending_in_words
 from runtime.clock import local_time
 from runtime.i18n import language, t
 from runtime.terminal.screen import safe
@@ -23,5 +26,16 @@ def templates(*more_folders: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"t": t, "language": language, "local_time": local_time}
+    environment.globals |= {
+        "t": t,
+        "language": language,
+        "when": _when,
+        "verdict_in_words": verdict_in_words,
+        "ending_in_words": ending_in_words,
+    }
     return environment
+
+
+def _when(stored: str) -> Markup:
+    """The served page rewrites this in the reader's own time zone."""
+    return Markup('<time datetime="{}">{}</time>').format(stored, local_time(stored))

@@ -109,6 +109,9 @@ def _remarks(event: Event) -> list[Line]:
             return [Line(t("Repair"), t(event.text, **event.values), "repair")]
         case events.Notice():
             return [Line(t("Notice"), t(event.text, **event.values), "notice")]
+        case events.Edited(part="message", value={"index": int(index), "text": str(text)}):
+            which = t("message {number}", number=index + 1)
+            return [Line(t("Edited by the user"), f"{which}: {one_line(text, _BRIEF)}", "repair")]
         case events.Edited():
             parts = {
                 "system": t("system prompt"),
@@ -117,7 +120,11 @@ def _remarks(event: Event) -> list[Line]:
                 "reply": t("reply"),
             }
             shown = event.value if isinstance(event.value, str) else json.dumps(event.value, ensure_ascii=False)
-            return [Line(t("Edited by the user"), f"{parts[event.part]}: {one_line(shown, _BRIEF)}", "repair")]
+            return [
+                Line(
+                    t("Edited by the user"), f"{parts.get(event.part, event.part)}: {one_line(shown, _BRIEF)}", "repair"
+                )
+            ]
         case events.Retrieved() if event.query:
             return [Line(t("Retrieved"), "\n".join(map(source_line, event.items)), "source")]
         case events.MemoryDecision():

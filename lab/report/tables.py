@@ -6,6 +6,7 @@ from typing import TypeVar
 from lab.evaluation.experiment import Experiment
 from lab.evaluation.result import Result
 from lab.evaluation.summary import Summary
+from lab.report.ending import ending_in_words
 from runtime.i18n import t
 from runtime.text.strings import money, one_line
 
@@ -42,7 +43,7 @@ def comparison_table(results: Sequence[Result]) -> Table:
         (t("Tokens"), lambda one: one.tokens),
         (t("Cost"), lambda one: "" if one.cost is None else money(one.cost)),
         (t("Time"), lambda one: f"{one.seconds:.1f} s"),
-        (t("Stop reason"), lambda one: one.stop_reason),
+        (t("Stop reason"), lambda one: ending_in_words(one.stop_reason)),
     )
 
 

@@ -6,6 +6,22 @@ from memory.checks import wording
 from memory.checks.wording import content_terms, plain
 from memory.records import PERSONAL, Statement
 
+_MY_X_IS = re.compile(
+    r"\s*(?:my ([\w' -]{1,40}?) is |我的(\w{1,12}?)(?<!不)是)(?:now |现在)?([^\n]{1,80}?)[.。!！]?\s*", re.I
+)
+
+
+def stated_fact(text: str) -> tuple[str, str] | None:
+    """The attribute and the value, if `text` is one plain sentence such as "My city is Bergen" or "I live in Bergen".
+
+    The value may be empty. A sentence with a condition, a denial or a second clause gives None.
+    """
+    if len(list(filter(str.strip, wording.CLAUSE_END.split(plain(text))))) > 1 or wording.NEGATION.search(plain(text)):
+        return None
+    if (found := _MY_X_IS.fullmatch(text)) and wording.attribute_key(attribute := found[1] or found[2]):
+        return None if wording.SOMEONE_ELSE.search(plain(text)) else (attribute, found[3])
+    return ("", "") if wording.attribute_in(text) else None
+
 
 def slot_of(statement: Statement) -> str:
     """What a fact or preference is about, however it was worded. Empty if several values can be true at once."""

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 
 from rag.document_preprocess.sheets import csv_table, workbook_tables
 from runtime.errors import PlaygroundError, describe
-from runtime.i18n import t
+from runtime.i18n import language, t
 from runtime.text.decoding import decode
 from runtime.text.strings import one_line, well_formed
 
@@ -96,6 +96,8 @@ def _scanned() -> Unreadable:
 
 
 def _damaged(error: Exception) -> Unreadable:
+    if language() != "en":  # the library's reason is English, and of use to few
+        return Unreadable(t("it is damaged; save it again"))
     return Unreadable(t("it is damaged ({reason}); save it again", reason=one_line(describe(error), 120)))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
 from runtime.environment import user_path
@@ -16,6 +17,7 @@ from runtime.i18n import t
 from runtime.record.run_file import Recording, RunWriter, read_events, read_run
 
 EXTRACTION = "memory"  # the agent name of the runs that read a chat turn for memories
+EXERCISE = "exercise"  # that of the runs of a learner's exercise
 _TAIL_BYTES = 1 << 16
 
 
@@ -85,6 +87,16 @@ class RunStore:
         spelled = [json.dumps(text, ensure_ascii=False)[1:-1].encode() for text in texts]
         return [id_of(path) for path in self.paths() if any(map(path.read_bytes().__contains__, spelled))]
 
+    def extractions_of(self, turns: Sequence[str]) -> dict[str, Path]:
+        """The latest run that read each of these runs for memories. Files older than all of them are not opened."""
+        waiting, found = set(turns), dict[str, Path]()
+        for path in takewhile(lambda _: waiting, self.paths()):
+            waiting.discard(id_of(path))
+            with suppress(UsageError, FileNotFoundError):
+                if EXTRACTION in path.name and (parent := summarise(path).parent or "") in waiting:
+                    found.setdefault(parent, path)
+        return found
+
     def delete(self, references: Sequence[str]) -> list[str]:
         """Also deletes the memory extraction of each run, which repeats its words. Returns the ids."""
         doomed = dict.fromkeys(map(self.find, references))
@@ -104,19 +116,20 @@ def summarise(path: Path) -> RunSummary:
     """Read only the two ends of a run file."""
     with path.open("rb") as file:
         head = [file.readline().decode(errors="replace") for _ in range(2)]
-        size = file.seek(0, os.SEEK_END)
-        file.seek(max(0, size - _TAIL_BYTES))
-        tail = file.read().splitlines()
-        if len(tail) == 1:  # a very long answer
-            file.seek(0)
-            tail = file.read().splitlines()
     start = next(read_events(path, head), None)
     if not isinstance(start, RunStart):
         start = read_run(path).start
-    last: Json = {}
-    with suppress(ValueError, TypeError):
-        last = dict(json.loads(tail[-1]))
-    session = str(start.options.get("session", "default"))
-    return RunSummary(
-        start.run_id, start.agent, start.task, session, start.started_at, last.get("stop_reason"), start.parent
-    )
+    session, ending = str(start.options.get("session", "default")), last_event(path).get("stop_reason")
+    return RunSummary(start.run_id, start.agent, start.task, session, start.started_at, ending, start.parent)
+
+
+def last_event(path: Path) -> Json:
+    """Empty if that line was cut short."""
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        if len(tail := file.read().splitlines()) == 1:  # a very long answer
+            file.seek(0)
+            tail = file.read().splitlines()
+    with suppress(ValueError, TypeError, IndexError):
+        return dict(json.loads(tail[-1]))
+    return {}

@@ -8,6 +8,7 @@ from runtime.events import Json, Retrieved
 from runtime.i18n import t
 
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_LINK = re.compile(r"!?\[([^][]*)\]\((?:[^()]|\([^()]*\))*\)")  # in a heading of a saved web page
 CITATION = re.compile(
     r"(\w?)[\[【［](?:\^|source |passage |来源 ?|來源 ?)?([1-9]\d{0,2}(?:\s*[,，、;–-]\s*\d{1,3})*)[\]】］](?!\(http)"
 )
@@ -54,4 +55,4 @@ def is_from(source: str, name: str) -> bool:
 
 def place_of(passage: Json) -> str:
     page = t("page {page}", page=passage["page"]) if passage.get("page") else ""
-    return ", ".join(filter(None, [passage["source"], page, passage.get("heading")]))
+    return ", ".join(filter(None, [passage["source"], page, _LINK.sub(r"\1", passage.get("heading") or "")]))

@@ -70,3 +70,8 @@ def test_every_experiment_opens_and_exports(cli, stored, tmp_path):
     for one in listed:
         assert result(cli, "experiments", "show", one["id"])["results"][0]["extracted"] == "42"
         assert cli("experiments", "show", one["id"], "-o", tmp_path / "page.html").returncode == 0
+
+
+def test_progress_in_the_course_is_kept(cli, stored):
+    done = [item["name"] for item in result(cli, "learn") if item["done"]]
+    assert done == (["react"] if stored >= "home-3" else [])

@@ -16,6 +16,7 @@ from agent.core.session import Session
 from agent.registry import AGENTS
 from console.commands.lab import compare, evaluate
 from database.db_connection import get_db_connection
+from lab.course.progress import Progress
 from llm.llm_client import LLMClient
 from memory.keeper import get_memory_keeper
 from memory.manual import exported
@@ -33,7 +34,7 @@ SCRIPTS = {
     "reflection": ["41", {"critique": "Wrong.", "approved": False}, "42", {"critique": "", "approved": True}],
     "code": ["```python\nprint(calculator('6*7'))\n```", "Answer: 42"],
     "vote": ["42"] * 4,
-    "reflexion": ["```python\ndef f(): return 42\n```", "assert f() == 42"],
+    "reflexion": ["```python\ndef f(): return 42\n```", {"tests": ["assert f() == 42"]}],
     "tree": ["Final answer: 42", "sure"],
     "orchestrator": [
         {"question": "6*7?"},
@@ -74,6 +75,7 @@ def fill(model, home):
     model.otherwise = "42"
     evaluate("starter-en", agents="direct", tools="", limit=1)
     compare("What is 6 * 7?", agents="react", tools="calculator", expect="42")
+    Progress(home).mark("react")
     get_db_connection().close()
 
 

@@ -30,7 +30,9 @@ def job_command(module: str, seconds: float) -> list[str]:
 
 
 @contextmanager
-def started(command: Sequence[str] | str, given: bytes | None, *, stderr: int) -> Iterator[subprocess.Popen[bytes]]:
+def started(
+    command: Sequence[str] | str, given: bytes | None, *, stderr: int, stdout: int = subprocess.PIPE
+) -> Iterator[subprocess.Popen[bytes]]:
     """The process, with `given` as its input, or else a pipe. Leaving the block kills it, with all that it has started.
 
     A command in one text is the user's own, and is for the shell.
@@ -43,7 +45,7 @@ def started(command: Sequence[str] | str, given: bytes | None, *, stderr: int) -
             command,
             shell=isinstance(command, str),
             stdin=subprocess.PIPE if given is None else stdin,
-            stdout=subprocess.PIPE,
+            stdout=stdout,
             stderr=stderr,
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows

@@ -5,12 +5,14 @@ The routes under /page belong to the page, and are not part of the API.
 
 from fastapi import FastAPI
 
-from web.page import chat, compare, knowledge, memories, runs, shell
+from web.page import jobs, shell
+from web.page.views import chat, compare, evaluate, experiments, forks, knowledge, learn, memories, runs
 
-ROUTERS = (chat.router, compare.router, runs.router, knowledge.router, memories.router)
+_PARTS = (jobs, chat, compare, evaluate, experiments, runs, forks, learn, knowledge, memories)
 
 
 def add_to(app: FastAPI) -> None:
+    app.state.jobs = jobs.Jobs(app.state.turns)
     app.include_router(shell.router, include_in_schema=False)
-    for router in ROUTERS:
-        app.include_router(router, prefix="/page", include_in_schema=False)
+    for part in _PARTS:
+        app.include_router(part.router, prefix="/page", include_in_schema=False)

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from runtime.terminal.screen import safe
 from runtime.text.citations import CITATION
+from web.page.formulas import Formulas
 
 _OPERATOR = re.compile(r"(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])")
 _BOLD = re.compile(r"\*\*([^*\s][^*\n]{0,200})\*\*")
@@ -21,7 +22,8 @@ _CHINESE_PUNCTUATION = "，。：；！？、（）《》「」【】“”"
 
 def to_html(text: str, citations: Collection[int] = ()) -> Markup:
     """Each of `citations` becomes a button, wherever the text cites it."""
-    return Markup(_PARSER.render(safe(text), {"citations": citations}))
+    formulas = Formulas(safe(text))
+    return Markup(formulas.as_written_in(_PARSER.render(formulas.text, {"citations": citations, "formulas": formulas})))
 
 
 def _operator(state: StateInline, silent: bool) -> bool:
@@ -63,7 +65,7 @@ def _text(_: object, tokens: Sequence[Token], index: int, __: object, env: Any) 
     def citation(found: re.Match[str]) -> str:
         return found[1] + re.sub("[0-9]+", button, found[0].removeprefix(found[1]))
 
-    return CITATION.sub(citation, escape(tokens[index].content))
+    return str(env["formulas"].typeset_in(CITATION.sub(citation, escape(tokens[index].content))))
 
 
 def _link(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:

@@ -2,17 +2,23 @@
 
 import time
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
+
+from markupsafe import Markup
 
 from agent.core.response import Tally
 from lab.report.ending import totals
 from lab.report.lines import Line
 from lab.report.narration import Narrator
-from runtime.events import Event, Json, Retrieved
+from lab.report.pictures import Pictures
+from runtime.errors import UsageError
+from runtime.events import Event, Json, Notice, Retrieved, RunEnd, RunStart
+from runtime.record.run_file import read_run
 from runtime.text.citations import by_number, place_of
 from web.page.markdown import to_html
 from web.page.rendering import html
 from web.relay import AnswerText, Send
+from web.wording import without_commands
 
 _DRAFT_SECONDS = 0.15
 _LONGEST_DRAFT = 20_000  # past this, the rest stays plain text until the end
@@ -21,31 +27,52 @@ _LONGEST_DRAFT = 20_000  # past this, the rest stays plain text until the end
 class RunView:
     """A listener, for a live run or a stored one. The files of an `isolated` run are gone, so they get no links."""
 
-    def __init__(self, *, isolated: bool = False) -> None:
-        self.tally, self.lines, self._isolated = Tally(), list[Line](), isolated
+    def __init__(self, name: str = "", *, isolated: bool = False) -> None:
+        self.tally, self.lines, self.pictures = Tally(), list[Line](), Pictures()
+        self._name, self._isolated, self._has_ended = name, isolated, False
         self._narrator = Narrator(verbose=False)
+
+    @staticmethod
+    def stored(path: Path | None, name: str = "", *, isolated: bool = False) -> "RunView | None":
+        """None if the run has been deleted or damaged."""
+        view = RunView(name, isolated=isolated)
+        try:
+            for event in read_run(path).events if path else ():
+                view(event)
+        except (UsageError, OSError):
+            return None
+        return view if path else None
 
     def __call__(self, event: Event) -> None:
         self.tally(event)
+        self.pictures(event)
+        self._has_ended |= isinstance(event, RunEnd)
         if isinstance(event, Retrieved):
-            event = replace(event, items=list(map(_by_name, event.items)))
-        self.lines += self._narrator.lines(event)
+            event = replace(event, items=list(map(by_name, event.items)))
+        lines = self._narrator.lines(event)
+        self.lines += [
+            replace(one, text=without_commands(one.text)) if isinstance(event, Notice) else one for one in lines
+        ]
 
-    def html(self) -> str:
+    def html(self) -> Markup:
         response = self.tally.response
         found = by_number(one for one in self.tally.retrievals if one.query)
         return html(
             "run",
+            name=self._name or response.agent,
             response=response,
+            was_stopped=not self._has_ended or response.stop_reason == "interrupted",
+            error=without_commands(response.error or ""),
             answer=to_html(response.answer, [cited["number"] for cited in response.citations]),
-            passages=[one | {"place": place_of(_by_name(one))} for one in response.citations or found.values()],
+            passages=[one | {"place": place_of(by_name(one))} for one in response.citations or found.values()],
             lines=self.lines,
+            pictures=self.pictures,
             totals=totals(self.tally),
             isolated=self._isolated,
         )
 
 
-def _by_name(passage: Json) -> Json:
+def by_name(passage: Json) -> Json:
     """The folder is the server's, and means little in a browser."""
     return passage | {"source": PurePath(passage["source"]).name}
 
@@ -53,20 +80,25 @@ def _by_name(passage: Json) -> Json:
 class LiveRunView(RunView):
     """Sends `trace` lines and the answer so far: `text` to add, and at the end of a line all of it as a `draft`."""
 
-    def __init__(self, send: Send, agent: str, *, isolated: bool = False) -> None:
-        super().__init__(isolated=isolated)
-        self._send, self._agent = send, agent
-        self._text, self._drafted = AnswerText(self._on_text), 0.0
+    def __init__(self, send: Send, name: str, *, isolated: bool = False) -> None:
+        super().__init__(name, isolated=isolated)
+        self._send = send
+        self._text, self._drafted, self._has_begun = AnswerText(self._on_text), 0.0, False
+        send("run", name=name)
 
     def __call__(self, event: Event) -> None:
-        known = len(self.lines)
+        known, drawn = len(self.lines), self.pictures.changes
         super().__call__(event)
         self._text(event)
+        self._has_begun |= isinstance(event, RunStart)
         if new := self.lines[known:]:
-            self._send("trace", agent=self._agent, html=html("trace", lines=new))
+            self._send("trace", name=self._name, html=html("trace", lines=new))
+        if self.pictures.changes != drawn:
+            self._send("pictures", name=self._name, html=html("live_pictures", pictures=self.pictures))
 
     def finish(self) -> None:
-        self._send("finished", agent=self._agent, html=self.html())
+        if self._has_begun:
+            self._send("finished", name=self._name, html=self.html())
 
     def _on_text(self, kind: str, /, **fields: object) -> None:
         shown, text = self._text.shown, str(fields.get("text", ""))
@@ -74,6 +106,6 @@ class LiveRunView(RunView):
         if kind == "discard" or (kind == "text" and "\n" in text and due):
             self._drafted = time.monotonic() if shown else 0
             lines, _, rest = shown.rpartition("\n")
-            self._send("draft", agent=self._agent, html=to_html(lines), text=rest)
+            self._send("draft", name=self._name, html=to_html(lines), text=rest)
         else:
-            self._send(kind, agent=self._agent, text=text)
+            self._send(kind, name=self._name, text=text)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lab.lessons.catalog import recording_path
+from lab.lessons.catalog import find_lesson
 from runtime.errors import UsageError
 from runtime.events import Delta, WireRequest
 from runtime.record.run_file import read_run
@@ -88,6 +88,6 @@ def test_any_damage_gives_events_or_a_clear_error(recorded, tmp_path, data):
 )
 def test_a_damaged_value_is_found_on_reading(cli, tmp_path, lesson, sound, damaged):
     (file := tmp_path / "run.jsonl").write_bytes(
-        recording_path(lesson).read_bytes().replace(sound.encode(), damaged.encode())
+        find_lesson(lesson).run_file.read_bytes().replace(sound.encode(), damaged.encode())
     )
     assert "is damaged at line" in cli("runs", "show", file).stderr

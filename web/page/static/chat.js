@@ -1,64 +1,107 @@
-import { attempt, eachFile, element, fill, showProblem } from "./fragments.js";
-import { foldTraces, LiveRun, stoppable } from "./live.js";
-import { byId, chosen, eventsOf, request, sessionPath, upload } from "./server.js";
+import { amend, choices, here } from "./address.js";
+import { keepDraft } from "./drafts.js";
+import { attempt, eachFile, fill, setHtml } from "./fragments.js";
+import { foldTraces, stopJob, watchJobs } from "./live.js";
+import { byId, request, sessionPath, upload } from "./server.js";
 
 const form = byId("composer");
 const turns = byId("turns");
-const NEAR_THE_END = 80; // pixels
+const isWide = matchMedia("(min-width: 60rem)");
+const liveTurns = () => [...turns.querySelectorAll("[data-job]:not(.ended)")];
+const shownId = () => turns.firstElementChild?.dataset.conversation;
+let shownSession = null;
 
-const stop = stoppable(form, async (signal) => {
-  const conversation = turns.firstElementChild;
-  if (!conversation) return;
-  const [prompt, agent] = [form.prompt.value, form.agent.value];
-  form.prompt.value = byId("attached").textContent = "";
-  showProblem("");
-  conversation.append(element("p", { className: "question text", textContent: prompt }));
-  const run = new LiveRun(conversation, agent);
-  turns.scrollTop = turns.scrollHeight;
-  try {
-    const body = { prompt, agent, kb: chosen("kb"), conversation: Number(conversation.dataset.conversation) };
-    for await (const event of eventsOf(await request("POST", "/page/chat", { body, signal }))) {
-      const following = turns.scrollHeight - turns.scrollTop - turns.clientHeight < NEAR_THE_END;
-      if (event.type === "conversation") conversation.dataset.conversation = event.id;
-      else run.show(event);
-      if (following) turns.scrollTop = turns.scrollHeight;
-    }
-    attempt(refreshSidebar);
-  } catch (error) {
-    run.fail(error);
+export async function showChat({ conversation }) {
+  if (shownSession !== choices.session) {
+    shownSession = choices.session;
+    for (const id of ["turns", "sidebar", "persona", "attached"]) setHtml(byId(id), "");
   }
-  if (run.part(".reply > .bad")) form.prompt.value ||= prompt; // so that it need not be typed again
-});
-
-export async function refreshSidebar() {
-  await fill("sidebar", request("GET", "/page/sidebar"));
-  const open = turns.firstElementChild?.dataset.conversation;
-  byId("sidebar").querySelector(`li [data-open="${open}"]`)?.setAttribute("aria-current", "true");
+  const wanted = conversation ?? shownId();
+  if (!shownId() || wanted !== shownId()) {
+    setHtml(turns, "");
+    if (!(await fill("turns", request("GET", "/page/conversation", { query: wanted ? { id: wanted } : {} })))) return;
+    byId("drawer").open = isWide.matches;
+    turns.scrollTop = turns.scrollHeight;
+  }
+  if (here().view === "chat") amend({ conversation: shownId() });
+  await Promise.all([refreshSidebar(), byId("persona").firstChild ?? fill("persona", request("GET", "/page/persona"))]);
 }
 
-export const mayLeave = () => !turns.querySelector(".working") || confirm(turns.dataset.leave);
+export const forgetChat = () => (shownSession = null);
 
-// With no id, the latest. 0 is a new one.
-export async function openConversation(id) {
-  stop();
-  turns.replaceChildren();
-  await fill("turns", request("GET", "/page/conversation", { query: id === undefined ? {} : { id } }));
-  foldTraces(turns);
-  byId("drawer").open = matchMedia("(min-width: 60rem)").matches;
+async function refreshSidebar() {
+  await fill("sidebar", request("GET", "/page/sidebar"));
+  byId("sidebar").querySelector(`li [href="#chat?conversation=${shownId()}"]`)?.setAttribute("aria-current", "true");
+}
+
+async function send() {
+  if (!shownId()) await showChat(here().query); // it failed to load earlier
+  const [conversation, prompt] = [turns.firstElementChild, form.prompt.value];
+  const body = { prompt, agent: form.agent.value, conversation: Number(shownId()) };
+  const started = await (await request("POST", "/page/chat", { body })).json();
+  if (form.prompt.value === prompt) setPrompt("");
+  byId("attached").textContent = "";
+  if (!conversation.isConnected) return;
+  conversation.dataset.conversation = started.conversation;
+  if (here().view === "chat") amend({ conversation: started.conversation });
+  conversation.insertAdjacentHTML("beforeend", started.html);
   turns.scrollTop = turns.scrollHeight;
-  await refreshSidebar();
+  watchJobs();
+  showButtons();
+}
+
+function setPrompt(text) {
+  form.prompt.value = text;
+  keepDraft(form.prompt);
+}
+
+// Both buttons stay where they are, so the second click of a double click does nothing.
+function showButtons() {
+  form.querySelector(".main").ariaDisabled = liveTurns().length > 0;
+  form.querySelector(".stop").ariaDisabled = liveTurns().length === 0;
+}
+
+let nextLook;
+
+// Memories are read from a turn after its answer, so this asks until that is over.
+async function showRemembered() {
+  clearTimeout(nextLook);
+  const open = [...turns.querySelectorAll(".remembered:empty")].slice(-200);
+  if (!open.length) return;
+  const query = { ids: open.map((place) => place.dataset.run).join() };
+  const found = await (await request("GET", "/page/remembered", { query })).json();
+  for (const place of open) place.innerHTML = found.turns[place.dataset.run] ?? "";
+  if (found.is_reading) nextLook = setTimeout(() => showRemembered().catch(() => {}), 1000);
 }
 
 function attach(files) {
+  const path = `${sessionPath()}/files`; // the session may be changed while they are on their way
   const send = async (file) => {
-    const { path } = await (await upload(`${sessionPath()}/files`, file)).json();
-    byId("attached").append(` ${path}`);
+    byId("attached").append(` ${(await (await upload(path, file)).json()).path}`);
     form.agent.value = "workspace"; // the only agent that reads uploads
   };
   attempt(() => eachFile(files, send).finally(refreshSidebar), byId("attach").parentElement);
 }
 
-if ([...form.agent].some((option) => option.value === localStorage.agent)) form.agent.value = localStorage.agent;
+form.onsubmit = (event) => {
+  event.preventDefault();
+  form.prompt.focus();
+  if (form.prompt.value.trim() && !liveTurns().length) attempt(send, form.querySelector(".main"));
+};
+form.querySelector(".stop").onclick = () => attempt(() => Promise.all(liveTurns().map((turn) => stopJob(turn.dataset.job))));
+turns.addEventListener("filled", () => {
+  foldTraces(turns);
+  showButtons();
+  showRemembered().catch(() => {}); // the turns are worth showing without it
+});
+turns.addEventListener("ended", ({ target }) => {
+  showButtons();
+  const hasFailed = target.querySelector(".reply > .bad, .ending:not(:empty)");
+  if (hasFailed && !form.prompt.value) setPrompt(target.querySelector(".question").textContent);
+  Promise.all([refreshSidebar(), showRemembered()]).catch(() => {}); // the turn itself says if the server is gone
+});
+
+for (const option of form.agent) option.defaultSelected = option.value === (localStorage.agent ?? "workspace");
 form.agent.onchange = () => (localStorage.agent = form.agent.value);
 byId("attach").onchange = ({ target }) => {
   attach([...target.files]);
@@ -70,4 +113,4 @@ byId("talk").ondrop = (event) => {
   event.preventDefault();
   attach([...event.dataTransfer.files]);
 };
-matchMedia("(min-width: 60rem)").onchange = ({ matches }) => (byId("drawer").open = matches);
+isWide.onchange = ({ matches }) => (byId("drawer").open = matches);

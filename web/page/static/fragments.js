@@ -1,15 +1,36 @@
 // Putting the server's HTML in place. It has escaped all text, and nothing else is ever set as HTML.
 
+import { restoreDrafts } from "./drafts.js";
 import { byId, explain, request, sessionPath } from "./server.js";
 
 const latest = new Map();
 
+// Returns false if a later request for the same element has overtaken this one.
 export async function fill(id, responding) {
   latest.set(id, responding);
   const html = await (await responding).text();
-  if (latest.get(id) !== responding) return; // a later request has overtaken this one
-  byId(id).innerHTML = html;
+  if (latest.get(id) !== responding) return false;
+  setHtml(byId(id), html);
   if (id === "reader") openSheet();
+  return true;
+}
+
+// The event "filled" lets the other scripts take up what is new.
+export function setHtml(target, html) {
+  const hadFocus = target.contains(document.activeElement);
+  target.innerHTML = html;
+  for (const time of target.querySelectorAll("time")) {
+    const moment = new Date(time.dateTime);
+    if (isFinite(moment)) time.textContent = moment.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" }); // as in ISO 8601
+  }
+  restoreDrafts(target);
+  if (hadFocus) focusOn(target);
+  target.dispatchEvent(new Event("filled", { bubbles: true }));
+}
+
+export function focusOn(target) {
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
 }
 
 function openSheet() {
@@ -19,6 +40,7 @@ function openSheet() {
 
 // Shows that `control` is busy, and what went wrong. Returns whether it worked.
 export async function attempt(work, control) {
+  if (control?.matches("button[aria-busy]")) return false;
   showProblem("");
   control?.setAttribute("aria-busy", "true");
   try {
@@ -64,7 +86,7 @@ const LONGEST_PREVIEW = 200_000;
 
 export async function showFile(path) {
   const data = await (await request("GET", `${sessionPath()}/file`, { query: { path } })).blob();
-  const heading = element("h3", { className: "text" });
+  const heading = element("h2", { className: "text" });
   heading.append("↓ ", downloadLink(data, path.split("/").pop()));
   byId("reader").replaceChildren(heading);
   if (data.type.startsWith("image/")) {
@@ -77,7 +99,22 @@ export async function showFile(path) {
 }
 
 // An element with data-get or data-post fills the one that data-into names. A form also sends its fields.
-export function follow(control, fields) {
+export function follow(control, fields, onAccepted = () => {}) {
   const { get, post, into } = control.dataset;
-  return fill(into, get ? request("GET", get, { query: fields }) : request("POST", post, { body: fields }));
+  const responding = get ? request("GET", get, { query: fields }) : request("POST", post, { body: fields });
+  return fill(into, responding.then((response) => (onAccepted(), response)));
+}
+
+// Empty fields are left out. Of those with data-edit, only the changed ones are sent, under "edits".
+export function fieldsOf(form, submitter) {
+  const fields = {};
+  for (const field of form.querySelectorAll("[name]:not(:disabled)")) {
+    const { name, value } = field;
+    if ("edit" in field.dataset) {
+      if (value !== field.defaultValue) (fields.edits ??= {})[name] = value;
+    } else if (field.type === "checkbox") {
+      if (field.checked) fields[name] = field.hasAttribute("value") ? [...(fields[name] ?? []), value] : true;
+    } else if (value && (!field.matches("button") || field === submitter)) fields[name] = value;
+  }
+  return fields;
 }

@@ -1,33 +1,47 @@
-// The views, the choices in the header, and the controls that the server's fragments describe.
+// Showing what the address says, the choices in the header, and the controls that the server's HTML describes.
 
-import { mayLeave, openConversation } from "./chat.js";
-import "./compare.js";
-import { attempt, download, eachFile, element, fill, follow, showFile, showProblem } from "./fragments.js";
-import { byId, request, sessionPath, upload } from "./server.js";
+import { addressOf, amend, choices, go, here, parse, VIEWS } from "./address.js";
+import { forgetChat, showChat } from "./chat.js";
+import { dropDraft, restoreDrafts } from "./drafts.js";
+import { attempt, download, element, fieldsOf, fill, focusOn, follow, setHtml, showFile, showProblem } from "./fragments.js";
+import { stopJob } from "./live.js";
+import { byId, request, sessionPath } from "./server.js";
+import "./views.js";
 
-const VIEWS = ["chat", "compare", "runs", "knowledge", "memory"];
-let view = "chat";
+const currentView = () => byId(`${here().view}-view`);
+let draftsOf = null;
 
-async function showView() {
-  view = VIEWS.find((name) => location.hash === `#${name}`) ?? view;
-  for (const name of VIEWS) {
-    byId(`${name}-view`).hidden = name !== view;
-    document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === view ? "page" : null;
+async function show() {
+  const { view, query } = here();
+  for (const id of Object.keys(choices)) {
+    choices[id] = query[id] || choices[id];
+    byId(id).value = choices[id] === "default" ? "" : choices[id];
   }
-  const list = byId(`${view}-view`).querySelector("[data-from]");
-  list?.replaceChildren();
-  if (list) await fill(list.id, request("GET", list.dataset.from));
+  amend(choices);
+  if (draftsOf !== choices.session) {
+    draftsOf = choices.session;
+    for (const form of document.querySelectorAll("[data-draft]")) form.reset();
+    restoreDrafts(document);
+  }
+  const hadFocus = document.activeElement.closest("main, dialog");
+  byId("sheet").close();
+  for (const name of VIEWS) byId(`${name}-view`).hidden = name !== view;
+  for (const link of document.querySelectorAll("#top nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  for (const part of document.querySelectorAll("[data-from]")) setHtml(part, "");
+  if (hadFocus && !currentView().contains(document.activeElement)) focusOn(currentView());
+
+  if (view === "chat") await showChat(query);
+  await Promise.all([...currentView().querySelectorAll("[data-from]")].map((part) => fill(part.id, request("GET", part.dataset.from, { query }))));
+  for (const field of currentView().querySelectorAll("[data-go] [name]")) field.value = query[field.name] ?? "";
+  if (query.job || query.id || query.ids) currentView().lastElementChild.scrollIntoView();
+  Object.assign(localStorage, choices);
 }
 
 async function suggestNames() {
   for (const [id, names] of Object.entries(await (await request("GET", "/page/names")).json())) {
-    byId(id).replaceChildren(...[...new Set(["default", ...names])].map((value) => element("option", { value })));
+    const values = id === "models" ? names : new Set(["default", ...names]);
+    byId(id).replaceChildren(...[...values].map((value) => element("option", { value })));
   }
-}
-
-function openSession() {
-  byId("sidebar").replaceChildren(); // its controls belong to the session before
-  return Promise.all([showView(), openConversation()]);
 }
 
 function openPassage(citation) {
@@ -36,46 +50,74 @@ function openPassage(citation) {
   passage.scrollIntoView({ block: "nearest" });
 }
 
+// What data-start names begins work at the server, and may say at which address that is shown.
+async function start(control, body) {
+  const { address } = await (await request("POST", control.dataset.start, { body })).json();
+  if (address) go(address);
+}
+
+async function deleteSession(name) {
+  await request("DELETE", sessionPath(name));
+  forgetChat();
+  go("#chat");
+}
+
 function actionOf(button) {
-  const { get, post, file, open, cites, session, download: path } = button.dataset;
+  const { get, post, file, cites, session, stop, start: starts, download: path } = button.dataset;
   if (get || post) return () => follow(button);
   if (path) return () => download(path);
   if (file) return () => showFile(file);
-  if (open) return () => mayLeave() && openConversation(open);
   if (cites) return () => openPassage(button);
-  if (session) return () => request("DELETE", sessionPath(session)).then(openSession);
+  if (session) return () => deleteSession(session);
+  if (stop) return () => stopJob(stop);
+  if (starts) return () => start(button);
 }
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
-  const action = button && actionOf(button);
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (link && !VIEWS.includes(parse(link.hash).view)) {
+    event.preventDefault(); // it points into its own fragment, and must not replace the address
+    link.closest("main, dialog").querySelector(link.hash)?.scrollIntoView();
+  }
+  const button = event.target.closest("button");
+  const action = event.detail < 2 && button && actionOf(button);
   if (action && (!button.dataset.confirm || confirm(button.dataset.confirm))) attempt(action, button);
 });
 
-document.addEventListener("submit", async (event) => {
+// The second click of a double click would land on whatever has taken the button's place.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
+
+document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (!form.dataset.into) return;
+  const { start: starts, go: view, into, post } = form.dataset;
+  if (!(starts || view || into)) return;
   event.preventDefault();
-  const fields = Object.fromEntries(new FormData(form));
-  if ((await attempt(() => follow(form, fields), form.querySelector("button"))) && form.dataset.post) form.reset();
+  const [fields, button] = [fieldsOf(form, event.submitter), form.querySelector("button")];
+  if (view) go(addressOf(view, fields));
+  else if (starts) attempt(() => start(form, fields), button);
+  else attempt(() => follow(form, fields, () => post && (dropDraft(form), form.reset())), button);
 });
 
-byId("add-documents").onchange = ({ target }) => {
-  const files = [...target.files];
-  target.value = "";
-  attempt(() => eachFile(files, (file) => fill("documents", upload("/page/knowledge/upload", file))), target.parentElement);
-};
+document.addEventListener("keydown", (event) => {
+  // While an input method is composing, Enter chooses characters. Safari tells that only by the key code.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (!event.target.matches("textarea[name=prompt]")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+});
 
-for (const [id, reload] of [["session", openSession], ["kb", showView]]) {
-  const field = byId(id);
-  field.value = localStorage[id] ?? "";
-  field.placeholder = "default";
-  field.onfocus = () => suggestNames().catch(() => {}); // typing a name still works
-  field.onchange = async () => {
-    if (await attempt(reload)) localStorage[id] = field.value;
+document.addEventListener("focusin", ({ target }) => target.list && suggestNames().catch(() => {})); // typing a name still works
+
+for (const id of Object.keys(choices)) {
+  byId(id).placeholder = "default";
+  byId(id).onchange = () => {
+    const { view, query } = here();
+    const kept = id === "session" && view === "chat" ? choices : query; // a conversation belongs to its session
+    go(addressOf(view, { ...kept, [id]: byId(id).value.trim() || "default" }));
   };
 }
 
+byId("skip").onclick = () => focusOn(currentView().querySelector("textarea[name=prompt]:not(details:not([open]) *)") ?? currentView());
 byId("language").onchange = ({ target }) => {
   document.cookie = `playground-language=${target.value}; max-age=31536000; samesite=strict`;
   location.reload();
@@ -84,5 +126,6 @@ byId("problem").onclick = () => showProblem("");
 byId("sheet").onclick = ({ target }) => {
   if (target === byId("sheet")) target.close(); // a click on the backdrop
 };
-onhashchange = () => attempt(showView);
-attempt(openSession);
+onhashchange = () => attempt(show);
+attempt(show);
+if (here().view === "chat" && matchMedia("(pointer: fine)").matches) byId("composer").prompt.focus();

@@ -1,8 +1,9 @@
 // Every request to the server goes through here, with the token and the chosen session and knowledge base.
 
+import { choices } from "./address.js";
+
 export const byId = (id) => document.getElementById(id);
-export const chosen = (id) => byId(id).value.trim() || "default";
-export const sessionPath = (name = chosen("session")) => `/agent/sessions/${encodeURIComponent(name)}`;
+export const sessionPath = (name = choices.session) => `/agent/sessions/${encodeURIComponent(name)}`;
 
 let signingIn = null;
 
@@ -24,7 +25,7 @@ function signIn(wasWrong) {
 
 export async function request(method, path, { query = {}, body, signal } = {}) {
   const url = new URL(path, location);
-  for (const [name, value] of Object.entries({ session: chosen("session"), kb: chosen("kb"), ...query })) {
+  for (const [name, value] of Object.entries({ ...choices, ...query })) {
     url.searchParams.set(name, value);
   }
   const isJson = body && !(body instanceof FormData);
@@ -44,13 +45,13 @@ export async function request(method, path, { query = {}, body, signal } = {}) {
   }
 }
 
-export function upload(path, file) {
+export function upload(path, file, query) {
   const body = new FormData();
   body.append("file", file);
-  return request("POST", path, { body });
+  return request("POST", path, { body, query });
 }
 
-// EventSource can send neither a body nor a token.
+// EventSource cannot send a token.
 export async function* eventsOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
@@ -69,6 +70,5 @@ export async function* eventsOf(response) {
 
 // A failed fetch is a TypeError, in the browser's own words.
 export function explain(error) {
-  const { stopped, unreachable } = document.body.dataset;
-  return error.name === "AbortError" ? stopped : error instanceof TypeError ? unreachable : error.message;
+  return error instanceof TypeError ? document.body.dataset.unreachable : error.message;
 }

@@ -1,0 +1,92 @@
+"""An exercise at the terminal: starting it, checking it, and running it on a real model."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+from agent.core.budget import Budget
+from console.configuration.first_start import offer_setup
+from console.course.paging import mark_as_done, paragraphs, show_command
+from console.experiment_view import show_experiment
+from console.experiments import Design, evaluate_tasks, keep, prepare
+from console.running import run_task
+from lab.course import exercises
+from lab.course.catalog import PROJECT, Unit
+from lab.course.running import ExerciseAgent
+from lab.evaluation.rows import Variants
+from lab.evaluation.task_file import read_tasks
+from lab.projects.plugins import load_plugins
+from llm.profiles import client_and_model
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.terminal import screen
+
+MAX_CALLS = 40  # a learner's loop may never end, and each call may cost money
+
+
+def show_how_to_start(unit: Unit) -> None:
+    name = unit.exercise.name
+    show_command(t("This writes the starter file into a new folder:"), f"playground learn start {name} my-{name}")
+
+
+def start(unit: Unit, folder: Path) -> None:
+    for file in exercises.start(unit, folder):
+        screen.show_result(str(file))
+    label = t("Read README.md, and write your code in {file}. Then check it:", file=exercises.FILE)
+    show_command(label, f"playground learn check {_as_typed(folder)}")
+
+
+def check(folder: Path, *, as_json: bool = False) -> int:
+    unit, outcomes = exercises.unit_in(folder), exercises.check(folder)
+    failed = [outcome for outcome in outcomes if not outcome.passed]
+    if as_json:
+        checks = [asdict(one.check) | {"passed": one.passed, "seen": one.seen} for one in outcomes]
+        screen.show_json({"exercise": unit.exercise.name, "passed": not failed, "checks": checks})
+    else:
+        for one in outcomes:
+            line = f"[{'x' if one.passed else ' '}] {one.check.behaviour}"
+            screen.console(results=True).print(screen.styled(line, "green" if one.passed else "red"), soft_wrap=True)
+        if failed:  # one hint at a time, since one mistake often fails several checks
+            missing = t("Missing: {behaviour}", behaviour=failed[0].check.behaviour)
+            screen.show_result(f"\n{missing}\n{failed[0].seen}\n" + t("Hint: {hint}", hint=failed[0].check.hint))
+    if failed:
+        return 1
+    if unit.exercise.name != PROJECT:
+        mark_as_done(unit.exercise.name)
+    show_command(t("All checks pass. Now run it on a real model:"), f"playground learn run {_as_typed(folder)}")
+    return 0
+
+
+def run(folder: Path, task: str | None, model: str | None, *, verbose: bool = False) -> int:
+    unit = exercises.unit_in(folder)
+    if unit.exercise.name == PROJECT:
+        return _score_project(folder, task, model)
+    offer_setup()
+    llm, model = client_and_model(model)
+    screen.say(t("Task: {task}", task=(task := task or unit.exercise.example)), "cyan")
+    agent = ExerciseAgent(llm=llm, model=model, folder=folder)
+    return run_task(agent, task, verbose=verbose, budget=Budget(calls=MAX_CALLS))
+
+
+def _score_project(folder: Path, task: str | None, model: str | None) -> int:
+    """This is `playground eval`, on the project's own tasks."""
+    if task:
+        raise UsageError(t("For one question, use `playground run desk QUESTION --plugin {path}`.", path=folder))
+    load_plugins([folder])
+    options = {"tool_names": ["calculator"], "knowledge_base": "default"}
+    design = Design(Variants(models=[model] if model else []), options, Budget(), repeat=1)
+    tasks = read_tasks(str(folder / "tasks.jsonl"), screen.warn)
+    show_experiment(experiment := evaluate_tasks(PROJECT, tasks, *prepare(design), design, fresh=False))
+    keep(experiment, None)
+    if not any(row.verdict == "better" for row in experiment.summaries()):
+        paragraphs(
+            t("Your agent is not yet clearly better than the baseline. Read the runs that went wrong."), "yellow"
+        )
+        return 1
+    mark_as_done(PROJECT)
+    paragraphs(t("Your agent beats the baseline by more than luck. The project is done."), "bold green")
+    return 0
+
+
+def _as_typed(folder: Path) -> str:
+    return str(folder) if re.fullmatch(r"[\w./-]+", str(folder)) else f'"{folder}"'

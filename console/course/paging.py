@@ -1,0 +1,53 @@
+"""Showing the course a screen at a time, and noting what the learner has seen."""
+
+import re
+from contextlib import suppress
+
+from rich.markdown import Markdown
+
+from console.invocation import as_started
+from lab.course.progress import Progress
+from runtime import environment
+from runtime.errors import UsageError
+from runtime.i18n import t
+from runtime.terminal import screen
+from runtime.terminal.line_input import at_terminal, read_line
+
+_LONGEST_LINE = 100
+
+
+def paragraphs(text: str, style: str = "") -> None:
+    if text.strip():
+        screen.console().print(screen.styled(f"\n{text.strip()}", style))
+
+
+def show_command(label: str, command: str) -> None:
+    paragraphs(label)
+    screen.say(f"  {as_started(command)}", "yellow")
+
+
+def show_reading(markdown: str) -> None:
+    """It pauses after each section."""
+    console = screen.console(results=True)
+    for section in re.split(r"\n(?=## )", markdown):
+        console.print()
+        console.print(Markdown(section, code_theme="ansi_dark"), width=min(console.width, _LONGEST_LINE))
+        pause()
+
+
+def pause() -> None:
+    if at_terminal():
+        with suppress(EOFError):
+            read_line(t("Press Enter to go on."))
+
+
+def progress() -> Progress:
+    return Progress(environment.home())
+
+
+def mark_as_done(name: str) -> None:
+    """The course goes on even where nothing can be saved, as on a locked computer in a classroom."""
+    try:
+        progress().mark(name)
+    except (OSError, UsageError) as error:
+        screen.warn(t("Your progress was not saved. {reason}", reason=error))

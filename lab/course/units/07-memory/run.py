@@ -1,0 +1,17 @@
+from typing import Any
+
+from lab.course.running import Bench
+from llm.messages import system, user
+from llm.repairs.lenient_json import lenient
+
+INSTRUCTION = """List the facts about the user that their message mentions. Reply with JSON alone, in this form:
+[{"attribute": "pet", "value": "Momo", "quote": "<the user's exact words>"}]"""
+
+
+def run(code: Any, bench: Bench, task: str) -> object:
+    listed = lenient(bench.model([system(INSTRUCTION), user(task)]))
+    given = [one for one in (listed if isinstance(listed, list) else [listed]) if isinstance(one, dict)]
+    proposals = [{name: str(one.get(name, "")) for name in ("attribute", "value", "quote")} for one in given]
+    memory: dict[str, str] = {}
+    code.remember(memory, proposals, task)
+    return f"memory = {memory}"

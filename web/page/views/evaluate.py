@@ -1,0 +1,141 @@
+"""Starting an evaluation: its tasks, its variants, and its progress."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Response, UploadFile
+from fastapi.responses import PlainTextResponse
+from pydantic import Field
+
+from agent.registry import BASELINE
+from lab.evaluation.evaluate import Evaluation
+from lab.evaluation.experiment import Experiment, Question
+from lab.evaluation.result import Result
+from lab.evaluation.rows import Variants, line_up
+from lab.evaluation.running import Runner
+from lab.evaluation.task_file import SUITES, read_tasks, with_real_sources
+from lab.projects.prompts import changed_prompt, find_prompt
+from lab.report.tables import verdict
+from lab.scoring.task import Task
+from rag.rag_store import DEFAULT_KB
+from runtime import environment
+from runtime.context import read_prompt
+from runtime.errors import NotFound, UsageError
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.text.names import listed_names
+from runtime.threads import in_thread
+from runtime.workspace.paths import upload_name
+from web.exchange import Body, Name
+from web.page.jobs import Job, SharedJobs
+from web.page.models import checked_model
+from web.page.rendering import Notices, fragment, html
+from web.page.views.experiments import keep
+
+router = APIRouter(prefix="/evaluate")
+
+CHANGED = "changed"  # the name of the rows that have the changed prompt
+_NEED_DOCUMENTS = ("two-hops",)  # `playground reproduce` indexes those
+
+
+class Design(Body):
+    tasks: str
+    agents: tuple[str, ...] = ()
+    models: str = ""
+    tools: str = ""
+    limit: Annotated[int, Field(ge=1)] | None = None
+    repeat: Annotated[int, Field(ge=1, le=100)] = 1
+    jobs: Annotated[int, Field(ge=1, le=64)] = 1
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    against: str = ""
+    prompt_name: str = ""
+    prompt_text: str = ""
+    fresh: bool = False
+
+
+@router.get("/tasks")
+def choose_tasks() -> Response:
+    return fragment("task_files", names=list(_task_files()), chosen="", notices=[])
+
+
+@router.post("/upload")
+async def upload(file: UploadFile) -> Response:
+    """The file is read before it is kept, so a faulty one replaces nothing."""
+    name, data, notices = upload_name(file.filename or ""), await file.read(), Notices()
+    (draft := _uploads() / "being-read" / name).parent.mkdir(parents=True, exist_ok=True)
+    draft.write_bytes(data)
+    try:
+        count = len(await in_thread(lambda: read_tasks(str(draft), notices.append)))
+        said = (
+            t("{name} replaced the earlier one.", name=name)
+            if name in _task_files()
+            else t("{name} was added.", name=name)
+        )
+        draft.replace(_uploads() / name)
+    except UsageError as error:
+        raise UsageError(str(error).replace(str(draft), name)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+    told = [f"{said} " + t("Tasks: {count}", count=count), *(notice.replace(str(draft), name) for notice in notices)]
+    return fragment("task_files", names=list(_task_files()), chosen=name, notices=told)
+
+
+@router.get("/prompt")
+def usual_prompt(name: str) -> Response:
+    return PlainTextResponse(read_prompt(find_prompt(name)))
+
+
+@router.post("")
+async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFAULT_KB) -> Json:
+    if not (file := _task_files().get(design.tasks)):
+        raise NotFound(t("There are no tasks called {name}. Upload the file again.", name=design.tasks))
+    notices, fresh = Notices(), [design.fresh]  # only the first start is afresh; a resumed one keeps what that did
+    tasks = await in_thread(lambda: with_real_sources(read_tasks(str(file))[: design.limit], kb, notices.append))
+    variants = _variants(design, notices)
+    options: Json = {"session": session, "knowledge_base": kb, "tool_names": listed_names(design.tools) or None}
+    options |= {} if design.temperature is None else {"temperature": design.temperature}
+
+    async def work(job: Job) -> None:
+        entrants = await line_up(variants, options, [notices])
+        runner = Runner((entrants[0].llm, entrants[0].row.model), jobs=design.jobs)
+        evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=bool(fresh and fresh.pop()))
+        done = evaluation.done
+
+        def show(latest: str) -> None:
+            job.send("status", html=html("progress", done=done, total=evaluation.total, latest=latest, notices=notices))
+
+        def count(task: Task, result: Result) -> None:
+            nonlocal done
+            done += 1
+            show(f"{task.id} | {result.row} | {t('failed') if result.failed else verdict(result, 60)}")
+
+        show("")
+        results, rows = await evaluation.run(count), [one.row for one in entrants]
+        judge = rows[0].model if any(task.kind == "judge" for task in tasks) else ""
+        questions = Question.all_of(tasks)
+        keep(
+            job,
+            Experiment("evaluation", design.tasks, rows, questions, results, design.repeat, variants.against, judge),
+        )
+
+    return {"address": jobs.start(Job(session, "evaluate", design.tasks, work)).address}
+
+
+def _variants(design: Design, notices: Notices) -> Variants:
+    """A changed prompt always stands beside the usual one."""
+    models = [checked_model(name) for name in design.models.replace("，", ",").split(",") if name.strip()]
+    overlay = changed_prompt(design.prompt_name, design.prompt_text, notices.append) if design.prompt_name else {}
+    if design.prompt_name and not overlay:
+        raise UsageError(t("The prompt is still the usual one. Change its text, or choose no prompt."))
+    against = design.against or (BASELINE if overlay else None)
+    return Variants(design.agents or [BASELINE], models, {CHANGED: overlay} if overlay else {}, against)
+
+
+def _task_files() -> dict[str, Path]:
+    suites = sorted(SUITES.glob("*.jsonl"), key=lambda file: (file.stem != t("starter-en"), file.stem))
+    uploaded = {file.name: file for file in sorted(_uploads().glob("*")) if file.is_file()}
+    return {file.stem: file for file in suites if file.stem not in _NEED_DOCUMENTS} | uploaded
+
+
+def _uploads() -> Path:
+    return environment.home() / "uploaded-tasks"

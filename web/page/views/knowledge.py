@@ -1,0 +1,98 @@
+"""The knowledge view. Documents come by upload: the page cannot name a path of the server's to index."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePath
+
+from fastapi import APIRouter, Response, UploadFile
+
+from rag import indexing, uploads, views
+from rag.document_folder import seeded_document_folder
+from rag.rag_store import get_rag_store, no_such_document
+from runtime.context import RunContext
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.text.citations import place_of
+from runtime.threads import in_thread
+from web.exchange import Name
+from web.page.rendering import Notices, fragment
+from web.page.run_view import by_name
+from web.turns import SharedTurns, Turns
+from web.wording import without_commands
+
+router = APIRouter(prefix="/knowledge")
+
+PASSAGES_SHOWN = 8
+
+
+@router.get("")
+def documents(kb: Name) -> Response:
+    return _documents(kb, [])
+
+
+@router.get("/search")
+def search(kb: Name, query: str) -> Response:
+    notices = Notices()
+    found = get_rag_store().search(query, kb, PASSAGES_SHOWN, RunContext(listeners=(notices,)))
+    passages = [(place_of(by_name(one.to_json())), one.hit) for one in found]
+    return fragment("passages", passages=passages, notices=notices)
+
+
+@router.get("/document")
+def document(kb: Name, source: str) -> Response:
+    return fragment("document", name=PurePath(source).name, pages=get_rag_store().pages(kb, _known(kb, source)))
+
+
+@router.post("/upload")
+async def upload(kb: Name, file: UploadFile, turns: SharedTurns) -> Json:
+    data, name = await file.read(), file.filename or ""
+    outcome, warnings = await turns.finish(
+        f"(knowledge {kb})", lambda: in_thread(lambda: uploads.add(get_rag_store(), kb, name, data))
+    )
+    said = {
+        "added": t("{name} was added.", name=name),
+        "replaced": t("{name} replaced the earlier one.", name=name),
+        "unchanged": t("{name} is there already, and is unchanged.", name=name),
+    }
+    return {"said": " ".join([said[outcome], *warnings])}
+
+
+@router.post("/remove")
+async def remove(kb: Name, source: str, turns: SharedTurns) -> Response:
+    return await _change(turns, kb, lambda: uploads.remove(get_rag_store(), kb, _known(kb, source)))
+
+
+@router.post("/clear")
+async def clear(kb: Name, turns: SharedTurns) -> Response:
+    return await _change(turns, kb, lambda: uploads.clear(get_rag_store(), kb))
+
+
+@router.post("/refresh")
+async def refresh(kb: Name, turns: SharedTurns) -> Response:
+    return await _change(turns, kb, lambda: _told(indexing.refresh(get_rag_store(), kb)))
+
+
+@router.post("/add-folder")
+async def add_folder(kb: Name, turns: SharedTurns) -> Response:
+    return await _change(turns, kb, lambda: _told(indexing.index(get_rag_store(), kb, [seeded_document_folder()])))
+
+
+def _told(report: indexing.IndexReport) -> list[str]:
+    problems = {PurePath(path).name: without_commands(reason) for path, reason in report.problems.items()}
+    named = replace(report, problems=problems, unsupported=[PurePath(path).name for path in report.unsupported])
+    return [views.counts_of(report), *views.warnings_of(named)]
+
+
+async def _change(turns: Turns, kb: str, change: Callable[[], list[str] | None]) -> Response:
+    return await turns.finish(f"(knowledge {kb})", lambda: in_thread(lambda: _documents(kb, change() or [])))
+
+
+def _documents(kb: str, notices: list[str]) -> Response:
+    listed = [(PurePath(one.source).name, one) for one in get_rag_store().documents(kb)]
+    return fragment("documents", documents=listed, notices=notices)
+
+
+def _known(kb: str, source: str) -> str:
+    if source not in (one.source for one in get_rag_store().documents(kb)):
+        raise no_such_document(source)
+    return source
