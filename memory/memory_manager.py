@@ -91,6 +91,8 @@ def search(
             results = [asdict(memory) | {"score": round(score, 4)} for memory, score in found]
             screen.show_json({"query": text, "results": results})
         else:
+            if found and not any(hit.is_a_match for _, hit in _keeper().store.hits(text, ctx.session, limit, ctx)):
+                screen.say(t("Nothing really matches."))
             views.show_memories([memory for memory, _ in found])
 
 

@@ -19,7 +19,7 @@ def best_seller() -> str:
 
 def price_of(item: str) -> str:
     """Look up what one item costs."""
-    return "347 yuan"
+    return "347 yuan" if "lamp" in item.lower() else "Error: we sell no item of that name."
 
 
 def parcel_status(number: int) -> str:

@@ -1,4 +1,4 @@
-"""Messages that a person has reworded. The agent keeps its own list, so each later request is changed in the same way."""
+"""Messages that a person has reworded. The agent keeps its own list, so later requests are changed too."""
 
 from collections.abc import Mapping
 from dataclasses import replace

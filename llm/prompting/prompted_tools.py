@@ -24,6 +24,7 @@ ReadPrompt = Callable[[Path], str]
 
 PROMPTS = Path(__file__).parent / "prompts"
 HOLDS_NOTHING = "It holds nothing yet."  # in the description of a tool that is then not worth an example
+_BURIES_THE_TASK = 800  # characters of observation, after which a small model answers some other question
 _LABELS = ("Thought:", "Action:", "Answer:")
 _THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
 _ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, since a task may have asked for it
@@ -62,12 +63,15 @@ def _examples(tools: list[Json], read_prompt: ReadPrompt) -> list[Message]:
 
 def _as_text(messages: list[Message], read_prompt: ReadPrompt) -> list[Message]:
     plain: list[Message] = []
-    script = None
+    script, task = None, ""
     for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
         if message["role"] == "tool":
             plain = with_user_text(plain, f"Observation: {text_of(message)}")
+            if following["role"] == "assistant" and len(text_of(plain[-1])) > _BURIES_THE_TASK > len(task) > 0:
+                plain = with_user_text(plain, fill(read_prompt(PROMPTS / "task_again.md"), {"task": task}))
         elif message["role"] == "user" and isinstance(message["content"], str):
-            plain, script = with_user_text(plain, message["content"]), script_of(message["content"]) or script
+            task = message["content"]
+            plain, script = with_user_text(plain, task), script_of(task) or script
         else:
             plain.append(assistant(_as_written(message)) if message["role"] == "assistant" else message)
             script = script if message.get("tool_calls") else None

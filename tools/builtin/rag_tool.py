@@ -17,7 +17,8 @@ from tools.tool import FunctionTool
 
 MAX_PASSAGES = 50
 _HOW_TO_CITE = (
-    "If a fact is still missing, search for it. Else answer from the passages, and cite them like [{number}]."
+    "First quote the words above that bear on the task. If a fact is still missing, search for it with new words. "
+    "Else answer from the passages, and cite them like [{number}]."
 )
 
 

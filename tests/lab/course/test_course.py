@@ -54,8 +54,8 @@ def test_the_exported_pages_hold_the_whole_course_and_load_nothing(cli):
     for html in pages.values():
         assert not re.search(r"<(script|link|img)\b", html)
         assert set(re.findall(r'href="([^"#]+)', html)) <= set(pages)
-    assert "10063" in pages["unit-3.html"] and 'type="radio"' in pages["unit-3.html"]
-    assert "計算器" in pages["unit-3.zh-Hant.html"]
+    assert "desk lamp" in pages["unit-3.html"] and 'type="radio"' in pages["unit-3.html"]
+    assert "最暢銷" in pages["unit-3.zh-Hant.html"]
 
 
 def test_an_export_does_not_replace_someone_elses_page(cli):

@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -8,6 +9,13 @@ from web.page.markdown import to_html
 
 PIECES = ["<script>", "<img src=x onerror=a>", "![a](http://h/p)", "[a](javascript:b)", "[", "](http://h/", '"', ")"]
 PIECES += ["[1]", "**", "*", "：", "`", "```", "\n", "|a|\n|-|\n", "&lt;", "<http://h>", " ", "a", "'", "\\"]
+PIECES += ["$", "$$", "\\text{", "}", "\\href{javascript:b}{a}", "\\style{color:red}{a}"]
+FORMULAS = {
+    "$$\nx^2\n- 4x\n+ 7\n$$": "x2−4x+7",
+    "$x^*$ and $y^*$": "x*andy*",
+    r"$\hat{x}_{i} + \hat{y}_{j}$": "x^i+y^j",
+    r"\(y^2\)": "y2",
+}
 
 
 @pytest.mark.parametrize(
@@ -32,7 +40,29 @@ def test_no_text_becomes_a_script_a_picture_or_a_strange_link(text):
     class Checker(HTMLParser):
         def handle_starttag(self, tag, attributes):
             assert tag not in ("script", "img")
-            assert dict(attributes).keys() <= {"href", "title", "target", "rel", "class", "type", "data-cites"}
+            assert not [name for name, _ in attributes if name.startswith("on") or name in ("style", "src")]
             assert dict(attributes).get("href", "http://").startswith("http://")
 
     Checker().feed(to_html(text, [1]))
+
+
+@pytest.mark.parametrize(("text", "signs"), FORMULAS.items())
+def test_a_formula_is_typeset_with_all_its_signs(text, signs):
+    html = to_html(text, [])
+    assert "<math" in html and not re.search("<(li|em|strong)>", html)
+    assert re.sub(r"<[^>]+>|\s", "", html) == signs
+
+
+@pytest.mark.parametrize(
+    "text", ["It costs $5, or $6 with tax.", "`$x^2$`", "```\n$$x$$\n```", "$\\def\\a{\\a\\a}\\a$"]
+)
+def test_prices_code_and_macros_are_not_typeset(text):
+    assert "<math" not in (html := to_html(text, [])) and html.count("$") == text.count("$")
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+def test_the_terminal_and_an_export_leave_a_formula_as_it_was_written(cli, model, text):
+    model.script(text)
+    assert cli("run", "direct", "Go.").stdout == f"{text}\n"
+    assert cli("runs", "export", "last", "-o", "run.html").returncode == 0
+    assert text in Path("run.html").read_text("utf-8")

@@ -1,6 +1,5 @@
 """The page, in headless Chromium."""
 
-import shutil
 import threading
 
 import pytest
@@ -10,52 +9,10 @@ from lab.projects.plugins import load_plugins
 from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call, chunks, refuse
+from tests.support.page import HOSTILE, PHONE, ask, expect, file
 from tests.support.server import eventually, serving
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
 pytestmark = pytest.mark.slow
-
-HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        expect.set_options(timeout=20_000)
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens the page. It must raise no error, break no policy and call no other server."""
-    contexts, wrong = [], []
-
-    def open_page(api, **options):
-        contexts.append(context := browser.new_context(**options))
-        page, own = context.new_page(), str(api.base_url)
-        page.on("pageerror", wrong.append)
-        page.on("console", lambda message: "Content Security" in message.text and wrong.append(message.text))
-        page.on("request", lambda request: own in request.url or wrong.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else wrong.append(dialog))
-        page.goto(own)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert wrong == []
-
-
-def ask(page, prompt, agent="workspace"):
-    expect(page.locator("#turns > div")).to_be_attached()
-    page.select_option("#composer select", agent)
-    page.fill("#composer textarea", prompt)
-    page.press("#composer textarea", "Enter")
-
-
-def file(name, text):
-    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
 
 
 def test_a_turn_streams_beside_its_trace_and_is_there_after_a_reload(api, model, visit):
@@ -112,7 +69,7 @@ def test_a_document_is_added_cited_opened_and_removed(api, model, visit, home):
     page = visit(api)
     page.click("nav [href='#knowledge']")
     page.set_input_files("#add-documents", [file("a.exe", "x"), file("规则.md", f"The deposit is 60. {HOSTILE}")])
-    expect(page.locator("#problem")).to_contain_text("a.exe was not added")
+    expect(page.locator("#upload-log li")).to_contain_text(["a.exe was not added", "规则.md was added"])
     page.click("nav [href='#chat']")
     ask(page, "Deposit?", "react")
     expect(page.locator(".passage p")).to_be_hidden()
@@ -195,7 +152,7 @@ def test_on_a_phone_in_chinese_behind_a_token(model, configure, visit):
     configure(PLAYGROUND_API_TOKEN="a-token-0123456789", PLAYGROUND_LANG=None)
     model.script(calculate("6*7"), "四十二 " + "x" * 300)
     with serving() as api:
-        page = visit(api, locale="zh-TW", viewport={"width": 360, "height": 700})
+        page = visit(api, locale="zh-TW", viewport=PHONE)
         page.fill("#sign-in input", "wrong")
         page.keyboard.press("Enter")
         expect(page.locator("#sign-in .bad")).to_be_visible()

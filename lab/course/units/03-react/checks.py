@@ -3,13 +3,10 @@ from typing import Any
 from lab.course.checking import Model, expect, expect_in, recorded
 
 
-def _calculator(expression: str) -> int:
-    return 11313 if "1250" in expression else 10063
-
-
 def _real_run(code: Any) -> tuple[Model, list[str], object]:
     model = Model(*(replies := recorded("react")))
-    return model, replies, code.react(model, {"calculator": _calculator}, "The task.")
+    tools = {"best_seller": lambda: "desk lamp", "price_of": lambda item: "347 yuan"}
+    return model, replies, code.react(model, tools, "The task.")
 
 
 def answers(code: Any) -> None:
@@ -26,7 +23,7 @@ def loops(code: Any) -> None:
 def observes(code: Any) -> None:
     model, _, _ = _real_run(code)
     expect("messages[-1]['role']", model.requests[1][-1]["role"], "user")
-    expect_in("messages[-1]['content']", model.requests[1][-1]["content"], ["10063"])
+    expect_in("messages[-1]['content']", model.requests[1][-1]["content"], ["desk lamp"])
 
 
 def keeps_the_steps(code: Any) -> None:
