@@ -1,11 +1,14 @@
 """Agent Playground. `python main.py` and `playground` are the same program."""
 
-from console.app import run
-from runtime.terminal.screen import run_program
-
 
 def main() -> None:
-    run_program(run)
+    try:  # the imports are in here, since Ctrl-C may come during them too
+        from console.app import run
+        from runtime.terminal.screen import run_program
+
+        run_program(run)
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
 
 
 if __name__ == "__main__":

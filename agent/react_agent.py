@@ -50,6 +50,8 @@ async def think_act_observe(
 
         # Observe. The results join the conversation, for the next thought.
         messages += repeats.observations(reply.tool_calls, results)
+        if any(result.changed_tools for result in results):
+            tools = await agent.tools.offer(ctx, agent.tool_names)
 
         for call, result in zip(reply.tool_calls, results, strict=True):
             if call.name == ends_with and not result.is_error:

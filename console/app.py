@@ -1,6 +1,5 @@
 """Chooses between the menu and a command."""
 
-import glob
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -23,10 +22,12 @@ def run() -> int:
 
 def _with_each_plugin(arguments: list[str]) -> list[str]:
     """`--plugin submissions/*` reaches us as several paths from a Unix shell, and as the pattern itself on Windows."""
+    from runtime.terminal.command_line import expanded
+
     takes_several, spelled = {"eval", "compare"} & set(arguments), list[str]()
     for argument in arguments:
-        if spelled[-1:] == ["--plugin"] and "*" in argument and (found := sorted(glob.glob(argument))):  # noqa: PTH207
-            spelled += [word for path in found for word in ("--plugin", path)][1:]
+        if spelled[-1:] == ["--plugin"] and "*" in argument:
+            spelled += [word for path in expanded([argument]) for word in ("--plugin", path)][1:]
         elif takes_several and spelled[-2:-1] == ["--plugin"] and _is_a_submission_beside(argument, spelled[-1]):
             spelled += ["--plugin", argument]
         else:

@@ -19,6 +19,7 @@ from lab.evaluation.running import Runner
 from lab.evaluation.task_file import read_tasks, with_real_sources
 from lab.projects.plugins import check_unchanged
 from lab.projects.prompts import read_overlay
+from lab.report.ending import ending_in_words
 from lab.report.experiment_export import check_output
 from lab.report.export import check_target
 from lab.report.tables import verdict
@@ -97,7 +98,7 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
         def count(entry: Entry) -> None:
             done.append(entry)
             move_to(len(done))
-            screen.say(f"{entry.result.row}: {entry.result.stop_reason}, {entry.result.run_id}", "dim")
+            screen.say(f"{entry.result.row}: {ending_in_words(entry.result.stop_reason)}, {entry.result.run_id}", "dim")
 
         entries = asyncio.run(compare(entrants, task, runner, design.repeat, count, lambda _: [warnings]))
 

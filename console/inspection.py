@@ -9,7 +9,7 @@ from console.styles import as_text
 from lab.replay.calls import Call, calls_by_place, model_call, models_of, tally_of, whats_new
 from lab.replay.difference import find_parting
 from lab.report.drawings import diff_lines
-from lab.report.ending import source_lines, totals
+from lab.report.ending import ending_in_words, source_lines, totals
 from lab.report.lines import Line
 from lab.report.narration import Narrator, message_line
 from runtime import clock
@@ -34,7 +34,7 @@ def show_run(recording: Recording, *, verbose: bool, as_json: bool) -> None:
     screen.show_result(" | ".join(filter(None, about)))
     screen.console(results=True).print(_tree(recording, Narrator(verbose=verbose)))
     response = tally.response
-    ending = response.stop_reason if recording.end else t("unfinished")
+    ending = ending_in_words(response.stop_reason if recording.end else None)
     _print(Line(f"{t('Answer')} ({ending})", "\n".join(filter(None, [response.answer, response.error]))))
     screen.show_result("\n".join([*source_lines(tally), totals(tally)]))
 
@@ -119,5 +119,6 @@ def show_difference(first: Recording, second: Recording, *, as_json: bool) -> No
             _print(line)
     for sign, recording in (("-", first), ("+", second)):
         response = tally_of(recording).response
-        label = f"{sign} {response.run_id} ({response.agent}, {models_of(recording)}, {response.stop_reason})"
+        ending = ending_in_words(response.stop_reason)
+        label = f"{sign} {response.run_id} ({response.agent}, {models_of(recording)}, {ending})"
         _print(Line(label, one_line(response.error or response.answer, 300)))

@@ -1,6 +1,8 @@
 """The live trace: finished lines scroll by, and below them the reply that is still streaming."""
 
+import math
 import re
+import time
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -26,6 +28,7 @@ class Trace:
         self._narrator, self._console = Narrator(verbose=verbose), screen.console()
         self._streamed: dict[str, str] = {}  # by place, since several model calls may be going at once
         self._live: Live | None = None
+        self._waits_until = 0.0
 
     def __call__(self, event: Event) -> None:
         self.tally(event)
@@ -34,6 +37,8 @@ class Trace:
                 self._streamed[event.place] = (self._streamed.get(event.place, "") + event.text)[-4000:]
             case events.Discard():
                 self._streamed[event.place] = ""
+            case events.Waiting():
+                self._waits_until = time.monotonic() + event.values["seconds"]
             case events.WireRequest():
                 self._streamed[event.place] = ""
                 self._start_preview()
@@ -68,6 +73,8 @@ class Trace:
             lines = screen.styled(text, "dim").wrap(self._console, max(10, self._console.width - cell_len(label)))
             last = [line for line in lines if line][-max(1, _PREVIEW_LINES // len(streams)) :]
             shown += [screen.styled(label, "dim") + line for line in last]
+        if (seconds := math.ceil(self._waits_until - time.monotonic())) > 0:
+            return Group(*shown, screen.styled(t("waiting {seconds} s (Ctrl-C stops)", seconds=seconds), "dim"))
         return Group(*shown, self._spinner)
 
 
@@ -75,5 +82,9 @@ class Warnings(screen.NoticesOnce):
     """Only what was noticed inside a model or tool call, such as a cut prompt. The table tells the rest."""
 
     def __call__(self, event: object) -> None:
-        if type(event) is events.Notice and re.search(r"(model|tool)\d+$", event.place):
+        if (
+            isinstance(event, events.Notice)
+            and type(event) is not events.Repair
+            and re.search(r"(model|tool)\d+$", event.place)
+        ):
             super().__call__(event)

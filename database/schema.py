@@ -142,5 +142,6 @@ MIGRATIONS: list[list[str]] = [
             after_exchange INTEGER NOT NULL
         )""",
         "CREATE INDEX attempts_by_conversation ON attempts (conversation)",
+        "ALTER TABLE line_events ADD COLUMN unanswered TEXT",  # the event, until the bot has dealt with it
     ],
 ]

@@ -78,7 +78,7 @@ class LLMClient:
                 settings=self.settings,
                 quirks=self.quirks_of(name),
             )
-            return await ModelCall(ctx, self.backend, writer, validate).run()
+            return await ModelCall(ctx, self.backend, writer, validate).run(await self.context_tokens(ctx, name))
 
         return await ctx.call("model", request, live)
 
@@ -93,6 +93,13 @@ class LLMClient:
         quirks.prompted_tools = drops_tools or mode == "prompted"
         if drops_tools and not embedded:
             ctx.repair("The server's chat template drops tools or earlier tool calls, so they go into the prompt.")
+
+    async def context_tokens(self, ctx: RunContext, model: str | None = None) -> int | None:
+        """The size of the model's context window, from the settings or else the server. None if neither tells."""
+        if self.provider.name == "ollama" and not self.settings.llm_context_tokens:
+            name = await self.backend.prepare(ctx, model or ctx.model or self.model_for("llm"))
+            return await self.backend.context_tokens(name) or self.provider.context_tokens
+        return self.provider.context_tokens
 
     def model_for(self, role: str) -> str | None:
         """None stands for the backend's own default."""
@@ -139,9 +146,12 @@ class LLMClient:
             return EmbeddedBackend(self.settings, self.provider.context_tokens or EMBEDDED_CONTEXT_TOKENS)
 
         from llm.backends.endpoint import Endpoint
+        from llm.backends.ollama import OllamaBackend
         from llm.backends.remote import RemoteBackend
 
-        endpoint = Endpoint(self.provider.base_url, self.provider.api_key)
+        endpoint = Endpoint(self.provider.base_url, self.provider.api_key, provider=self.provider.name)
+        if self.provider.name == "ollama":
+            return OllamaBackend(endpoint)
         return RemoteBackend(endpoint, may_be_llama_cpp=self.provider.name == "custom")
 
 

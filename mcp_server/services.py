@@ -1,19 +1,21 @@
 """The web services behind the bundled tools. Only the text of a `ToolError` reaches the model."""
 
+import asyncio
 import re
 from typing import Any
 
 import httpx2
 from mcp.server.mcpserver.exceptions import ToolError
 
+from mcp_server.places import best_place, split_place
 from runtime.errors import describe
-from runtime.network import client_options
+from runtime.network import client_options, wait_asked_for
 from runtime.secrets import redact
 from runtime.settings import get_settings
 from runtime.text.strings import one_line
 
-USER_AGENT = "agent-playground/0.1 (an educational console app)"
 TIMEOUT_SECONDS = 15
+THROTTLE_SECONDS = 20  # of waiting in all, which leaves the tool time to answer within its own limit
 _SKIES = [
     (0, "clear"), (3, "cloudy"), (48, "fog"), (57, "drizzle"), (67, "rain"),
     (77, "snow"), (82, "showers"), (86, "snow showers"), (99, "thunderstorm"),
@@ -38,7 +40,7 @@ async def search_wikipedia(query: str, language: str) -> str:
 
 
 async def forecast(city: str) -> str:
-    place = await _locate(city)
+    place, doubt = await _locate(city)
     report = await _get(
         "Open-Meteo",
         f"{get_settings().weather_base_url}/v1/forecast",
@@ -50,20 +52,19 @@ async def forecast(city: str) -> str:
     lines = [f"{where}, now ({now.get('time')}): {now.get('temperature_2m')} °C, {_sky(now.get('weather_code'))}."]
     columns = [daily.get(name, []) for name in ("time", "temperature_2m_min", "temperature_2m_max", "weather_code")]
     lines += [f"{day}: {low} to {high} °C, {_sky(code)}." for day, low, high, code in zip(*columns, strict=False)]
-    return "\n".join([*lines, "Source: Open-Meteo.com"])
+    return "\n".join(filter(None, [doubt, *lines, "Source: Open-Meteo.com"]))
 
 
-async def _locate(city: str) -> Any:
-    """The geocoder takes a bare name, and matches a two-character one only exactly."""
-    name = re.split("[,，]", city)[0].strip()
+async def _locate(city: str) -> tuple[Any, str]:
+    """The place, and any doubt. The geocoder takes a bare name, and matches a two-character one only exactly."""
+    name, regions = split_place(city)
     spellings = [name, f"{name}市", f"{name.replace('台', '臺')}市"] if _language_of(name) == "zh" else [name]
-    region = city.removeprefix(name).strip(",， ").lower()
     for spelling in dict.fromkeys(spellings):
         url = f"{get_settings().geocoding_base_url}/v1/search"
-        found = await _get("Open-Meteo", url, {"name": spelling, "count": 10, "language": _language_of(name)})
+        found = await _get("Open-Meteo", url, {"name": spelling, "count": 100, "language": _language_of(name)})
         if places := found.get("results"):
-            regions = ("country", "country_code", "admin1")
-            return next((p for p in places if region in (p.get(key, "?").lower() for key in regions)), places[0])
+            place, unmatched = best_place(places, regions)
+            return place, f"No {name} was found in {', '.join(unmatched)}. This may be another place:" * bool(unmatched)
     raise ToolError(f"No place called {city!r} was found. Try its English name, or a larger city nearby.")
 
 
@@ -88,14 +89,33 @@ async def search_web(query: str) -> str:
 async def _get(service: str, url: str, parameters: dict[str, Any]) -> dict[str, Any]:
     try:
         async with httpx2.AsyncClient(timeout=TIMEOUT_SECONDS, follow_redirects=True, **client_options(url)) as http:
-            response = await http.get(url, params=parameters, headers={"User-Agent": USER_AGENT})
+            response = await _with_patience(http, url, parameters)
         body = dict(response.json()) if response.status_code in (200, 400) else {"error": response.reason_phrase}
     except (httpx2.HTTPError, ValueError, TypeError, ImportError) as error:
         raise ToolError(f"{service} cannot be reached ({describe(error)}). Answer without it.") from None
     if response.is_error or body.get("error"):
         reason = one_line(str(body.get("reason") or body.get("error")), 200)
-        raise ToolError(f"{service} refused the request (HTTP {response.status_code}: {reason}).")
+        is_anonymous = service == "Wikipedia" and response.status_code in (403, 429) and not _contact()
+        advice = " It allows more requests once the user has set WIKIPEDIA_CONTACT." * is_anonymous
+        raise ToolError(f"{service} refused the request (HTTP {response.status_code}: {reason}).{advice}")
     return body
+
+
+async def _with_patience(http: httpx2.AsyncClient, url: str, parameters: dict[str, Any]) -> httpx2.Response:
+    contact = _contact() if url.endswith("/api.php") else None  # only Wikipedia asks for it
+    headers, waited = {"User-Agent": f"agent-playground/0.1 ({contact or 'an educational console app'})"}, 0.0
+    for attempt in range(4):
+        response = await http.get(url, params=parameters, headers=headers)
+        asked = wait_asked_for(response.headers, "")
+        seconds = 2**attempt if asked is None else asked
+        if response.status_code not in (429, 503) or attempt == 3 or (waited := waited + seconds) > THROTTLE_SECONDS:
+            break
+        await asyncio.sleep(seconds)
+    return response
+
+
+def _contact() -> str | None:
+    return get_settings().wikipedia_contact
 
 
 def _language_of(text: str) -> str:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from runtime.errors import PlaygroundError
+from runtime.errors import PlaygroundError, SetUpError
 from runtime.events import (
     Event,
     Failure,
@@ -47,7 +47,7 @@ class Seam:
         try:
             outcome = await live(ctx, request)
         except PlaygroundError as error:
-            ctx.emit(Failure(error=str(error)))
+            ctx.emit(Failure(error=str(error), is_set_up=isinstance(error, SetUpError)))
             raise
         ctx.emit(outcome)
         return outcome

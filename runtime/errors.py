@@ -23,6 +23,10 @@ class ModelError(PlaygroundError):
     """The model or its server gave no usable reply."""
 
 
+class SetUpError(ModelError):
+    """The key, the credit, the model's name or the address is wrong, so every other request would fail too."""
+
+
 class ToolError(PlaygroundError):
     """A tool could not do what it was asked. The message goes back to the model."""
 

@@ -92,6 +92,7 @@ class ToolRequest(Event):
 class ToolResult(Event):
     result: str
     is_error: bool = False
+    changed_tools: bool = False  # the tool's server now offers other tools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +110,7 @@ class LookupResult(Event):
 @dataclass(frozen=True, kw_only=True)
 class Failure(Event):
     error: str
+    is_set_up: bool = False  # a setting is wrong, so other runs would fail in the same way
 
 
 # What happens inside a model call.
@@ -169,6 +171,11 @@ class Repair(Notice):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Waiting(Repair):
+    """A server has asked for a pause. `values` has its `seconds`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Blocked(Event):
     """A guard, such as the sandbox, refused what a tool was asked to do."""
 
@@ -180,6 +187,7 @@ class Blocked(Event):
 class FilesChanged(Event):
     written: list[str]
     removed: list[str] = field(default_factory=list)
+    before: dict[str, str | None] = field(default_factory=dict)  # as the run found them, in Latin-1; None: no file
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,8 @@ readers_language = ContextVar[str | None]("readers_language", default=None)  # a
 
 def t(english: str, /, **values: object) -> str:
     """Translate `english`, and fill in its {names}."""
-    return fill(catalog(language()).get(english, english), values)
+    tag = "en-one" if language() == "en" and values.get("count") == 1 else language()
+    return fill(catalog(tag).get(english, english), values)
 
 
 def translate_later(english: str) -> str:

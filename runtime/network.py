@@ -3,10 +3,18 @@
 import ipaddress
 import os
 import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from runtime.i18n import t
+
+_WAIT_IN_WORDS = re.compile(
+    r"""(?:(?:retry|try again) (?:in|after) |retryDelay["']: ?["'])((?:[\d.]+ ?[a-z]+ ?){1,3})""", re.I
+)
+_SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def is_loopback(url: str) -> bool:
@@ -45,3 +53,19 @@ def host_pattern(written: str) -> str:
     if not re.fullmatch(r"\*|((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:.]+\])(:\d{1,5})?", pattern):
         raise ValueError(t("list hosts without paths, such as example.com, *.example.com, localhost:8000 or *"))
     return pattern
+
+
+def wait_asked_for(headers: Mapping[str, str], body: str) -> float | None:
+    """The seconds that a refusal says to wait: in a header, or in words such as "retry in 1m30.6s"."""
+    from email.utils import parsedate_to_datetime
+
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    if found := _WAIT_IN_WORDS.search(body[:20_000]):
+        parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|milli|s|m|h)", found[1].lower())
+        return sum(float(number) * _SECONDS_IN[unit] for number, unit in parts) or None
+    return None

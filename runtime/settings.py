@@ -45,7 +45,7 @@ _KEY_ENDPOINTS = {
 }
 
 
-def _web_address(value: str) -> str:
+def web_address(value: str) -> str:
     if re.search("[：／。．]", value):
         raise ValueError(t("it has full-width punctuation; type it in English input mode"))
     parts = urlsplit(value)
@@ -59,6 +59,12 @@ def _header_safe(key: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
         raise ValueError(t("a key has no spaces and no non-ASCII characters; copy it again"))
     return key
+
+
+def _contact(value: str) -> str:
+    if not re.fullmatch(r"[ -'*-~]+", value):
+        raise ValueError(t("write an e-mail or web address, in ASCII and without brackets"))
+    return value
 
 
 def _json_object(value: object) -> object:
@@ -85,7 +91,7 @@ def _provider(name: str) -> str:
     return name
 
 
-Url = Annotated[str, AfterValidator(_web_address)]
+Url = Annotated[str, AfterValidator(web_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 UserPath = Annotated[Path, AfterValidator(lambda path: environment.user_path(path).absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -115,6 +121,7 @@ class Settings(_ProviderKeys):
     llm_api_key: Key | None = None
     llm_model: str | None = None
     llm_timeout: Seconds = 600
+    llm_throttle_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 120
     llm_max_tokens: Annotated[int, Field(gt=0)] | None = None
     llm_temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     llm_context_tokens: Annotated[int, Field(ge=256)] | None = None
@@ -162,6 +169,7 @@ class Settings(_ProviderKeys):
     tavily_api_key: Key | None = None
     tavily_base_url: Url = "https://api.tavily.com"
     wikipedia_base_url: Url = "https://{lang}.wikipedia.org"
+    wikipedia_contact: Annotated[str, AfterValidator(_contact)] | None = None
     weather_base_url: Url = "https://api.open-meteo.com"
     geocoding_base_url: Url = "https://geocoding-api.open-meteo.com"
 

@@ -27,6 +27,12 @@ def stop_if_abandoned() -> None:
         raise Abandoned
 
 
+def pause(seconds: float) -> None:
+    """A sleep that ends early if the work is abandoned."""
+    getattr(_this_thread, "abandoned", threading.Event()).wait(seconds)
+    stop_if_abandoned()
+
+
 async def in_thread(work: Callable[[], T], *, end_if_abandoned: bool = False) -> T:
     """Run blocking `work` in a thread of its own. If the caller is cancelled, the result is dropped.
 

@@ -9,7 +9,7 @@ from agent.registry import AGENTS, BUILT_IN
 from database.db_connection import get_db_connection
 from lab.projects.plugins import PLUGINS
 from lab.scoring.grading import OWN_SCORERS
-from llm.calling import model_call
+from llm.calling import patience
 from llm.encoders.selection import get_embedder, get_reranker
 from llm.llm_client import get_llm_client
 from memory.keeper import get_memory_keeper
@@ -85,7 +85,7 @@ def home(request, tmp_path, monkeypatch, configure, services):
     configure(PLAYGROUND_HOME=tmp_path / "home", PLAYGROUND_LANG="en", COLUMNS=200, **stand_ins.settings(services.url))
     configure(TIKTOKEN_CACHE_DIR=tmp_path / "tiktoken")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(model_call, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(patience, "FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.setattr(secrets, "_known", ())
     yield tmp_path / "home"
     forget_shared_objects()

@@ -1,14 +1,17 @@
 """What a tool is: a `Tool` subclass, or simply a typed function with a docstring."""
 
 import inspect
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, get_type_hints
 
 import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from llm.prompting.schema_text import without_patterns
 from runtime.context import RunContext
 from runtime.errors import ToolError, UsageError, describe
 from runtime.events import Json
@@ -33,6 +36,10 @@ class Tool(ABC):
     async def run(self, arguments: Json, ctx: RunContext) -> object:
         """Return text, or anything that converts to JSON. Raise `ToolError` with a message for the model."""
 
+    def is_outdated(self) -> bool:
+        """Whether the list of tools that this one came from has changed since."""
+        return False
+
     def describe(self, ctx: RunContext) -> str:
         """What the model is told in this run."""
         return self.description
@@ -42,12 +49,11 @@ class Tool(ABC):
 
     def validate(self, arguments: Json) -> Json:
         """The arguments to run with. Raises `ToolError`, naming each field that is wrong."""
-        from jsonschema.validators import Draft202012Validator, validator_for
-        from referencing import Registry
-
-        checker = validator_for(self.parameters, default=Draft202012Validator)
-        errors = checker(self.parameters, registry=Registry()).iter_errors(arguments)  # no $ref is ever fetched
-        if problems := [(".".join(map(str, error.path)), error.message) for error in errors]:
+        try:
+            problems = _problems(self.parameters, arguments)
+        except re.error:  # a pattern that only JavaScript can read is the tool's to check
+            problems = _problems(without_patterns(self.parameters), arguments)
+        if problems:
             raise _invalid(self.name, problems)
         return arguments
 
@@ -107,6 +113,23 @@ class FunctionTool(Tool):
 class _WithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False  # a title only repeats the name, in every request
+
+
+def _problems(schema: Json, arguments: Json) -> list[tuple[str, str]]:
+    import jsonschema.validators
+    import regex
+    from referencing import Registry
+
+    def check_pattern(_: object, pattern: str, value: object, __: object) -> Iterator[jsonschema.ValidationError]:
+        """Schemas use JavaScript's patterns, of which `regex` knows far more than `re` does."""
+        with suppress(regex.error, TimeoutError):
+            if isinstance(value, str) and not regex.search(pattern, value, timeout=1):
+                yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
+
+    usual = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+    checker: Any = jsonschema.validators.extend(usual, {"pattern": check_pattern})  # type: ignore[no-untyped-call]
+    errors = checker(schema, registry=Registry()).iter_errors(arguments)  # no $ref is ever fetched
+    return [(".".join(map(str, error.path)), error.message) for error in errors]
 
 
 def _invalid(tool: str, problems: list[tuple[str, str]]) -> ToolError:

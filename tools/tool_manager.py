@@ -117,7 +117,8 @@ class ToolManager:
                 raise
             raise ToolError(f"{request.name} timed out after {seconds:g} s. Try another way.") from None
         text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
-        return ToolResult(result=_presentable(text, tool.max_result_characters) if text.strip() else "(no output)")
+        shown = _presentable(text, tool.max_result_characters) if text.strip() else "(no output)"
+        return ToolResult(result=shown, changed_tools=tool.is_outdated())
 
 
 class _BuiltIn(ToolManager):

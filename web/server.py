@@ -34,7 +34,12 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         AppStatus.should_exit = False  # the menu can start a server again after Ctrl-C
-        self._turns = app.state.turns
+        self._turns, self._line = app.state.turns, app.state.line
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._line:
+            self._line.resume()
+        await super().startup(sockets)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._turns.stop()  # first, so that each client is told and each run file gets its end

@@ -1,6 +1,7 @@
 """A conversation's saved history. The unit is the exchange: a question, any tool calls and results, and the answer."""
 
 import json
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache, partial
 
@@ -32,16 +33,16 @@ class Conversation:
     async def history(self, ctx: RunContext, agent: Agent) -> list[Message]:
         """The latest exchanges, after notes on the earlier ones. Together they fit in half of the model's context."""
         self._own_db = self._own_db or get_db_connection(agent.llm.given_settings)
-        split = cache(lambda: self._split(ctx, agent.llm))
+        split = cache(lambda window: self._split(ctx, agent.llm, window))
 
-        async def read_earlier(ctx: RunContext) -> list[Json]:
-            return [] if ctx.isolated else await in_thread(lambda: split().earlier(ctx))
+        async def read(part: Callable[[Split, RunContext], list[Json]], ctx: RunContext) -> list[Json]:
+            if ctx.isolated:
+                return []
+            window = await agent.llm.context_tokens(ctx)
+            return await in_thread(lambda: part(split(window), ctx))
 
-        async def read_latest(ctx: RunContext) -> list[Message]:
-            return [] if ctx.isolated else await in_thread(lambda: split().latest(ctx))
-
-        latest, notes = await ctx.lookup("history", read_latest), ""
-        for earlier in await ctx.lookup("notes", read_earlier):
+        latest, notes = await ctx.lookup("history", partial(read, Split.latest)), ""
+        for earlier in await ctx.lookup("notes", partial(read, Split.earlier)):
             notes = earlier["notes"]
             for piece in earlier["due"]:
                 if (longer := await summarise(agent, ctx, notes, piece["messages"], earlier["window"])) is None:
@@ -106,7 +107,7 @@ class Conversation:
                 self._ids[session] = db.execute(latest, (session,)).fetchone()[0]
         return self._ids.get(session)
 
-    def _split(self, ctx: RunContext, llm: LLMClient) -> Split:
+    def _split(self, ctx: RunContext, llm: LLMClient, window: int | None) -> Split:
         conversation = self.current(ctx.session)
         newest_first = "SELECT id, messages, passages FROM exchanges WHERE conversation = ? AND id > ? ORDER BY id DESC"
         with self._db.read() as db:
@@ -114,7 +115,7 @@ class Conversation:
             notes, through = noted.fetchone() or ("", 0)
             with closing(db.execute(newest_first, (conversation, through))) as rows:
                 exchanges = (Exchange(row[0], json.loads(row[1]), json.loads(row[2])) for row in rows)
-                return Split(notes, exchanges, llm)
+                return Split(notes, exchanges, llm, window)
 
 
 def _as_exchange(ctx: RunContext, notes: str) -> list[Message]:

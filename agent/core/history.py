@@ -24,8 +24,8 @@ class Exchange:
 class Split:
     """When the history no longer fits, over half of it is summarised at once, so that most turns need no summary."""
 
-    def __init__(self, notes: str, newest_first: Iterable[Exchange], llm: LLMClient) -> None:
-        self._notes, self._window = notes, llm.provider.context_tokens or ASSUMED_WINDOW
+    def __init__(self, notes: str, newest_first: Iterable[Exchange], llm: LLMClient, window: int | None) -> None:
+        self._notes, self._window = notes, window or ASSUMED_WINDOW
         counter = TokenCounter(llm.settings)
         self._count, room = counter.messages, self._window // 2 - counter.text(notes)
         waiting: list[Exchange] = []

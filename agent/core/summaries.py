@@ -78,7 +78,7 @@ class LoopSummary:
 
     async def _measure(self, ctx: RunContext) -> list[Json]:
         """Where to cut, or 0. About half of the room for steps is set free, and the latest step always stays."""
-        if not (window := self._agent.llm.provider.context_tokens):
+        if not (window := await self._agent.llm.context_tokens(ctx)):
             return []
         counter = TokenCounter(self._agent.llm.settings)
         room = window * FULL - counter.messages(self._start) - counter.tools(self._tools)

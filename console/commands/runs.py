@@ -8,10 +8,10 @@ from typer import Argument, Option, Typer
 
 from console.commands.options import Model, Plugins, RunId, Step, Verbose
 from runtime import clock, environment
-from runtime.errors import PlaygroundError
+from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
-from runtime.terminal.command_line import AsJson
+from runtime.terminal.command_line import AsJson, expanded
 from runtime.text.strings import one_line
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def list_runs(
     as_json: AsJson = False,
 ) -> None:
     """List the latest runs."""
+    from lab.report.ending import ending_in_words
     from runtime.record.run_store import summarise
 
     paths, runs = _store().paths(), []
@@ -60,7 +61,7 @@ def list_runs(
                 run.run_id,
                 clock.local_time(run.started_at),
                 run.agent,
-                run.stop_reason or t("unfinished"),
+                ending_in_words(run.stop_reason),
                 one_line(run.task, 60),
             )
             for run in runs
@@ -154,13 +155,21 @@ def diff(first: RunId, second: RunId, as_json: AsJson = False) -> None:
 @app.command()
 def export(
     runs: Annotated[list[str], Argument(metavar="ID...", help="One run, or several to put side by side.")],
-    output: Annotated[Path, Option("--output", "-o", help="The file to write.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="The file to write.")] = None,
+    otlp: Annotated[str | None, Option("--otlp", metavar="URL", help="Send the runs to this tracing tool.")] = None,
 ) -> None:
-    """Write one self-contained HTML page."""
+    """Write one self-contained HTML page, or send OpenTelemetry spans."""
     from lab.report.export import write_page
+    from lab.report.spans import send_spans
 
-    write_page([open_run(run) for run in runs], output)
-    screen.say(t("Saved to {path}.", path=output))
+    if output is None and otlp is None:
+        raise UsageError(t("Give -o FILE for a page, or --otlp URL for a tracing tool."))
+    recordings = [open_run(run) for run in expanded(runs)]
+    if output:
+        write_page(recordings, output)
+        screen.say(t("Saved to {path}.", path=output))
+    if otlp is not None:
+        screen.say(t("Spans sent: {count}", count=send_spans(recordings, otlp)))
 
 
 @app.command()

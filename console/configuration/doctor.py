@@ -23,7 +23,7 @@ from runtime.errors import PlaygroundError
 from runtime.events import Event, WireRequest
 from runtime.i18n import t
 from runtime.network import public_form
-from runtime.providers import PRESETS
+from runtime.providers import EMBEDDED_CONTEXT_TOKENS, PRESETS
 from runtime.settings import Settings, get_settings, origins
 from runtime.terminal import screen
 from tools.builtin.calculator.tool import CALCULATOR
@@ -103,17 +103,17 @@ async def _settings(report: Report) -> None:
 
 async def _model(report: Report) -> None:
     settings = get_settings()
-    llm = LLMClient(settings.model_copy(update={"llm_timeout": min(settings.llm_timeout, CHECK_SECONDS)}))
+    llm = LLMClient(
+        settings.model_copy(update={"llm_timeout": min(settings.llm_timeout, CHECK_SECONDS), "llm_throttle_wait": 0})
+    )
     if not has_vocabulary(vocabulary_path(settings)):
         report("ok", t("Tokens are estimated. `playground setup` fetches tiktoken's vocabulary for exact counts."))
     if llm.provider.name == "local" and not _embedded_is_ready(report, llm):
         return
     await _tool_round_trip(report, llm)
-    if llm.provider.name == "ollama" and not settings.llm_context_tokens:
-        report(
-            "warning",
-            t("Ollama's context is taken to be 4096 tokens. Raise OLLAMA_CONTEXT_LENGTH and LLM_CONTEXT_TOKENS."),
-        )
+    if llm.provider.name == "ollama" and (tokens := await llm.context_tokens(RunContext()) or 0):
+        size = t("The context has {tokens} tokens. In Ollama, OLLAMA_CONTEXT_LENGTH sets that.", tokens=tokens)
+        report("ok" if tokens >= EMBEDDED_CONTEXT_TOKENS else "warning", size)
 
 
 async def _tool_round_trip(report: Report, llm: LLMClient) -> None:

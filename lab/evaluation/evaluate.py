@@ -10,7 +10,9 @@ from lab.evaluation.rows import Entrant
 from lab.evaluation.running import Runner
 from lab.evaluation.set_up import digest, grading_of
 from lab.scoring.task import Task
-from runtime.events import Listener
+from runtime.errors import SetUpError
+from runtime.events import Event, Failure, Listener
+from runtime.i18n import t
 from runtime.threads import all_of
 
 
@@ -56,7 +58,15 @@ class Evaluation:
         async def result_of(run: _Run) -> Result:
             if saved := run.progress.saved.get(run.key):
                 return await self._reused(run, saved)
-            _, result = await self._runner.run(run.entrant, run.task, run.sample, listeners)
+            wrong_settings: list[str] = []
+
+            def watch(event: Event) -> None:
+                if isinstance(event, Failure) and event.is_set_up:
+                    wrong_settings.append(event.error)
+
+            _, result = await self._runner.run(run.entrant, run.task, run.sample, [*listeners, watch])
+            if result.failed and wrong_settings:
+                raise SetUpError(f"{wrong_settings[0]} " + t("The evaluation has stopped. Its finished runs are kept."))
             run.progress.add(run.key, result, grading_of(run.task, result, self._runner.judge))
             on_result(run.task, result)
             return result

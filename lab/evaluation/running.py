@@ -57,7 +57,7 @@ class Runner:
                     expected=task.answers[0] if is_plain else None,
                     budget=budget,
                 )
-            except UsageError:  # such as a wrong key, which ends the experiment; a plugin's mistake is only its own
+            except UsageError:  # such as an unknown tool, which ends the experiment; a plugin's mistake is only its own
                 if not (entrant.plugin and tally.response.error):
                     raise
             result = await self.grade(task, Result.of(tally.response, entrant.row, task.id, sample))

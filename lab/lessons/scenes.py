@@ -33,7 +33,7 @@ SCENES = {
     "react": Scene(
         "react",
         ["best_seller", "price_of"],
-        "First find our best seller. Then look up its price with price_of.",
+        "First use best_seller to find the item that sells most. When you know the item, look up its price.",
         "先用 best_seller 查出最畅销的商品，再用 price_of 查它的价格。",
         _calls("best_seller", "price_of"),
     ),

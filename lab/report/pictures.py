@@ -9,7 +9,7 @@ from typing import Literal
 from runtime import events
 from runtime.events import Event
 
-_WORD = re.compile(r"[A-Za-z0-9]+|\s+|.", re.DOTALL)
+_WORD = re.compile(r"\d[\d,.]*\d|[A-Za-z0-9]+|\s+|.", re.DOTALL)
 _MOST_WORDS = 3000  # past this, a revision is compared line by line
 
 Piece = tuple[Literal["kept", "removed", "added"], str]

@@ -20,6 +20,10 @@ class Backend(ABC):
         """Whether the prompt will have the tools and the model's earlier calls. None if the server does not say."""
         return None
 
+    async def context_tokens(self, model: str) -> int | None:
+        """None if the server does not say."""
+        return None
+
     def is_on_this_computer(self, model: str | None) -> bool:
         """Whether the model can be loaded with no download, so that a request costs nothing but time."""
         return False
@@ -31,7 +35,11 @@ class Backend(ABC):
 class Transient(Exception):
     """The same request may work if it is sent again."""
 
-    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+
+class Throttled(Transient):
+    """The server works, but wants fewer requests for a while."""
+
+    def __init__(self, reason: str, retry_after: float | None) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
 

@@ -8,39 +8,35 @@ import asyncio
 import json
 import os
 import re
-import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 from pydantic_core import to_json
 
-from llm.backends.base import Refused, Transient
-from runtime.errors import ModelError, UsageError, describe
+from llm.backends import complaints
+from llm.backends.base import Transient
+from runtime.errors import SetUpError, UsageError, describe
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.network import client_options, is_loopback, public_form
-from runtime.secrets import redact
-from runtime.text.strings import one_line, well_formed
+from runtime.text.strings import well_formed
 from runtime.threads import is_background
 
 _CONNECT_SECONDS = 10
 _CLOSING_SECONDS = 0.2
 _MAX_REPLY_BYTES = 50_000_000
 _OPENAI_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
-# llama.cpp and Ollama report these with status 500, though no retry can help.
-_BAD_REQUEST_IN_DISGUISE = re.compile(r"--jinja|context (size|length|window)|image input|multimodal", re.IGNORECASE)
 _closers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
 class Endpoint:
     """One base URL and its key. `prefix` starts the names of its settings, for error messages."""
 
-    def __init__(self, base_url: str, api_key: str | None, prefix: str = "LLM") -> None:
-        self.base_url, self._api_key, self._prefix = base_url, api_key, prefix
+    def __init__(self, base_url: str, api_key: str | None, prefix: str = "LLM", provider: str = "") -> None:
+        self.base_url, self._api_key, self._prefix, self._provider = base_url, api_key, prefix, provider
         self._shown_url = public_form(base_url)
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
 
@@ -84,7 +80,7 @@ class Endpoint:
             return await self._json_of(response)
 
     def at_root(self, path: str) -> str:
-        """The address of one of llama.cpp's own routes, which lie beside /v1."""
+        """The address of one of llama.cpp's or Ollama's own routes, which lie beside /v1."""
         return self.base_url.removesuffix("/v1") + path
 
     async def stream(self, path: str, body: Json) -> AsyncGenerator[Any]:
@@ -100,7 +96,7 @@ class Endpoint:
                     break
                 if isinstance(chunk := event.data and event.json(), dict):
                     if chunk.get("error"):
-                        raise _for_error_object(chunk)
+                        raise complaints.for_error_object(chunk)
                     yield chunk
             with suppress(TimeoutError, httpx2.TransportError):  # a connection that is read to its end is used again
                 async with asyncio.timeout(_CLOSING_SECONDS):
@@ -113,7 +109,8 @@ class Endpoint:
         try:
             async with self.open().stream(method, path, content=content, timeout=timeout) as response:
                 if not response.is_success:
-                    raise self._for_status(response, await self._bytes_of(response))
+                    data = bytes(await self._bytes_of(response))
+                    raise complaints.for_status(response, data, self._shown_url, self._prefix, self._provider)
                 yield response
         except httpx2.RequestError as error:
             raise self._for_connection(error) from None
@@ -143,41 +140,10 @@ class Endpoint:
             reason=describe(cause),
             prefix=self._prefix,
         )
-        return ModelError(problem) if is_loopback(self.base_url) else Transient(problem.rstrip(".。"))
+        return SetUpError(problem) if is_loopback(self.base_url) else Transient(problem.rstrip(".。"))
 
-    def _for_status(self, response: httpx2.Response, data: bytearray) -> Exception:
-        body: object = data.decode(errors="replace").strip() or response.reason_phrase
-        with suppress(ValueError):
-            body = json.loads(data)
-        status, complaint = response.status_code, _error_text(body)
-        values = {"status": status, "complaint": complaint, "prefix": self._prefix, "url": self._shown_url}
-        if status == 402 or "insufficient_quota" in str(body):
-            return ModelError(t("The account has no credit left (HTTP {status}: {complaint}). Top it up.", **values))
-        if status in (401, 403):
-            return ModelError(
-                t("{url} refused the API key (HTTP {status}: {complaint}). Check {prefix}_API_KEY.", **values)
-            )
-        names_the_model = re.search(r"\bmodel\b" if status == 404 else r"^model \S+ not found", complaint, re.I)
-        if names_the_model and "tool" not in complaint:
-            return ModelError(
-                t(
-                    "The server has no such model ({complaint}). Check {prefix}_MODEL; with Ollama, pull it first.",
-                    **values,
-                )
-            )
-        if status in (404, 405) and "tool" not in complaint:
-            return self.wrong_address(f"HTTP {status}")
-        if status in (408, 409, 429) or (status >= 500 and not _BAD_REQUEST_IN_DISGUISE.search(complaint)):
-            return Transient(f"HTTP {status}: {complaint}", _retry_after(response.headers))
-        return Refused(f"HTTP {status}: {complaint}")
-
-    def wrong_address(self, sign: str) -> ModelError:
-        values = {"url": self._shown_url, "sign": sign, "prefix": self._prefix}
-        if re.search(r"/v\d+\w*(/|$)", urlsplit(self.base_url).path):
-            return ModelError(t("{url} is not an OpenAI-compatible API ({sign}). Check {prefix}_BASE_URL.", **values))
-        return ModelError(
-            t("{url} is not an OpenAI-compatible API ({sign}). Is /v1 missing from {prefix}_BASE_URL?", **values)
-        )
+    def wrong_address(self, sign: str) -> SetUpError:
+        return complaints.wrong_address(self._shown_url, self._prefix, sign)
 
 
 def _encoded(body: Json) -> bytes:
@@ -191,36 +157,10 @@ def _encoded(body: Json) -> bytes:
 def _as_chunk(reply: object) -> Json:
     """Some servers ignore `stream`, and send the whole reply at once."""
     if not isinstance(reply, dict) or reply.get("error"):
-        raise _for_error_object(reply)
+        raise complaints.for_error_object(reply)
     choices = [
         {"delta": choice.get("message"), "finish_reason": choice.get("finish_reason") or "stop"}
         for choice in reply.get("choices") or ()
         if isinstance(choice, dict)
     ]
     return reply | {"choices": choices}
-
-
-def _for_error_object(reply: object) -> Exception:
-    complaint = _error_text(reply)
-    refused = re.search(r"context|invalid|not support|unsupported", complaint, re.IGNORECASE)
-    return Refused(complaint) if refused else Transient(complaint)
-
-
-def _error_text(body: object) -> str:
-    """Providers wrap the message in objects and lists of their own."""
-    while True:
-        if isinstance(body, list) and body:
-            body = body[0]
-        elif isinstance(body, dict) and (key := next((k for k in ("error", "message", "detail") if body.get(k)), None)):
-            body = body[key]
-        else:
-            return one_line(redact(str(body)), 300)
-
-
-def _retry_after(headers: httpx2.Headers) -> float | None:
-    value = headers.get("retry-after", "")
-    with suppress(ValueError):
-        return max(0.0, float(value))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    return None

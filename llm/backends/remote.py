@@ -14,6 +14,7 @@ from runtime.i18n import t
 
 _LISTING_SECONDS = 15
 _PROBE_SECONDS = 3
+_ENCODER = re.compile(r"embed|rerank|bge|minilm|mpnet|paraphrase|\b(e5|gte|m3e)\b", re.IGNORECASE)
 
 
 class RemoteBackend(Backend):
@@ -26,12 +27,18 @@ class RemoteBackend(Backend):
         if model:
             return model
         if self._first_model is None:
-            names = [name for name in await self.models() if not re.search("embed|rerank|bge", name.lower())]
-            if not names:
-                raise UsageError(t("The server lists no chat model. Set LLM_MODEL; with Ollama, pull it first."))
-            self._first_model = names[0]
-            ctx.notice("LLM_MODEL is not set, so the server's first model is used: {model}.", model=names[0])
+            self._first_model = await self._first_that_can_chat()
+            ctx.notice("LLM_MODEL is not set, so the server's first model is used: {model}.", model=self._first_model)
         return self._first_model
+
+    async def _first_that_can_chat(self) -> str:
+        for name in await self.models():
+            if await self.can_chat(name):
+                return name
+        raise UsageError(t("The server lists no chat model. Set LLM_MODEL; with Ollama, pull it first."))
+
+    async def can_chat(self, model: str) -> bool:
+        return not _ENCODER.search(model)
 
     async def models(self) -> list[str]:
         try:

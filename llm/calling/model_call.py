@@ -1,30 +1,29 @@
 """The attempts of one model call. After each failure it waits, changes the request, or asks the model again."""
 
 import asyncio
-import random
 import time
 from collections import Counter
 from dataclasses import replace
 
-from llm.backends.base import Backend, Refused, Transient, Unusable
+from llm.backends.base import Backend, Refused, Throttled, Transient, Unusable
+from llm.calling.patience import Patience
 from llm.calling.reply_reading import BE_BRIEF, Validate, read_reply
 from llm.calling.wire_request import RequestWriter
 from llm.messages import Message, text_of
 from llm.repairs.context_window import shrink
-from llm.repairs.quirks import REPEATED_CALLS, TOO_LONG
+from llm.repairs.quirks import ABOUT_EARLIER_CALLS, TOO_LONG
 from llm.streaming.live_text import LiveText
 from llm.streaming.receiving import send
 from llm.tokens import TokenCounter
 from runtime.context import RunContext
 from runtime.errors import ModelError
-from runtime.events import ModelReply, WireRequest
-from runtime.i18n import t
+from runtime.events import Json, ModelReply, Waiting, WireRequest
+from runtime.i18n import t, translate_later
 from runtime.text.strings import head_and_tail
 
 MAX_RETRIES = 4  # after a failure of the server or the network
 MAX_REASKS = 2  # after a reply that cannot be used
 MAX_CHANGES = 6  # after a refusal
-FIRST_WAIT_SECONDS = 0.5
 
 
 class ModelCall:
@@ -32,13 +31,14 @@ class ModelCall:
         self._ctx, self._backend, self._writer, self._validate = ctx, backend, writer, validate
         self._settings, self._counter = writer.settings, TokenCounter(writer.settings)
         self._failures: Counter[type[Exception]] = Counter()
+        self._patience = Patience(MAX_RETRIES, self._settings.llm_throttle_wait)
 
-    async def run(self) -> ModelReply:
+    async def run(self, window: int | None) -> ModelReply:
         began, provider = time.monotonic(), self._writer.provider
         try:
             async with asyncio.timeout(self._settings.llm_timeout) as self._deadline:
-                if window := provider.context_tokens:
-                    self._fit(window - min(self._settings.llm_max_tokens or window, window // 8))
+                if window and self._fit(window - min(self._settings.llm_max_tokens or window, window // 8)):
+                    self._say_what_was_cut(window)
                 while (reply := await self._attempt()) is None:
                     pass
         except TimeoutError:
@@ -73,13 +73,27 @@ class ModelCall:
         return reply
 
     async def _wait(self, failure: Transient) -> None:
-        tries = self._failures[Transient]
-        seconds = max(failure.retry_after or 0, FIRST_WAIT_SECONDS * 2 ** (tries - 1) * random.uniform(1, 1.25))
-        if tries > MAX_RETRIES or asyncio.get_running_loop().time() + seconds > (self._deadline.when() or 0):
+        seconds, deadline = self._patience.seconds_to_wait(failure), self._deadline.when() or 0
+        values: Json = {"seconds": round(seconds or 0, 1), "reason": str(failure)}
+        if isinstance(failure, Throttled):
+            if seconds is None:
+                raise ModelError(
+                    t(
+                        "The server is limiting requests ({reason}). Try again later, or raise LLM_THROTTLE_WAIT, "
+                        "which allows {seconds} s of waiting.",
+                        reason=failure,
+                        seconds=f"{self._settings.llm_throttle_wait:g}",
+                    )
+                )
+            self._deadline.reschedule(deadline + seconds)  # this time is not the model's
+            self._ctx.emit(Waiting(text=translate_later("Trying again in {seconds} s: {reason}."), values=values))
+        elif seconds is None or asyncio.get_running_loop().time() + seconds > deadline:
+            tries = self._failures.total()
             raise ModelError(
                 t("The model call failed (attempts: {tries}): {reason}. Try again later.", tries=tries, reason=failure)
             )
-        self._ctx.repair("Trying again in {seconds} s: {reason}.", seconds=round(seconds, 1), reason=str(failure))
+        else:
+            self._ctx.repair("Trying again in {seconds} s: {reason}.", **values)
         await asyncio.sleep(seconds)
 
     def _adapt(self, complaint: str, sent: WireRequest) -> None:
@@ -94,10 +108,13 @@ class ModelCall:
                         complaint=complaint,
                     )
                 )
-        elif REPEATED_CALLS.search(complaint) and not writer.tools_are_prompted and may_change:
+            self._ctx.repair("Older messages or long tool results were cut to fit the context window.")
+        elif may_change and writer.quirks.learn(self._ctx, complaint, sent, may_prompt=may_prompt):
+            pass
+        elif may_change and ABOUT_EARLIER_CALLS.search(complaint) and not writer.calls_as_text:
             writer.calls_as_text = True
-            self._ctx.repair("The server refused repeated tool calls in the history, so they are sent as text.")
-        elif not (may_change and writer.quirks.learn(self._ctx, complaint, sent, may_prompt=may_prompt)):
+            self._ctx.repair("The server refused the earlier tool calls, so they are sent as text.")
+        else:
             raise ModelError(
                 t(
                     "The server refused the request ({complaint}). Check the model's name and the LLM_ settings.",
@@ -122,5 +139,13 @@ class ModelCall:
         if smaller is self._writer.messages:
             return False
         self._writer.messages = smaller
-        self._ctx.repair("Older messages or long tool results were cut to fit the context window.")
         return True
+
+    def _say_what_was_cut(self, window: int) -> None:
+        from_ollama = self._writer.provider.name == "ollama" and not self._settings.llm_context_tokens
+        self._ctx.repair(
+            "Older messages or long tool results were cut to fit a context of {tokens} tokens. "
+            "{setting} sets its size.",
+            tokens=window,
+            setting="OLLAMA_CONTEXT_LENGTH (Ollama) / LLM_CONTEXT_TOKENS" if from_ollama else "LLM_CONTEXT_TOKENS",
+        )

@@ -8,11 +8,13 @@ from llm.messages import Message, answered_call, assistant, text_of
 from llm.prompting import prompted_tools
 from llm.repairs import repair
 from llm.repairs.miscopied import check_numbers
+from llm.repairs.written_calls import with_calls_from_text
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import ModelReply, WireReply
 from runtime.i18n import t
 from runtime.record.growing_lists import ForEach
+from runtime.text.strings import one_line
 
 BE_BRIEF = "Your last reply hit the length limit and was lost. Reply again, much more briefly."
 
@@ -22,6 +24,8 @@ Validate = Callable[[str], str]  # for a structured reply: returns its JSON, or 
 def read_reply(ctx: RunContext, raw: WireReply, asked: RequestWriter, validate: Validate | None) -> ModelReply:
     if raw.finish_reason == "content_filter":
         raise ModelError(t("The provider's content filter stopped the reply. Reword the task."))
+    if (refusal := raw.message.get("refusal")) and not text_of(raw.message).strip():
+        raise ModelError(t("The model refused: {words} Reword the task.", words=one_line(str(refusal), 500)))
     message, tools = repair.without_thinking(ctx, raw.message), asked.request.tools
     if raw.finish_reason == "length":
         return _cut_short(message, asked)
@@ -31,7 +35,7 @@ def read_reply(ctx: RunContext, raw: WireReply, asked: RequestWriter, validate: 
     if asked.tools_are_prompted:
         message = prompted_tools.read_reply(message, tools)
     if prompted_tools.applies(asked.messages, tools):
-        message = repair.with_calls_from_text(ctx, message, tools)
+        message = with_calls_from_text(ctx, message, tools)
     if message.get("tool_calls"):
         if not tools:
             raise Unusable(t("it called a tool when none was offered"), "There are no tools now. Answer in words.")

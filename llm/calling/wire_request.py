@@ -43,7 +43,8 @@ class RequestWriter:
         if self.correction:
             reply, advice = self.correction
             messages = [*messages, assistant(reply), user(advice)] if reply else with_user_text(messages, advice)
-        return WireRequest(messages=self.quirks.messages(messages), tools=tools, options=self._options())
+        messages, tools = self.quirks.messages(messages), self.quirks.tools(tools)
+        return WireRequest(messages=messages, tools=tools, options=self._options())
 
     def _options(self) -> Json:
         options: Json = {"model": self.model, "stream": True, "stream_options": {"include_usage": True}}

@@ -1,6 +1,7 @@
 """An embedder behind `/embeddings`, and a reranker behind `/rerank`."""
 
 import asyncio
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -8,24 +9,28 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import SecretStr
 
-from llm.backends.base import Refused, Transient
+from llm.backends.base import Refused, Throttled, Transient
 from llm.backends.endpoint import Endpoint
-from llm.calling import model_call
+from llm.calling.patience import Patience
 from llm.encoders import Embedder, Reranker, TextRefused, Vector, prefix_for, unit
 from llm.tokens import estimate
 from runtime.errors import ModelError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Settings
-from runtime.threads import in_background, stop_if_abandoned
+from runtime.terminal import screen
+from runtime.threads import in_background, pause, stop_if_abandoned
 
 DEFAULT_EMBEDDER = "BAAI/bge-large-zh-v1.5"
 DEFAULT_RERANKER = "BAAI/bge-reranker-v2-m3"
 DEFAULT_WINDOW = 512
+DASHSCOPE_RERANKER = "qwen3-rerank"
 FIRST_BATCH = 32
+QUERY_TOKENS = 256  # that a reranker is sent, since it reads the query and a passage in one window
+_SEARCH_WAITS_SECONDS = 5  # for a throttle. A search can do without the encoders, and someone is waiting for it
 REQUEST_SECONDS = 60
 _SHORTEST_TEXT = 32  # characters; a refusal of anything shorter is not about its length
-_ABOUT_LENGTH = re.compile(r"HTTP 413|token|length|too (long|large)", re.IGNORECASE)
+_ABOUT_LENGTH = re.compile(r"HTTP 413|token|length|too (long|large)|code 200(15|42)", re.IGNORECASE)
 
 T = TypeVar("T")
 
@@ -33,55 +38,59 @@ T = TypeVar("T")
 class _Service:
     """Sends texts in batches, and halves whatever is refused: first the batch, then a text that is too long."""
 
-    def __init__(self, base_url: str, route: str, key: SecretStr | None, prefix: str, retries: int) -> None:
+    def __init__(self, base_url: str, route: str, key: SecretStr | None, prefix: str) -> None:
         self._endpoint = Endpoint(base_url.removesuffix(route), key.get_secret_value() if key else None, prefix)
-        self._route, self._prefix, self._retries = route, prefix, retries
-        self._batch = FIRST_BATCH
+        self._route, self._prefix = route, prefix
+        self._batch, self._texts_halved = FIRST_BATCH, 0
 
     def each(
         self, texts: Sequence[str], send: Callable[[Sequence[str]], list[T]], join: Callable[[T, T], T]
     ) -> Iterator[T]:
-        done, size = 0, self._batch
-        while batch := texts[done : done + size]:
+        done = 0
+        while batch := texts[done : done + self._batch]:
             stop_if_abandoned()
+            done += len(batch)
             try:
                 results = send(batch)
             except Refused as refusal:
-                if len(batch) > 1:
-                    size = len(batch) // 2
-                    if not _ABOUT_LENGTH.search(str(refusal)):
-                        self._batch = size  # the server's limit, rather than one long text
+                if len(batch) == 1:
+                    yield self._in_halves(batch[0], refusal, send, join)
                     continue
-                results = [self._in_halves(batch[0], refusal, send, join)]
+                half, halved_before = (len(batch) + 1) // 2, self._texts_halved
+                yield from self.each(batch[:half], send, join)
+                yield from self.each(batch[half:], send, join)
+                if self._texts_halved == halved_before:  # no text was at fault, so it is the server's limit
+                    self._batch = min(self._batch, half)
             except (LookupError, TypeError, ValueError):
                 raise self._failed(t("its reply was not in the expected form")) from None
-            yield from results
-            done += len(batch)
+            else:
+                yield from results
 
     def _in_halves(
         self, text: str, refusal: Refused, send: Callable[[Sequence[str]], list[T]], join: Callable[[T, T], T]
     ) -> T:
         if len(text) < _SHORTEST_TEXT or not _ABOUT_LENGTH.search(str(refusal)):
             raise TextRefused(self._failed(str(refusal)))
+        self._texts_halved += 1
         return join(*self.each([text[: len(text) // 2], text[len(text) // 2 :]], send, join))
 
-    def post(self, body: Json) -> Any:
-        return in_background(self._post(body)).result()
-
-    async def _post(self, body: Json) -> Any:
-        attempt = 0
+    def post(self, body: Json, patience: Patience) -> Any:
         while True:
             try:
-                async with asyncio.timeout(REQUEST_SECONDS):
-                    return await self._endpoint.request(self._route, body)
-            except TimeoutError:
-                raise self._failed(t("no answer within {seconds} s", seconds=REQUEST_SECONDS)) from None
+                return in_background(self._post(body)).result()
             except Transient as failure:
-                wait = max(failure.retry_after or 0, model_call.FIRST_WAIT_SECONDS * 2**attempt)
-                if attempt == self._retries or wait > REQUEST_SECONDS:
+                if (seconds := patience.seconds_to_wait(failure)) is None:
                     raise self._failed(str(failure)) from None
-                await asyncio.sleep(wait)
-                attempt += 1
+                if isinstance(failure, Throttled):
+                    screen.say(t("Trying again in {seconds} s: {reason}.", seconds=round(seconds, 1), reason=failure))
+                pause(seconds)
+
+    async def _post(self, body: Json) -> Any:
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                return await self._endpoint.request(self._route, body)
+        except TimeoutError:
+            raise self._failed(t("no answer within {seconds} s", seconds=REQUEST_SECONDS)) from None
 
     def _failed(self, reason: str) -> ModelError:
         return ModelError(
@@ -103,11 +112,18 @@ def _in_order(entries: list[Json], field: str, count: int) -> list[Any]:
     return values
 
 
+def _start_of(query: str, tokens: int) -> str:
+    while estimate(query) > tokens > 0:
+        query = query[: len(query) * 9 // 10]
+    return query
+
+
 class RemoteEmbedder(Embedder):
     def __init__(self, settings: Settings, base_url: str) -> None:
         self._model = settings.embedding_model or DEFAULT_EMBEDDER
         self._limit = settings.embedding_max_tokens or DEFAULT_WINDOW
-        self._service = _Service(base_url, "/embeddings", settings.embedding_api_key, "EMBEDDING", retries=4)
+        self._service = _Service(base_url, "/embeddings", settings.embedding_api_key, "EMBEDDING")
+        self._throttle_seconds = settings.llm_throttle_wait
 
     @property
     def identity(self) -> str:
@@ -125,22 +141,28 @@ class RemoteEmbedder(Embedder):
 
         def send(batch: Sequence[str]) -> list[Vector]:
             inputs = [prefix + (text.strip() or ".") for text in batch]  # an empty input is refused
-            reply = self._service.post({"model": self._model, "input": inputs, "encoding_format": "float"})
+            patience = Patience(4, min(self._throttle_seconds, _SEARCH_WAITS_SECONDS if as_query else math.inf))
+            reply = self._service.post({"model": self._model, "input": inputs, "encoding_format": "float"}, patience)
             return [unit(vector) for vector in _in_order(reply["data"], "embedding", len(batch))]
 
+        texts = [_start_of(text, self.window - self.count(prefix)) for text in texts] if as_query else texts
         return self._service.each(texts, send, lambda first, second: unit(first + second))
 
 
 class RemoteReranker(Reranker):
     def __init__(self, settings: Settings, base_url: str) -> None:
-        self._model = settings.rag_rerank_model or DEFAULT_RERANKER
-        self._service = _Service(base_url, "/rerank", settings.rag_rerank_api_key, "RAG_RERANK", retries=1)
+        base_url = base_url.replace("aliyuncs.com/compatible-mode/", "aliyuncs.com/compatible-api/")
+        is_dashscope = "/compatible-api/" in base_url or base_url.endswith("/reranks")
+        self._model = settings.rag_rerank_model or (DASHSCOPE_RERANKER if is_dashscope else DEFAULT_RERANKER)
+        route = "/reranks" if is_dashscope else "/rerank"
+        self._service = _Service(base_url, route, settings.rag_rerank_api_key, "RAG_RERANK")
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        query = _start_of(query, QUERY_TOKENS)
+
         def send(batch: Sequence[str]) -> list[float]:
             body = {"model": self._model, "query": query, "documents": list(batch), "top_n": len(batch)}
-            return [
-                float(score) for score in _in_order(self._service.post(body)["results"], "relevance_score", len(batch))
-            ]
+            results = self._service.post(body, Patience(1, _SEARCH_WAITS_SECONDS))["results"]
+            return [float(score) for score in _in_order(results, "relevance_score", len(batch))]
 
         return list(self._service.each(passages, send, max))

@@ -14,8 +14,7 @@ from pathlib import Path
 from llm.llm_response import calls_of
 from llm.messages import Message, assistant, dialogue, text_of, with_instruction, with_user_text
 from llm.prompting.schema_text import inline_references, signature
-from llm.repairs.lenient_json import is_cut_off, lenient
-from llm.repairs.repair import as_call, unreadable_call
+from llm.repairs.textbook_calls import split_off_calls
 from runtime.events import Json
 from runtime.text.chinese import script_of
 from runtime.text.strings import fill
@@ -32,8 +31,6 @@ _ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, si
     r"|(?=\**(?:Final answer|最[终終]答案)\**[:：]))",
     re.MULTILINE,
 )
-_ACTION = re.compile(r"\**\bAction\**[:：]\**\s*`?(?P<tool>[\w.-]+)`?\s*(?:Action Input:)?\s*")
-_INVENTED_RESULT = re.compile(r"^\**Observation\**[:：].*", re.MULTILINE | re.DOTALL)
 
 
 def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
@@ -98,19 +95,11 @@ def partial_words(text: str) -> str:
 
 def read_reply(message: Message, tools: list[Json]) -> Message:
     """The native message that the model's text stands for. Text with no label is taken as the answer."""
-    text, offered = text_of(message), {tool["function"]["name"] for tool in tools}
-    actions = [found for found in _ACTION.finditer(text) if found["tool"] in offered or text[found.end() :][:1] == "{"]
-    if not actions or _ANSWER.search(text[: actions[0].start()]):
+    before, calls = split_off_calls(text := text_of(message), tools)
+    if not calls or _ANSWER.search(before):
         thought, answer = _thought_and_answer(text)
         return {**message, "content": answer or thought} | ({"reasoning": thought} if answer and thought else {})
-
-    text = text[: actions[0].end()] + _INVENTED_RESULT.sub("", text[actions[0].end() :])
-    actions = [found for found in actions if found.end() <= len(text)]
-    ends = [found.start() for found in actions[1:]] + [len(text)]
-    calls = [_call(found["tool"], text[found.end() : end]) for found, end in zip(actions, ends, strict=True)]
-    different = {json.dumps(call["function"]): call for call in calls}  # small models list a call twice
-    thought, _ = _thought_and_answer(text[: actions[0].start()])
-    return {**message, "content": thought, "tool_calls": list(different.values())}
+    return {**message, "content": _thought_and_answer(before)[0], "tool_calls": calls}
 
 
 def _thought_and_answer(text: str) -> tuple[str, str | None]:
@@ -120,10 +109,3 @@ def _thought_and_answer(text: str) -> tuple[str, str | None]:
     if answer and (labelled or not text[: answer.start()].strip()):
         return text[start : answer.start()].strip(), text[answer.end() :].strip()
     return text[start:].strip(), None
-
-
-def _call(tool: str, written: str) -> Json:
-    arguments = {} if written.strip() in ("", "()") else None if is_cut_off(written) else lenient(written.strip())
-    if not isinstance(arguments, dict) or not (call := as_call({"name": tool, "arguments": arguments})):
-        raise unreadable_call()
-    return call

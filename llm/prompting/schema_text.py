@@ -61,3 +61,15 @@ def sketch(schema: Any) -> str:
         return f"<{' | '.join(json.dumps(value, ensure_ascii=False) for value in values)}{note}>"
     kind = schema.get("type", "any")
     return f"<{' | '.join(kind) if isinstance(kind, list) else kind}{note}>"
+
+
+def without_patterns(schema: Any) -> Any:
+    """For a reader that cannot take JavaScript's regular expressions. The model is still told each, in words."""
+    if not isinstance(schema, dict):
+        return list(map(without_patterns, schema)) if isinstance(schema, list) else schema
+    plain = {name: without_patterns(value) for name, value in schema.items()}
+    if isinstance(plain.get("pattern"), str):  # else it is a property of that name
+        plain["description"] = f"{plain.get('description', '')} Must match: {plain.pop('pattern')}".strip()
+    if plain.pop("patternProperties", None):
+        plain.pop("additionalProperties", None)
+    return plain

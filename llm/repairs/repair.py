@@ -1,7 +1,6 @@
 """Making a raw reply fit the protocol. Every change is reported as a repair."""
 
 import json
-import re
 import secrets
 from collections.abc import Container
 from typing import Any
@@ -12,11 +11,6 @@ from llm.repairs.lenient_json import is_cut_off, lenient, strict
 from runtime.context import RunContext
 from runtime.events import Json
 from runtime.i18n import t
-
-_CODE = r"(?<=\S)\s*```.*?```|(?<=[^`])`[^`\n]+`"
-_CALL = r"<tool_call>(?P<call>.*?)(?:</tool_call>|(?<=})\s*(?=<tool_call>)|\Z)"
-# Whichever starts first wins: a call inside code is only an example, and code inside a call is an argument.
-_CODE_OR_CALL = re.compile(f"(?P<code>{_CODE})|{_CALL}", re.DOTALL)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -54,33 +48,6 @@ def as_call(value: Any) -> Json | None:
 
 def new_call_id() -> str:
     return f"call_{secrets.token_hex(6)}"
-
-
-def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -> Message:
-    """A server without a parser for its model's call syntax passes the call on as text."""
-    text = text_of(message)
-    if message.get("tool_calls"):
-        return message
-    blocks = [found["call"] for found in _CODE_OR_CALL.finditer(text) if found["call"]]
-    calls = [call for block in blocks for call in _calls_in(block)]
-    rest = _CODE_OR_CALL.sub(lambda found: found["code"] or "", text).strip()
-    if not calls and (bare := text.strip().removeprefix("[TOOL_CALLS]")).startswith(("{", "[", "```")):
-        value, names = lenient(bare), {tool["function"]["name"] for tool in tools}
-        found = [as_call(item) for item in (value if isinstance(value, list) else [value])]
-        # JSON may well be the answer, so without tags it counts only if it all calls offered tools.
-        if re.search("arguments|parameters", bare) and all(c and c["function"]["name"] in names for c in found):
-            calls, rest = [call for call in found if call], ""
-    if not calls:
-        return message
-    ctx.repair("A tool call written as text was turned into a real one.")
-    return {**message, "content": rest, "tool_calls": calls}
-
-
-def _calls_in(block: str) -> list[Json]:
-    value = None if is_cut_off(block) else lenient(block)
-    if value is None and re.match(r"\s*{.*\bname\b", block, re.DOTALL):
-        raise unreadable_call()
-    return [call for item in (value if isinstance(value, list) else [value]) if (call := as_call(item))]
 
 
 def unreadable_call() -> Unusable:

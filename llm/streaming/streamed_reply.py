@@ -39,7 +39,7 @@ class StreamedReply:
             if name == "tool_calls":
                 for piece in value or ():
                     self._add_to_call(piece)
-            elif name == "content" or (name in _REASONING_FIELDS and isinstance(value, str)):
+            elif name == "content" or (name in (*_REASONING_FIELDS, "refusal") and isinstance(value, str)):
                 self._texts.setdefault(name, []).append(value)
                 self.size += len(value)
             elif name != "role" and value is not None:

@@ -13,7 +13,18 @@ from typer import Argument, Context, Option, Typer
 
 from runtime.i18n import t
 from runtime.terminal import screen
-from runtime.terminal.command_line import AsJson, HowMany, Kb, Queries, Query, Yes, confirm_loss, queries_of, run_app
+from runtime.terminal.command_line import (
+    AsJson,
+    HowMany,
+    Kb,
+    Queries,
+    Query,
+    Yes,
+    confirm_loss,
+    expanded,
+    queries_of,
+    run_app,
+)
 from runtime.terminal.line_input import Entry, at_terminal, confirm, read_line, run_menu, typed_path
 from runtime.text.names import checked_name
 
@@ -61,7 +72,7 @@ def index(
     from rag import indexing, views
 
     try:
-        report = indexing.index(_store(), checked_name(kb), paths or (), rebuild=rebuild)
+        report = indexing.index(_store(), checked_name(kb), list(map(Path, expanded(paths or ()))), rebuild=rebuild)
     except EmbedderChanged as error:
         if rebuild or not at_terminal():
             raise

@@ -1,7 +1,9 @@
 """What every command line of the project shares: translated help, usage errors, and common options."""
 
+import glob
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,6 +40,14 @@ _TYPERS_WORDS = (
     translate_later("Invalid value for"),
     translate_later("Got unexpected extra argument(s)"),
     translate_later("requires an argument"),
+    translate_later("Missing command."),
+    translate_later("Possible options:"),
+    translate_later("does not take a value."),
+    translate_later("is not one of"),
+    translate_later("Input should be a valid integer, unable to parse string as an integer"),
+    translate_later("Input should be a valid number, unable to parse string as a number"),
+    translate_later("Input should be greater than or equal to"),
+    translate_later("Input should be less than or equal to"),
 )
 
 
@@ -79,7 +89,15 @@ def run_app(app: typer.Typer, name: str, **values: object) -> int:
 def _translated(text: str) -> str:
     for words in _TYPERS_WORDS:
         text = text.replace(words, t(words))
-    return text
+    return text.replace("Value error, ", "").replace("Option '", "'")
+
+
+def expanded(paths: Iterable[str | Path]) -> list[str]:
+    """A Windows shell leaves docs/*.md to the program. A name that exists, or matches nothing, stays as it is."""
+    found = []
+    for path in map(os.path.expanduser, paths):
+        found += [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True)) or [path]  # noqa: PTH207
+    return found
 
 
 def queries_of(query: str | None, file: Path | None) -> list[str]:

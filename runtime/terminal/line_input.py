@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_PIPED_BYTES = 4_000_000
 EXIT_WORDS = ("exit", "quit", "退出", "离开", "離開")
+_IS_WINDOWS = sys.platform == "win32"
 
 Entry = tuple[str, Callable[[], object]]  # a menu's label, and what choosing it does
 
@@ -35,6 +36,9 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
         screen.say(prompt + ("" if secret else line), "dim")
         return line
 
+    if _IS_WINDOWS and not sys.__stdout__.isatty():  # type: ignore[union-attr]
+        return _plain_line(prompt, secret=secret)  # there, the editor can draw only on standard output
+
     from prompt_toolkit import PromptSession
     from prompt_toolkit.patch_stdout import patch_stdout
 
@@ -42,6 +46,13 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
     with redirect_stdout(sys.stderr), patch_stdout(raw=True):
         session: PromptSession[str] = PromptSession(history=_history() if remember else None, is_password=secret)
         return well_formed(session.prompt(screen.safe(prompt), in_thread=_loop_is_running())).strip()
+
+
+def _plain_line(prompt: str, *, secret: bool) -> str:
+    from getpass import getpass
+
+    print(screen.safe(prompt), end="", file=sys.stderr, flush=True)
+    return well_formed(getpass("") if secret else input()).strip()
 
 
 def typed_path(typed: str) -> Path:

@@ -11,14 +11,14 @@ from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.text.json_comments import without_comments
 from runtime.text.strings import well_formed
-from runtime.text.text_file import read_text
+from runtime.text.text_file import read_text, unfenced
 
 Record = TypeVar("Record", bound=BaseModel)
 
 
 def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
     records = []
-    for line, value in json_objects(path, read_text(path)):
+    for line, value in json_objects(path, unfenced(read_text(path))):
         try:
             records.append(shape.model_validate(value))
         except (ValueError, RecursionError) as error:

@@ -12,7 +12,7 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.json_lines import bad_line, json_objects
 from runtime.text.spreadsheet import UnclosedQuote, delimiter_of, read_rows
-from runtime.text.text_file import read_text
+from runtime.text.text_file import read_text, unfenced
 
 Names = Mapping[str, Sequence[str]]  # each field, and what else people call it
 
@@ -29,7 +29,7 @@ def read_records(path: Path, names: Names) -> Iterator[tuple[int, Json]]:
     """Each record with its line. Fields get their proper names, and empty ones are left out. All need a `question`."""
     if (suffix := path.suffix.lower()) in (".xlsx", ".xls", ".ods", ".numbers"):
         raise UsageError(t("{path} is a workbook. Save its sheet as CSV, and give that.", path=path))
-    text = read_text(path)
+    text = unfenced(read_text(path))
     if suffix not in (".jsonl", ".json") and (suffix == ".csv" or text.lstrip()[:1] not in "{["):
         yield from _from_csv(path, text, names)
         return

@@ -1,5 +1,6 @@
 """Reading a text file that the user named, in whatever encoding it was saved."""
 
+import re
 from pathlib import Path
 
 from runtime.errors import UsageError
@@ -18,3 +19,10 @@ def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
         raise UsageError(
             t("Cannot read {path} ({reason}). Check the path.", path=path, reason=error.strerror)
         ) from None
+
+
+def unfenced(text: str) -> str:
+    """Data that was copied from a chat often still has a Markdown code fence around it. Lines keep their numbers."""
+    if opening := re.match(r"\s*(```+|~~~+)[\w -]*(?=\n)", text):
+        return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix(opening[1])
+    return text

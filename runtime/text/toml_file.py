@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from runtime.i18n import t
-from runtime.text.text_file import read_text
+from runtime.text.text_file import read_text, unfenced
 
 MAX_BYTES = 1_000_000
 _ENDLESS_KEY = re.compile(r"^[ \t\[]*+(?:[\w\"' -]++\.){100}[^\n=\]]*+[=\]]", re.MULTILINE)
@@ -16,7 +16,7 @@ _ENDLESS_KEY = re.compile(r"^[ \t\[]*+(?:[\w\"' -]++\.){100}[^\n=\]]*+[=\]]", re
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Raises ValueError if it is not TOML."""
-    text = read_text(path, MAX_BYTES)
+    text = unfenced(read_text(path, MAX_BYTES))
     try:
         if _ENDLESS_KEY.search(text):  # tomllib would take minutes over it
             raise RecursionError

@@ -19,6 +19,7 @@ from tests.support import documents
 from tests.support.loopback import Http, Loopback
 from tests.support.model import act, call, refuse
 from tests.support.runs import notices, run
+from tools.builtin.workspace import skills
 
 FILE_TOOLS = "list_files,read_file,write_file,edit_file"
 
@@ -203,7 +204,30 @@ def test_only_the_names_and_descriptions_of_skills_are_in_the_prompt(model, conf
     assert ("- tea: Use when: 泡茶" in model.text(0), "The body" in model.text(0)) == (True, False)
     assert [use.is_error for use in response.tool_calls] == [False, True, True, False]
     assert response.tool_calls[0].result.endswith("The body.")
-    assert notices(response).count("is left out") == 2
+    assert (notices(response).count("is left out"), "- wrong-name: x" in model.text(0)) == (1, True)
+
+
+def test_a_skill_that_bends_the_rules_is_loaded_with_a_notice(model, configure, docs, monkeypatch):
+    monkeypatch.setattr(skills, "MAX_SKILL_BYTES", 5000)
+    docs.write("Art_Work/SKILL.md", f"---\nname: art\ndescription: {'long ' * 300}\n---\nThe body.")
+    docs.write("Art_Work/font.ttf", bytes(5000))
+    configure(SKILLS_DIR=docs)
+    model.script(act(call("read_file", {"path": "_skills/Art_Work/SKILL.md"})), "ok")
+    response = work()
+    assert response.tool_calls[0].result.endswith("The body.")
+    assert all(said in notices(response) for said in ("another name", "cut to 1024", "largest files"))
+
+
+@pytest.mark.parametrize("at", [1, 2, 3])
+def test_a_fork_makes_each_change_to_a_file_once(model, workspace, home, at):
+    workspace.write("log.txt", "é\n".encode())
+    steps = [
+        act(call("run_python", {"code": f"f = open('log.txt', 'a')\nf.write('{word}')\nf.close()"})) for word in "ab"
+    ]
+    model.script(*steps, "ok", *steps[at - 1 :], act(call("read_file", {"path": "log.txt"})), "ok")
+    work()
+    assert asyncio.run(fork(RunStore(home).open("last"), at)).tool_calls[-1].result == "é\nab"
+    assert workspace.read("log.txt").decode() == "é\nab"
 
 
 def test_the_memory_view_follows_the_memories(model, encoders, cli, workspace):

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from console.commands import build
-from runtime.i18n import catalog, language_of
+from runtime.i18n import catalog, language_of, t
 from runtime.terminal.command_line import command_of, with_help
 from tests.support import ROOT
 
@@ -38,3 +38,17 @@ def test_every_text_is_translated_with_the_same_names(language):
 )
 def test_locales(tag, language):
     assert language_of(tag) == language
+
+
+def test_one_of_a_thing_is_singular():
+    assert set(catalog("en-one")) <= set(interface_texts())
+    assert [t("Indexing {count} files", count=count) for count in (1, 2)] == ["Indexing 1 file", "Indexing 2 files"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["eval x --limit a", "eval x --jobs 99", "runs", "eval --lim", "memory add x --type z", "runs list --json=1"],
+)
+def test_the_command_lines_own_complaints_are_translated(cli, configure, command):
+    configure(PLAYGROUND_LANG="zh-Hans")
+    assert not re.search(r"[A-Za-z]+ [a-z]+", re.sub("`.*?`", "", cli(*command.split()).stderr))

@@ -73,11 +73,11 @@ class Model(Loopback):
 
     @property
     def requests(self):
-        return [seen.body for seen in self.seen if seen.method == "POST" and not is_extraction(seen.body)]
+        return [seen.body for seen in self.seen if seen.path.endswith("completions") and not is_extraction(seen.body)]
 
     @property
     def extractions(self):
-        return [seen.body for seen in self.seen if seen.method == "POST" and is_extraction(seen.body)]
+        return [seen.body for seen in self.seen if seen.path.endswith("completions") and is_extraction(seen.body)]
 
     def text(self, index):
         """Everything that request number `index` says."""

@@ -9,6 +9,15 @@ PLACES = {
         {"name": "Paris", "country": "France", "latitude": 48.9, "longitude": 2.3},
         {"name": "Paris", "country": "United States", "admin1": "Texas", "latitude": 33.7, "longitude": -95.6},
     ],
+    "portland": [
+        {"name": "Portland", "country": country, "country_code": code, "admin1": state, "latitude": 1, "longitude": 1}
+        for state, country, code in (
+            ("Oregon", "United States", "US"),
+            ("Maine", "United States", "US"),
+            ("Victoria", "Australia", "AU"),
+            ("England", "United Kingdom", "GB"),
+        )
+    ],
 }
 PAGES = [
     {"index": 2, "title": "Turing machine", "extract": "A Turing machine is a model of computation."},

@@ -1,8 +1,10 @@
 """Finds the tools of MCP servers, and wraps each as a `Tool`."""
 
 import asyncio
+import json
 from typing import TYPE_CHECKING
 
+from llm.repairs.lenient_json import strict
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.events import Json
@@ -50,10 +52,26 @@ class McpTool(Tool):
 
     async def run(self, arguments: Json, ctx: RunContext) -> object:
         result = await self._server.call(ctx, self.name, arguments)
-        text = "\n".join(map(_as_text, result.content))
+        blocks = list(map(_as_text, result.content))
+        if (structured := result.structured_content) is not None and not _repeats(structured, blocks):
+            blocks.append(json.dumps(structured, ensure_ascii=False))
         if result.is_error:
-            raise ToolError(text.removeprefix(f"Error executing tool {self.name}: "))
-        return text or result.structured_content or ""
+            reason = "\n".join(blocks).removeprefix(f"Error executing tool {self.name}: ")
+            raise ToolError(reason or f"{self.name} failed, and gave no reason.")
+        return "\n".join(blocks)
+
+    def is_outdated(self) -> bool:
+        return self._server.connection.has_new_tools
+
+
+def _repeats(structured: object, blocks: list[str]) -> bool:
+    """Most servers send the same result twice. The Python SDK also wraps what is no object in {"result": ...}."""
+    if isinstance(structured, dict) and list(structured) == ["result"]:
+        structured = structured["result"]
+    readings = [(text, strict(text)) for text in blocks]
+    if isinstance(structured, list) and len(structured) == len(blocks):
+        return all(item in either for item, either in zip(structured, readings, strict=True))
+    return any(structured in either for either in readings)
 
 
 def _as_text(block: "ContentBlock") -> str:
@@ -67,7 +85,7 @@ def _as_text(block: "ContentBlock") -> str:
 
 
 class McpDiscovery:
-    """Asks every configured server for its tools, all at once and once only."""
+    """Asks every configured server for its tools, all at once. One is asked again only if it announces a change."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, seconds = settings, settings.mcp_connect_timeout
@@ -75,14 +93,16 @@ class McpDiscovery:
         self._found: dict[McpServer, list[Tool]] = {}
 
     async def tools(self, ctx: RunContext) -> list[Tool]:
-        await asyncio.gather(*(self._ask(ctx, server) for server in self._servers if server not in self._found))
+        due = [one for one in self._servers if one not in self._found or one.connection.has_new_tools]
+        await asyncio.gather(*(self._ask(ctx, server) for server in due))
         return [tool for server in self._servers for tool in self._found[server]]
 
     async def _ask(self, ctx: RunContext, server: McpServer) -> None:
         connection, settings = server.connection, self._settings
         try:
-            listed = await (bundled_tools(connection, settings) if connection.server.is_bundled else connection.tools())
+            is_as_shipped = connection.server.is_bundled and not connection.has_new_tools
+            listed = await (bundled_tools(connection, settings) if is_as_shipped else connection.tools())
         except Unavailable as error:
             server.warn(ctx, error)
             listed = []
-        self._found.setdefault(server, [McpTool(server, entry) for entry in listed])
+        self._found[server] = [McpTool(server, entry) for entry in listed]

@@ -7,67 +7,81 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from agent.core.session import Session
-from runtime.errors import located
+from runtime.errors import PlaygroundError, located
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.threads import in_thread
 from runtime.workspace.folder import MAX_UPLOAD_BYTES, TooLarge, too_large_to_upload
 from web.line.answers import greeting, is_command, reply_to
-from web.line.incoming import Delivery, Incoming, Message, is_new
+from web.line.incoming import Delivery, Incoming, Message, is_new, mark_answered, unanswered
 from web.line.text import words_for_bot
-from web.turns import Busy, Turns
+from web.turns import Busy, Stopping, Turns
 
 if TYPE_CHECKING:
     from web.line.client import LineClient
 
 Work = Callable[[], Awaitable[str]]  # gives the reply, which may be empty
+Turn = asyncio.Task[None]
 
 
 class Bot:
     def __init__(self, client: "LineClient", turns: Turns) -> None:
         self.client, self._turns = client, turns
         self._intake = asyncio.Lock()  # events keep their order, also while the bot's name is being fetched
-        self._albums: dict[str, list[Message]] = {}  # by session: uploads that wait together, as one turn
+        self._albums: dict[str, tuple[list[Message], Turn]] = {}  # by session: uploads that wait as one turn
         self._tasks: set[asyncio.Task[None]] = set()
 
     def receive(self, delivery: Delivery) -> None:
         """Returns at once, since LINE waits only two seconds."""
         for event in delivery.for_the_bot():
-            self._tasks.add(task := asyncio.create_task(self._take(event, delivery.destination)))
-            task.add_done_callback(self._report)
+            self._take_up(event, is_resumed=False)
+
+    def resume(self) -> None:
+        for event in unanswered():
+            self._take_up(event, is_resumed=True)
+
+    def _take_up(self, event: Incoming, *, is_resumed: bool) -> None:
+        self._tasks.add(task := asyncio.create_task(self._take(event, is_resumed)))
+        task.add_done_callback(self._report)
 
     def _report(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             screen.show_error(f"LINE: {located(error)}")
 
-    async def _take(self, event: Incoming, bot_id: str) -> None:
+    async def _take(self, event: Incoming, is_resumed: bool) -> None:
+        """If the server stops meanwhile, this is cancelled, and the event stays stored for the next start."""
         try:
             async with self._intake:
-                if not await in_thread(lambda: is_new(event)):
+                if not (is_resumed or await in_thread(lambda: is_new(event))):
                     return
-                if not (turn := await self._start(event, bot_id)):
-                    return
+                turn = await self._start(event)
+            if turn:
+                await turn
+        except Stopping:
+            return
         except Busy as busy:
             screen.warn(f"LINE: {busy}")
             await self._say(event, t("I have too much to do just now. Please send that again in a moment."))
-        else:
-            await turn
+        except PlaygroundError as error:  # LINE refused the answer, and would do so at every start
+            screen.show_error(f"LINE: {error}")
+        await in_thread(lambda: mark_answered(event))
 
-    async def _start(self, event: Incoming, bot_id: str) -> Awaitable[None] | None:
-        """None if the event needs no turn of its own."""
+    async def _start(self, event: Incoming) -> Turn | None:
+        """None if the event needs no turn."""
         session, upload = event.session, event.upload
         if upload and session in self._albums:  # one by one, an album could fill the session's queue
-            self._albums[session].append(upload)
-            return None
+            album, turn = self._albums[session]
+            album.append(upload)
+            return turn
         album = [upload] if upload else []
-        work = partial(self._save, session, album) if upload else await self._work_for(event, bot_id)
+        work = partial(self._save, session, album) if upload else await self._work_for(event, event.bot_id)
         if not work:
             return None
         self._albums.pop(session, None)  # an upload that comes after this must not overtake it
         turn = self._turns.start(session, lambda: self._do(work, event))
         if album:
-            self._albums[session] = album
+            self._albums[session] = album, turn
         return turn
 
     async def _work_for(self, event: Incoming, bot_id: str) -> Work | None:
@@ -94,7 +108,7 @@ class Bot:
             await self.client.answer(event.chat_id, event.reply_token, text)
 
     async def _save(self, session: str, album: list[Message]) -> str:
-        if self._albums.get(session) is album:
+        if session in self._albums and self._albums[session][0] is album:
             del self._albums[session]
         paths, refusals = [], []
         for message in album:

@@ -10,6 +10,7 @@ from database.db_connection import get_db_connection
 from runtime import clock
 
 REMEMBERED = timedelta(days=7)
+WORTH_ANSWERING = timedelta(days=1)
 
 
 class Mentionee(BaseModel):
@@ -43,6 +44,7 @@ class Incoming(BaseModel):
         validation_alias=AliasChoices(*(AliasPath("source", name) for name in ("groupId", "roomId", "userId"))),
     )
     message: Message | None = None
+    bot_id: str = ""
 
     @property
     def session(self) -> str:
@@ -66,7 +68,7 @@ class Delivery(BaseModel):
         readable = []
         for event in self.events:
             with suppress(ValidationError):  # LINE adds new kinds without notice
-                readable.append(Incoming.model_validate(event))
+                readable.append(Incoming.model_validate(event).model_copy(update={"bot_id": self.destination}))
         return [event for event in readable if event.mode == "active" and event.type in ("message", "follow", "join")]
 
 
@@ -74,5 +76,18 @@ def is_new(event: Incoming) -> bool:
     """The ids are stored, since a restart is just when LINE delivers again."""
     with get_db_connection().write() as db:
         db.execute("DELETE FROM line_events WHERE received_at < ?", ((datetime.now(UTC) - REMEMBERED).isoformat(),))
-        insert = "INSERT OR IGNORE INTO line_events VALUES (?, ?)"
-        return not event.event_id or db.execute(insert, (event.event_id, clock.now())).rowcount > 0
+        insert, row = "INSERT OR IGNORE INTO line_events VALUES (?, ?, ?)", (clock.now(), event.model_dump_json())
+        return not event.event_id or db.execute(insert, (event.event_id, *row)).rowcount > 0
+
+
+def mark_answered(event: Incoming) -> None:
+    with get_db_connection().write() as db:
+        db.execute("UPDATE line_events SET unanswered = NULL WHERE id = ?", (event.event_id,))
+
+
+def unanswered() -> list[Incoming]:
+    """What was in work when the server last stopped. LINE has had its 200, and will not deliver these again."""
+    with get_db_connection().read() as db:
+        select = "SELECT unanswered FROM line_events WHERE unanswered NOT NULL AND received_at > ? ORDER BY rowid"
+        rows = db.execute(select, ((datetime.now(UTC) - WORTH_ANSWERING).isoformat(),)).fetchall()
+    return [Incoming.model_validate_json(row[0], by_alias=False, by_name=True) for row in rows]

@@ -146,6 +146,11 @@ def test_a_prompt_that_is_too_long_is_never_cut_in_silence(server):
     assert "too long" in (response.error or "") or "cut the prompt" in notices(response)
 
 
+def test_ollama_tells_the_size_of_its_context(ollama, configure):
+    configure(**ollama)
+    assert asyncio.run(get_llm_client().context_tokens(RunContext())) == CONTEXT
+
+
 def test_a_model_that_ollama_lacks_is_named(ollama, configure):
     configure(**ollama, LLM_MODEL="missing")
     assert "no such model" in run(kind=DirectAgent).error

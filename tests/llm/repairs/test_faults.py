@@ -225,7 +225,7 @@ def test_a_refused_option_is_changed_once_and_for_all(model, configure, complain
 def test_reasoning_is_added_or_removed_as_the_server_asks(model):
     model.script(calculate("1+1"), refuse(400, "The reasoning_content must be passed back"), "2")
     run()
-    assert model.requests[2]["messages"][2]["reasoning_content"] == ""
+    assert model.requests[2]["messages"][2]["reasoning_content"] == " "
     thinks = chunks({"reasoning_content": "hm"}, piece("calculator", SUM, id="a"))
     model.script(thinks, refuse(400, "property 'reasoning_content' is unsupported"), "2")
     run(model="another")

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from agent.core.session import Session
 from memory.memory_store import get_memory_store
 from tests.support.line import BOT_ID, PICTURE, Line, event, signed
+from tests.support.loopback import Http
 from tests.support.model import calculate, chunks, refuse
 from tests.support.server import eventually, serving
 from web.line import client, text
-from web.line.incoming import Message
+from web.line.incoming import Message, unanswered
 
 TOKEN = "a-token-0123456789"
 GHENT = {"evidence": "I live in Ghent", "subject": "user", "attribute": "home", "value": "Ghent", "source_type": "fact"}
@@ -201,3 +202,17 @@ def test_the_webhook_and_other_routes_answer_while_the_database_is_held(line):
         for _ in range(3):
             assert line.api.post("/callback", **signed(event("Hi"))).status_code == 200
     assert eventually(lambda: len(line.sent) == 3)
+
+
+def test_a_message_in_work_at_a_stop_is_answered_once_after_the_next_start(model, encoders, configure):
+    model.script(Http("", delay=20))
+    model.otherwise = "At last."
+    with Line() as line:
+        configure(**line.settings(), PLAYGROUND_API_TOKEN=TOKEN)
+        with serving() as api:
+            api.post("/callback", **signed(event("@chat Hello", group="Cclass")))
+            eventually(lambda: model.requests)
+        line.expired = True
+        with serving():
+            eventually(lambda: line.sent and not unanswered())
+    assert [(kind, body["to"]) for kind, body in line.sent] == [("push", "Cclass")] and line.texts == ["At last."]

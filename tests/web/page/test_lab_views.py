@@ -98,7 +98,7 @@ def test_a_prediction_is_judged_and_counts_as_progress(api, visit, cli):
     ("lesson", "part", "text"),
     [
         ("plan", ".checklist", "total number of seats"),
-        ("blind-spot", ".pictures ins", "14,141,211"),
+        ("blind-spot", ".picture ins", "14,141,211"),
         ("luck", ".tally", "23596"),
         ("tree", ".tree", "10 + 14"),
     ],

@@ -4,11 +4,13 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 import mcp_server
 from runtime import environment, secrets
@@ -18,12 +20,15 @@ from runtime.network import public_form
 from runtime.settings import Settings
 from runtime.text.decoding import decode
 from runtime.text.json_comments import without_comments
+from runtime.text.text_file import unfenced
+from runtime.text.toml_file import reason_of
 
 MAX_CONFIG_BYTES = 1_000_000
 BUNDLED_SCRIPT = Path(mcp_server.__file__).with_name("mcp_server.py")
 _BUNDLED_SETTINGS = ("tavily_base_url", "wikipedia_base_url", "weather_base_url", "geocoding_base_url")
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?((?:input:)?[\w-]+?)(?::-([^}]*))?\}")
 _MANGLED_PATH = re.compile(r"[A-Za-z]:[\b\f\n\r\t]")  # what JSON makes of C:\tools
+_Text = Annotated[str, BeforeValidator(lambda value: json.dumps(value) if isinstance(value, bool) else value)]
 
 
 class Server(BaseModel):
@@ -33,13 +38,14 @@ class Server(BaseModel):
 
     name: str
     command: str | None = None
-    args: list[str] = []
-    env: dict[str, str] = Field(default={}, repr=False)
+    args: list[_Text] = []
+    env: dict[str, _Text] = Field(default={}, repr=False, validation_alias=AliasChoices("env", "environment"))
     cwd: str | None = None
-    url: str | None = Field(default=None, validation_alias=AliasChoices("url", "serverUrl"))
-    headers: dict[str, str] = Field(default={}, repr=False)
+    url: str | None = Field(default=None, validation_alias=AliasChoices("url", "serverUrl", "httpUrl", "baseUrl"))
+    headers: dict[str, _Text] = Field(default={}, repr=False)
     type: str | None = None
     disabled: bool = False
+    problem: str = ""  # what is wrong with its entry. The other servers can still be used
 
     @property
     def is_bundled(self) -> bool:
@@ -47,7 +53,8 @@ class Server(BaseModel):
 
     def with_variables(self) -> "Server":
         """Fill in each ${NAME}, and have any key among the values hidden. Raises KeyError for an unset NAME."""
-        server = self if self.is_bundled else Server.model_validate(_expand(self.model_dump()))
+        fill_in = partial(_VARIABLE.sub, _variable)
+        server = self if self.is_bundled else Server.model_validate(_in_texts(self.model_dump(), fill_in))
         options = re.findall(r"--([\w-]+)[= ](\S+)", " ".join(server.args)) + parse_qsl(
             urlsplit(server.url or "").query
         )
@@ -61,11 +68,14 @@ def configured_servers(settings: Settings) -> list[Server]:
     servers = read_config(settings.mcp_config) if settings.mcp_config else []
     if url := settings.mcp_server_url:
         servers.insert(0, Server(name=public_form(url), url=url))
-    return [server if server.command or server.url else bundled_server(settings) for server in servers]
+    return [
+        server if server.command or server.url or server.problem else bundled_server(settings) for server in servers
+    ]
 
 
 def bundled_server(settings: Settings) -> Server:
     env = dict(os.environ) | {name.upper(): getattr(settings, name) for name in _BUNDLED_SETTINGS}
+    env["WIKIPEDIA_CONTACT"] = settings.wikipedia_contact or ""
     env["TAVILY_API_KEY"] = settings.tavily_api_key.get_secret_value() if settings.tavily_api_key else ""
     return Server(name="bundled", command=sys.executable, args=[str(BUNDLED_SCRIPT), "--stdio"], env=env)
 
@@ -74,11 +84,9 @@ def read_config(path: Path) -> list[Server]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise ValueError(t("it is over 1 MB"))
-        config = json.loads(without_comments(decode(path.read_bytes())))
-        entries = config.get("mcpServers", config.get("servers")) if isinstance(config, dict) else None
-        if not isinstance(entries, dict):
-            raise ValueError(t('it has no "mcpServers" object'))
-        return [server for name, entry in entries.items() if not (server := _server(name, entry)).disabled]
+        entries = _entries_in(json.loads(without_comments(unfenced(decode(path.read_bytes())))))
+        servers = [_server(name, _with_places(entry, path)) for name, entry in entries.items()]
+        return [server for server in servers if not server.disabled]
     except json.JSONDecodeError as error:
         reason = t(
             "line {line} is not JSON: {reason}; use straight quotes, and / or \\\\ in paths",
@@ -92,27 +100,45 @@ def read_config(path: Path) -> list[Server]:
     raise UsageError(t("Cannot use {path} ({reason}). Fix it, or unset MCP_CONFIG.", path=path, reason=reason))
 
 
+def _entries_in(config: object) -> dict[str, object]:
+    for key in ("mcpServers", "servers", "mcp", "context_servers"):
+        if isinstance(config, dict) and isinstance(entries := config.get(key), dict):
+            return _entries_in(entries) if key == "mcp" and "servers" in entries else entries
+    raise ValueError(t('it has no "mcpServers" object'))
+
+
+def _with_places(entry: object, path: Path) -> object:
+    """The variables of editors. Their file is in a folder such as .vscode, inside the project."""
+    project = path.parent.parent if path.parent.name.startswith(".") else path.parent
+    places = dict.fromkeys(("workspaceFolder", "workspaceRoot"), project.absolute()) | {"userHome": Path.home()}
+    known = {name: str(place) for name, place in places.items()} | {"workspaceFolderBasename": project.name}
+    known |= {"pathSeparator": os.sep, "/": os.sep}
+    return _in_texts(entry, lambda text: re.sub(r"\$\{([\w/]+)\}", lambda found: known.get(found[1], found[0]), text))
+
+
 def _server(name: str, entry: object) -> Server:
-    given = {key: value for key, value in entry.items() if value is not None} if isinstance(entry, dict) else {}
+    given = {key: value for key, value in entry.items() if value not in (None, "")} if isinstance(entry, dict) else {}
+    if given.get("enabled") is False or given.get("isActive") is False or given.get("disabled") is True:
+        return Server(name=name, disabled=True)
+    if isinstance(words := given.get("command"), list) and words:
+        given |= {"command": words[0], "args": words[1:]}
     try:
-        server = Server.model_validate({"disabled": given.get("enabled") is False, **given, "name": name})
+        server = Server.model_validate(given | {"name": name, "problem": ""})
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise ValueError(f"{name}.{problem['loc'][0]}: {problem['msg']}") from None
-    asks_for_bundled = name == "bundled" and not server.command and not server.url
-    if bool(server.command) == bool(server.url) and not server.disabled and not asks_for_bundled:
-        raise ValueError(t('{name} needs either a "command" or a "url"', name=name))
+        return Server(name=name, problem=f"{name}.{reason_of(error)}")
+    if bool(server.command) == bool(server.url) and (name != "bundled" or server.command):
+        return Server(name=name, problem=t('{name} needs either a "command" or a "url"', name=name))
     if any(_MANGLED_PATH.match(part or "") for part in (server.command, server.cwd, *server.args)):
-        raise ValueError(t("{name} has a path with single backslashes; write / or \\\\", name=name))
+        return Server(name=name, problem=t("{name} has a path with single backslashes; write / or \\\\", name=name))
     return server
 
 
-def _expand(value: Any) -> Any:
+def _in_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _expand(item) for key, item in value.items()}
+        return {key: _in_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_expand(item) for item in value]
-    return _VARIABLE.sub(_variable, value) if isinstance(value, str) else value
+        return [_in_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _variable(match: re.Match[str]) -> str:

@@ -7,8 +7,10 @@ connection has a task of its own, on the background loop, where it also outlives
 import asyncio
 import atexit
 import logging
+import os
+import re
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
@@ -28,6 +30,9 @@ if TYPE_CHECKING:
 
 _MAX_PAGES = 100
 _CLOSE_SECONDS = 5
+_SUBSCRIBE_SECONDS = 1
+# The SDK hands on only a few basic variables. Behind a proxy, a server such as npx or uvx needs these too.
+_NETWORK_VARIABLES = re.compile(r"(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|\w+_CA_(BUNDLE|CERTS)", re.IGNORECASE)
 
 
 class Unavailable(Exception):
@@ -37,12 +42,34 @@ class Unavailable(Exception):
 class Connection:
     def __init__(self, server: Server, connect_seconds: float) -> None:
         self.server, self._connect_seconds = server, connect_seconds
-        self._opened: Future[tuple[mcp.Client, list[Json]]] | None = None
+        self._opened: Future[mcp.Client] | None = None
         self._holder: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
+        self._tools: list[Json] = []
+        self.has_new_tools = False  # the server has said so, and has not been asked for them yet
 
     async def tools(self) -> list[Json]:
-        return (await asyncio.wrap_future(in_background(self._open())))[1]
+        return await asyncio.wrap_future(in_background(self._current_tools()))
+
+    async def _current_tools(self) -> list[Json]:
+        was_told, self.has_new_tools = self.has_new_tools, False
+        client = await self._open()
+        if was_told:
+            with suppress(Exception):  # the old list is better than none
+                self._tools = await asyncio.wait_for(_list_tools(client), self._connect_seconds)
+        return self._tools
+
+    async def _hear(self, message: object) -> None:
+        self.has_new_tools |= getattr(message, "method", "") == "notifications/tools/list_changed"
+
+    async def _listen(self, client: "mcp.Client", listening: asyncio.Event) -> None:
+        """Older servers announce a change unasked. Since the protocol of July 2026, a client has to subscribe."""
+        with suppress(Exception):
+            async with client.listen(tools_list_changed=True) as changes:
+                listening.set()
+                async for _ in changes:
+                    self.has_new_tools = True
+        listening.set()
 
     async def call(self, name: str, arguments: Json) -> "CallToolResult":
         return await asyncio.wrap_future(in_background(self._call(name, arguments)))
@@ -50,14 +77,16 @@ class Connection:
     async def _call(self, name: str, arguments: Json) -> "CallToolResult":
         from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-        client, _ = await self._open()
+        client = await self._open()
         try:
             return await client.call_tool(name, arguments)
         except (ConnectionClosedError, SessionNotFoundError):
             self._closing.set()  # the next call connects again
             raise Unavailable(t("it closed the connection")) from None
 
-    async def _open(self) -> "tuple[mcp.Client, list[Json]]":
+    async def _open(self) -> "mcp.Client":
+        if self.server.problem:
+            raise Unavailable(self.server.problem)
         if self._opened is None or self._closing.is_set():
             self._opened, self._closing = Future(), asyncio.Event()
             self._opened.set_running_or_notify_cancel()
@@ -65,7 +94,7 @@ class Connection:
             atexit.register(self._close_at_exit, self._holder)
         return await asyncio.wrap_future(self._opened)
 
-    async def _hold(self, opened: "Future[tuple[mcp.Client, list[Json]]]", closing: asyncio.Event) -> None:
+    async def _hold(self, opened: "Future[mcp.Client]", closing: asyncio.Event) -> None:
         import mcp  # noqa: F401  (slow, and not the server's fault, so it comes before the clock starts)
 
         for name in ("mcp", "client"):
@@ -85,9 +114,13 @@ class Connection:
         timer = asyncio.get_running_loop().call_later(self._connect_seconds, too_slow)
         with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
             try:
-                async with _client(self.server.with_variables(), log) as client:
-                    opened.set_result((client, await _list_tools(client)))
+                async with _client(self.server.with_variables(), log, self._hear) as client, AsyncExitStack() as stack:
+                    stack.callback(asyncio.create_task(self._listen(client, listening := asyncio.Event())).cancel)
+                    self._tools = await _list_tools(client)
                     timer.cancel()
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(listening.wait(), _SUBSCRIBE_SECONDS)
+                    opened.set_result(client)
                     await closing.wait()
             except KeyError as error:
                 give_up(t("{name} is not set", name=error.args[0]))
@@ -109,7 +142,9 @@ class Connection:
 
 
 @asynccontextmanager
-async def _client(server: Server, log: TextIO) -> "AsyncIterator[mcp.Client]":
+async def _client(
+    server: Server, log: TextIO, hear: Callable[[object], Awaitable[None]]
+) -> "AsyncIterator[mcp.Client]":
     import httpx2
     import mcp
     from mcp.client.stdio import stdio_client
@@ -124,11 +159,12 @@ async def _client(server: Server, log: TextIO) -> "AsyncIterator[mcp.Client]":
             await stack.enter_async_context(http)
             transport = streamable_http_client(server.url, http_client=http, keep_open_on_network_error=True)
         else:
+            inherited = {name: value for name, value in os.environ.items() if _NETWORK_VARIABLES.fullmatch(name)}
             launch = mcp.StdioServerParameters(
-                command=server.command or "", args=server.args, env=server.env, cwd=server.cwd
+                command=server.command or "", args=server.args, env=inherited | server.env, cwd=server.cwd
             )
             transport = stdio_client(launch, errlog=log)
-        yield await stack.enter_async_context(mcp.Client(transport))
+        yield await stack.enter_async_context(mcp.Client(transport, message_handler=hear))
 
 
 async def _list_tools(client: "mcp.Client") -> list[Json]:

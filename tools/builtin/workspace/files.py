@@ -8,7 +8,6 @@ from pydantic import Field
 from rag.document_preprocess.document_parser import Empty, Unreadable, is_supported, parse
 from runtime.context import RunContext
 from runtime.errors import ToolError
-from runtime.events import FilesChanged
 from runtime.text.decoding import decode, encode_like, encoding_of
 from runtime.threads import in_thread
 from runtime.workspace.paths import SKILLS, checked_path, writable_path
@@ -45,17 +44,15 @@ async def read_file(ctx: RunContext, path: str, offset: Annotated[int, Field(ge=
 
 async def write_file(ctx: RunContext, path: str, content: str) -> str:
     """Save a text as a file."""
-    here = RunWorkspace.of(ctx)
-    name = await here.in_turn(lambda: here.folder.write(path, content.encode(errors="replace")))
-    ctx.emit(FilesChanged(written=[name]))
+    here, name = RunWorkspace.of(ctx), writable_path(path)
+    ctx.emit(await here.in_turn(lambda: here.apply({name: content.encode(errors="replace")})))
     return f"Saved {name}."
 
 
 async def edit_file(ctx: RunContext, path: str, old_text: str, new_text: str) -> str:
     """Replace one passage of a text file."""
     here, name = RunWorkspace.of(ctx), writable_path(path)
-    await here.in_turn(lambda: here.folder.write(name, _edited(here.folder.read(name), old_text, new_text)))
-    ctx.emit(FilesChanged(written=[name]))
+    ctx.emit(await here.in_turn(lambda: here.apply({name: _edited(here.folder.read(name), old_text, new_text)})))
     return f"Edited {name}."
 
 

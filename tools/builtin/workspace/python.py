@@ -6,7 +6,6 @@ from types import ModuleType
 from llm.llm_client import client_of
 from runtime.context import RunContext
 from runtime.errors import Refusal, ToolError
-from runtime.events import FilesChanged
 from runtime.settings import Settings
 from runtime.text.decoding import encode_like, encoding_of
 from runtime.threads import in_thread
@@ -46,13 +45,11 @@ class PythonTool(FunctionTool):
             given = await in_thread(lambda: _in_utf8(stored))
             outcome = await sandbox_of(client_of(ctx).settings).run(code, given, self._limits)
             changes, refusals = _allowed_changes(given, outcome.files)
-            if changes:
-                await in_thread(lambda: here.folder.apply(_as_they_were_saved(changes, stored)))
+            changed = await in_thread(lambda: here.apply(_as_they_were_saved(changes, stored))) if changes else None
 
         report = [outcome.output.rstrip()]
-        if files := {name: data for name, data in changes.items() if not name.endswith("/")}:
-            written = [name for name, data in files.items() if data is not None]
-            ctx.emit(FilesChanged(written=written, removed=[name for name in files if name not in written]))
+        if changed and (files := sorted(changed.written + changed.removed)):
+            ctx.emit(changed)
             report.append(f"[Files changed: {', '.join(files)}]")
         text = "\n".join(filter(None, report))
         if refusals := list(dict.fromkeys(outcome.refusals + refusals))[:3]:

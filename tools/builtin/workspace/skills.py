@@ -14,8 +14,9 @@ from runtime.workspace.paths import SKILLS
 
 SHIPPED = Path(__file__).with_name("shipped_skills")
 MAX_SKILLS = 50
-MAX_SKILL_BYTES = 2_000_000
-MAX_FRONT_MATTER_CHARACTERS = 10_000
+MAX_SKILL_BYTES = 20_000_000
+MAX_DESCRIPTION_CHARACTERS = 1024
+MAX_FRONT_MATTER_CHARACTERS = 50_000
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)
 
@@ -28,7 +29,7 @@ class Skill:
 
 
 def load_skills(folder: Path | None, ctx: RunContext) -> list[Skill]:
-    """A broken skill is left out, with a notice."""
+    """A skill that bends the format's rules is loaded, and a broken one left out. Both get a notice."""
     if not (folder := folder or SHIPPED).is_dir():
         raise UsageError(t("SKILLS_DIR is not a folder: {path}. Check the path.", path=folder))
     skills: list[Skill] = []
@@ -36,28 +37,38 @@ def load_skills(folder: Path | None, ctx: RunContext) -> list[Skill]:
         try:
             if len(skills) == MAX_SKILLS:
                 raise ValueError(t("the limit is {limit} skills", limit=MAX_SKILLS))
-            skills.append(_read_skill(file))
+            skills.append(_read_skill(file, ctx))
         except (ValueError, OSError) as error:
             ctx.notice("The skill {name} is left out: {reason}.", name=file.parent.name, reason=str(error))
     return skills
 
 
-def _read_skill(file: Path) -> Skill:
-    folder = file.parent
+def _read_skill(file: Path, ctx: RunContext) -> Skill:
+    """It is called after its folder, since that is the name in its paths."""
+    name, files = file.parent.name, _files_of(file, ctx)
+    about = _front_matter(decode(files.get("SKILL.md", b"")))
+    if not isinstance(description := about.get("description"), str) or not description.strip():
+        raise ValueError(t("it needs a description"))
+    if about.get("name") != name:
+        ctx.notice("The skill {name} has another name in its SKILL.md. The folder's name is used.", name=name)
+    if len(description) > (limit := MAX_DESCRIPTION_CHARACTERS):
+        ctx.notice("The description of the skill {name} is cut to {limit} characters.", name=name, limit=limit)
+    return Skill(name, one_line(description, limit), {f"{SKILLS}/{name}/{path}": data for path, data in files.items()})
+
+
+def _files_of(file: Path, ctx: RunContext) -> Files:
+    folder, room, files = file.parent, MAX_SKILL_BYTES, Files()
     # Hidden files, such as .env and .git, are not part of a skill.
     entries = [entry for entry in entries_in(folder) if not re.search(r"(^|/)(\.|__pycache__)|/$", entry.path)]
-    if sum(entry.size for entry in entries) > MAX_SKILL_BYTES:
-        raise ValueError(t("it is too large (the limit is {limit}); split it", limit=f"{MAX_SKILL_BYTES // 10**6} MB"))
-    files = {
-        "SKILL.md" if entry.path == file.name else entry.path: (folder / entry.path).read_bytes() for entry in entries
-    }
-    about = _front_matter(decode(files.get("SKILL.md", b"")))
-    name, description = about.get("name"), about.get("description")
-    if name != folder.name or len(name) > 64 or not re.fullmatch(r"[^\W_]+(-[^\W_]+)*", name) or name != name.lower():
-        raise ValueError(t("its name must be its folder's, in up to 64 lower-case letters, digits and hyphens"))
-    if not isinstance(description, str) or not 0 < len(description.strip()) <= 1024:
-        raise ValueError(t("it needs a description of up to 1024 characters"))
-    return Skill(name, " ".join(description.split()), {f"{SKILLS}/{name}/{path}": data for path, data in files.items()})
+    for entry in sorted(entries, key=lambda entry: (entry.path != file.name, entry.size)):
+        if (room := room - entry.size) < 0:
+            limit = MAX_SKILL_BYTES // 10**6
+            ctx.notice(
+                "The skill {name} is over {limit} MB, so its largest files are left out.", name=folder.name, limit=limit
+            )
+            break
+        files["SKILL.md" if entry.path == file.name else entry.path] = (folder / entry.path).read_bytes()
+    return files
 
 
 def _front_matter(text: str) -> dict[str, str]:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from lab.replay.replay import replay
 from runtime.errors import UsageError
 from runtime.events import Notice
+from runtime.record.run_store import RunStore
 from runtime.settings import Settings
 from tests.support import ROOT
 from tests.support.model import act, calculate, call
@@ -16,6 +18,7 @@ from tools.builtin import bundled_listing
 from tools.builtin.mcp.config import read_config
 
 PEER = ROOT / "tests" / "support" / "mcp_peer.py"
+OLD_PEER = PEER.with_name("old_mcp_peer.py")
 
 
 @pytest.fixture
@@ -120,16 +123,50 @@ def test_a_config_file_may_be_saved_as_editors_save_it():
     [
         ('{\n"mcpServers": {“a”: 1}}', "line 2"),
         ("[]", "mcpServers"),
-        ('{"mcpServers": {"a": {}}}', "either"),
-        ('{"mcpServers": {"a": {"command": "x", "args": "y"}}}', r"a\.args"),
         ("[" * 100_000, "recursion"),
     ],
-    ids=range(5),
+    ids=range(3),
 )
 def test_a_wrong_config_file_is_explained(text, message):
     (path := Path("mcp.json")).write_text(text, encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         read_config(path)
+
+
+def test_the_spellings_of_other_clients_are_read_and_a_bad_entry_fails_alone(model, configure, docs):
+    entries = {
+        "gemini": {"httpUrl": "http://127.0.0.1:1/a"},
+        "cherry": {"baseUrl": "http://127.0.0.1:1/b", "command": "", "isActive": True},
+        "off": {"isActive": False, "args": 7},
+        "peer": {"command": [sys.executable, str(PEER)], "env": {"GREETING": "${workspaceFolder}", "DEBUG": True}},
+        "empty": {},
+        "wrong": {"command": "x", "args": "y"},
+        "asks": {"command": "x", "env": {"KEY": "${input:api-key}"}},
+    }
+    docs.write(".vscode/mcp.json", f"```json\n{json.dumps({'servers': entries})}\n```\n")
+    gemini, cherry, peer, *_ = read_config(docs / ".vscode" / "mcp.json")
+    assert (gemini.url, cherry.url, peer.env["DEBUG"]) == ("http://127.0.0.1:1/a", "http://127.0.0.1:1/b", "true")
+
+    del entries["gemini"], entries["cherry"]
+    docs.write(".vscode/mcp.json", json.dumps({"mcp": {"servers": entries}}))
+    configure(MCP_CONFIG=docs / ".vscode" / "mcp.json")
+    model.script(act(call("search_tool", {})), "done")
+    response = run(tool_names=None)
+    assert response.tool_calls[0].result.startswith(f"{docs}\n")
+    assert all(said in notices(response) for said in ("empty needs either", "wrong.args", "input:api-key is not set"))
+
+
+@pytest.mark.parametrize("protocol", ["today's", "older"])
+def test_results_are_whole_the_proxy_is_handed_on_and_new_tools_are_offered(model, servers, configure, protocol):
+    configure(https_proxy="http://127.0.0.1:1", PRIVATE_THING="x")
+    servers(peer={"command": sys.executable, "args": [str(PEER if protocol == "today's" else OLD_PEER)]})
+    first = [call(name, {}) for name in ("summary", "fails", "environment", "unlock")]
+    model.script(act(*first), act(call("unlocked", {})), "done")
+    response = run(tool_names=None)
+    summary, failure, environment, _, unlocked = (use.result for use in response.tool_calls)
+    assert (summary, failure) == ('Two rows.\n{"rows": [1, 2]}', 'Error: {"code": "NO_ROOM"}')
+    assert ("https_proxy" in environment, "PRIVATE_THING" in environment, unlocked) == (True, False, "open")
+    assert asyncio.run(replay(RunStore(Settings().playground_home).open("last"))).answer == "done"
 
 
 @pytest.mark.slow
