@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 
 from database.db_connection import DbConnection
-from database.vector_store import Entry
+from database.entry_store import Entry
 from llm.encoders import Embedder, Vector, unit
 from rag.rag_store import RagStore
 from runtime.context import RunContext
@@ -69,12 +69,11 @@ def search() -> None:
         store, filled = _store(home), 0
         for size in (10_000, 100_000):
             for seed in range(filled, size, 1000):
-                entries = [Entry(text) for text in _texts(1000, CHUNK_WORDS, seed)]
-                embedded = store.embed("default", entries)
                 with store.db.write() as db:
-                    for entry, windows in zip(entries, embedded, strict=True):
-                        store.add_entry(db, "default", entry, windows)
-            store.db.vectors.update(store.kind, "default")
+                    for text in _texts(1000, CHUNK_WORDS, seed):
+                        store.add_entry(db, "default", Entry(text))
+            store.embed_missing("default")
+            store.vectors.update(store.kind, "default")
             store.db.close()
             print(f"{(filled := size):,} chunks: ", end="", flush=True)
             subprocess.run([sys.executable, "-m", "benchmarks.knowledge_base", "measure", home], check=True)

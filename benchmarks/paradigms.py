@@ -19,6 +19,7 @@ from lab.papers.catalog import RECORDED, recorded
 from lab.papers.reproduction import with_random_search
 
 CHART = Path(__file__).parents[1] / "docs" / "paradigms.svg"
+SECONDS_A_RUN = 20_000  # with many jobs on one slow server, a run spends most of its time waiting
 SETS = {  # the file, the agents, and their tools
     "GSM-Hard": ("gsm-hard", ["react", "plan", "reflection", "code"], ["calculator"]),
     "HotpotQA": ("multihop", ["react", "plan"], ["rag_query"]),
@@ -40,7 +41,7 @@ def main() -> None:
         if given.sets and file not in given.sets.split(","):
             continue
         options = {"tool_names": tools, "knowledge_base": "multihop" if "rag_query" in tools else "default"}
-        design = Design(Variants(agents), options, Budget(), 1, given.jobs)
+        design = Design(Variants(agents), options, Budget(seconds=SECONDS_A_RUN), 1, given.jobs)
         entrants, runner = prepare(design)
         entrants = [  # as in PAL, the program does its own arithmetic
             replace(one, options=one.options | {"tool_names": []}) if one.row.agent == "code" else one

@@ -42,11 +42,11 @@ def list_papers(*, as_json: bool) -> None:
         return screen.show_json(list(map(_about, PAPERS.values())))
     rows = []
     for paper in PAPERS.values():
-        plain, *_, own = recorded().rows_of(paper)
-        cost = f"{own.tokens_per_task / plain.tokens_per_task:.1f}x"
-        rows.append(
-            (paper.agent, paper.title, paper.tasks.public, f"{plain.accuracy:.0%}", f"{own.accuracy:.0%}", cost)
-        )
+        by_name, figures = {row.row: row for row in recorded().rows_of(paper)}, ["-"] * 3
+        if (plain := by_name.get("direct")) and (own := by_name.get(paper.agent)):
+            cost = own.tokens_per_task / plain.tokens_per_task
+            figures = [f"{plain.accuracy:.0%}", f"{own.accuracy:.0%}", f"{cost:.1f}x"]
+        rows.append((paper.agent, paper.title, paper.tasks.public, *figures))
     screen.show_table([t("Name"), t("Paper"), t("Tasks"), "direct", t("Agent"), t("Tokens")], rows)
     screen.say(
         t(

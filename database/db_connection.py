@@ -11,21 +11,29 @@ if TYPE_CHECKING:
 
 
 class DbConnection(Record):
-    _vectors: "VectorIndex | VectorScan | None" = None
+    _index: "VectorIndex | None" = None
+    _scan: "VectorScan | None" = None
 
-    @property
-    def vectors(self) -> "VectorIndex | VectorScan":
-        """The Chroma side. Never use it inside `read` or `write`: its lock is always taken before the record's."""
+    def vectors(self, kind: str) -> "VectorIndex | VectorScan":
+        """What finds the nearest vectors. Never use it inside `read` or `write`: its lock comes before the record's.
+
+        Memories are scanned, unless a Chroma server is set. A session has few, and one that is forgotten must go at
+        once, while Chroma only lets go of a vector when its whole index is written again.
+        """
         from database.vectors.index import VectorIndex
         from database.vectors.scan import VectorScan, chroma_can_serve
 
         with self._lock:
-            self._vectors = self._vectors or (VectorIndex if chroma_can_serve(self.settings) else VectorScan)(self)
-        return self._vectors
+            wants_chroma = kind != "memory" or self.settings.chroma_url
+            if wants_chroma and chroma_can_serve(self.settings) and not self.is_read_only:
+                self._index = self._index or VectorIndex(self)
+                return self._index
+            self._scan = self._scan or VectorScan(self)
+            return self._scan
 
     def close(self) -> None:
-        if self._vectors:
-            self._vectors.close()
+        if self._index:
+            self._index.close()
         super().close()
 
 

@@ -1,9 +1,12 @@
 """The SQLite file, which is the record of everything stored. Safe between threads and processes."""
 
+import os
+import shutil
 import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from database.schema import MIGRATIONS
@@ -28,6 +31,10 @@ class Record:
     @property
     def path(self) -> Path:
         return self.settings.playground_home / "playground.db"
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.path.exists() and not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK))
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -77,6 +84,8 @@ class Record:
     def _open(self) -> sqlite3.Connection:
         from filelock import FileLock
 
+        if self.is_read_only:
+            return self._open_a_copy()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         # Switching to WAL does not wait for other processes, so they take turns here.
         with FileLock(f"{self.path}.lock"):
@@ -88,6 +97,18 @@ class Record:
             except BaseException:
                 connection.close()
                 raise
+        return connection
+
+    def _open_a_copy(self) -> sqlite3.Connection:
+        """Even a reader has to write beside the file, and an older one has to be migrated. Changes are refused."""
+        connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)  # a temporary file
+        with tempfile.TemporaryDirectory() as folder:
+            for file in filter(Path.exists, (self.path, Path(f"{self.path}-wal"))):
+                shutil.copyfile(file, Path(folder, file.name))
+            with closing(sqlite3.connect(Path(folder, self.path.name))) as copy:
+                copy.backup(connection)
+        self._prepare(connection)
+        connection.execute("PRAGMA query_only = ON")
         return connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:

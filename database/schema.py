@@ -143,5 +143,6 @@ MIGRATIONS: list[list[str]] = [
         )""",
         "CREATE INDEX attempts_by_conversation ON attempts (conversation)",
         "ALTER TABLE line_events ADD COLUMN unanswered TEXT",  # the event, until the bot has dealt with it
+        "ALTER TABLE documents ADD COLUMN reader INTEGER NOT NULL DEFAULT 0",  # the version that read it
     ],
 ]

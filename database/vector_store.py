@@ -1,4 +1,4 @@
-"""The base of the knowledge base and of memory: entries of text, kept in SQLite and found by keyword and by vector.
+"""The base of the knowledge base and of memory: entries get vectors, and are found by those and by keyword.
 
 An entry is what a search returns. The embedder may read less than that at once, so each entry has one or more
 overlapping windows, and each window a vector.
@@ -6,29 +6,37 @@ overlapping windows, and each window a vector.
 
 import hashlib
 import sqlite3
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from database import search
 from database.collection import Collection, find_collection
-from database.db_connection import DbConnection, get_db_connection
-from database.keyword_index import KeywordIndex
+from database.db_connection import DbConnection
+from database.entry_store import Entry, EntryStore
+from database.later import Later
 from database.ranking import Hit
-from database.terms import terms
-from llm.encoders import Embedder, Reranker, Vector
+from llm.encoders import Embedder, Reranker, TextRefused, Vector
 from llm.encoders.selection import get_embedder, get_reranker
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
+from runtime.terminal import screen
 from runtime.text.chunking import split
 from runtime.text.strings import well_formed
 
+if TYPE_CHECKING:
+    from database.vectors.index import VectorIndex
+    from database.vectors.scan import VectorScan
+
 MAX_QUERY_CHARACTERS = 4000
+BATCH = 32  # entries that are embedded and stored together
+_SAME_MODEL = 0.97  # the least similarity of two vectors for one text. Rounding differs between processors
+_CHECK_AGAIN_SECONDS = 300
 Windows = list[tuple[bytes, Vector]]  # a digest of each window's text, and its vector
 
 
@@ -36,26 +44,22 @@ class EmbedderChanged(UsageError):
     """The stored vectors came from another model, and must not meet this one's."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    text: str
-    context: str = ""  # such as its headings: searched along with the text
-    labels: str = ""  # such as a file's name: matched by keyword only
-
-
-class VectorStore(ABC):
-    """Holds any number of named collections of one `kind`. The methods block; call them from a thread."""
-
-    kind: ClassVar[str]
+class VectorStore(EntryStore, ABC):
     reranked: ClassVar[int] = 20  # how many of the best candidates the reranker reads
     least_trust: ClassVar[float] = 0.0  # the least share of the final score that the reranker gets
 
     def __init__(
         self, db: DbConnection | None = None, embedder: Embedder | None = None, reranker: Reranker | None = None
     ) -> None:
-        self.db = db or get_db_connection()
+        super().__init__(db)
         self._embedder, self._reranker = embedder, reranker
-        self._keyword_indexes: dict[int, KeywordIndex] = {}
+        self._seen_to_agree: dict[int, float] = {}  # by collection: until when its vectors are trusted
+        self.refused: dict[int, str] = {}  # by entry: why the embedder will not take it. The next process asks again
+        self.later = Later(self._embed_a_batch_later)
+
+    @property
+    def vectors(self) -> "VectorIndex | VectorScan":
+        return self.db.vectors(self.kind)
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -64,30 +68,6 @@ class VectorStore(ABC):
     @cached_property
     def reranker(self) -> Reranker | None:
         return self._reranker or get_reranker(self.db.given_settings)
-
-    def names(self) -> list[str]:
-        """The collections that hold something."""
-        if not self.db.path.exists():
-            return []
-        with self.db.read() as db:
-            select = "SELECT name FROM collections WHERE kind = ? AND entries > 0 ORDER BY name"
-            return [row[0] for row in db.execute(select, (self.kind,))]
-
-    def collection(self, name: str) -> Collection | None:
-        if not self.db.path.exists():  # merely looking should store nothing
-            return None
-        with self.db.read() as db:
-            return find_collection(db, self.kind, name)
-
-    def keywords(self, collection: Collection) -> KeywordIndex:
-        return self._keyword_indexes.setdefault(collection.id, KeywordIndex(collection.id))
-
-    def rows(self, name: str, select: str, *values: object) -> list[sqlite3.Row]:
-        """Run a query whose first parameter is the collection's id."""
-        if (collection := self.collection(name)) is None:
-            return []
-        with self.db.read() as db:
-            return db.execute(select, (collection.id, *values)).fetchall()
 
     def find(self, ctx: RunContext, name: str, query: str, limit: int) -> list[Hit]:
         """The best `limit` entries. An empty collection loads no model."""
@@ -101,13 +81,20 @@ class VectorStore(ABC):
         if (searched := self.collection(name)) is None or not searched.entries:
             return []
         near = search.Nearest()
+        if count := self.lacking_vectors(name):
+            command = self.embed_command(name)
+            ctx.notice(
+                "Entries that can be found only by keyword so far: {count}. `{command}` embeds them.",
+                count=count,
+                command=command,
+            )
         if searched.windows:
             try:
-                self.check_embedder(searched)
+                self.check_same_vectors(searched)
                 vector = next(self.embedder.embed([query], as_query=True))
                 self.check_embedder(searched, len(vector))
                 near.vector, count = vector, max(search.VECTOR_CANDIDATES, 4 * at_least)
-                near.windows = self.db.vectors.nearest(self.kind, name, vector, count)
+                near.windows = self.vectors.nearest(self.kind, name, vector, count)
             except PlaygroundError as error:
                 ctx.notice("Only keywords were searched. {reason}", reason=str(error))
         with self.db.read() as db:
@@ -129,7 +116,7 @@ class VectorStore(ABC):
             self.keywords(collection).drop(db)
             db.execute("DELETE FROM collections WHERE id = ?", (collection.id,))
             db.execute("DELETE FROM removed_windows WHERE collection = ?", (collection.id,))
-        self.db.vectors.drop(collection)
+        self.vectors.drop(collection)
 
     def check_embedder(self, collection: Collection, dimension: int | None = None) -> None:
         now = self.embedder.identity
@@ -146,9 +133,35 @@ class VectorStore(ABC):
                 )
             )
 
+    def check_same_vectors(self, collection: Collection) -> None:
+        """A server may put another model behind the same name. So now and then, a stored text is embedded again."""
+        self.check_embedder(collection)
+        if not collection.windows or time.monotonic() < self._seen_to_agree.get(collection.id, 0):
+            return
+        select = "SELECT text, context FROM entries WHERE collection = ? AND embedded LIMIT 20"
+        entries = [Entry(*row) for row in self.rows(collection.name, select)]
+        for text in self._window_texts(min(entries, key=lambda entry: len(entry.text)))[:1] if entries else ():
+            for stored in self._known_vectors(collection, [self._digest(text)]).values():
+                self.check_embedder(collection, len(fresh := next(self.embedder.embed([text]))))
+                if stored @ fresh < _SAME_MODEL:
+                    raise EmbedderChanged(
+                        t(
+                            "{model} now gives other vectors than when {name} was indexed, so it is another model. "
+                            "Rebuild with `{command}`.",
+                            model=collection.embedder,
+                            name=collection.name,
+                            command=self.rebuild_command(collection.name),
+                        )
+                    )
+        self._seen_to_agree[collection.id] = time.monotonic() + _CHECK_AGAIN_SECONDS
+
     @abstractmethod
     def rebuild_command(self, name: str) -> str:
         """What the user should type after changing the embedding model."""
+
+    @abstractmethod
+    def embed_command(self, name: str) -> str:
+        """What the user should type to finish an embedding that was stopped."""
 
     def forget_vectors(self, name: str) -> None:
         """The first half of a change of embedder; `embed_missing` is the second. Keywords work in between."""
@@ -159,27 +172,61 @@ class VectorStore(ABC):
             db.execute("DELETE FROM windows WHERE collection = ?", (collection.id,))
             self.purge(db, name)
 
-    def lacks_vectors(self, name: str) -> bool:
-        return bool(self.rows(name, "SELECT 1 FROM entries WHERE collection = ? AND NOT embedded LIMIT 1"))
+    def lacking_vectors(self, name: str) -> int:
+        rows = self.rows(name, "SELECT count(*) FROM entries WHERE collection = ? AND embedded = 0")
+        return int(rows[0][0]) if rows else 0
 
-    def embed_missing(self, name: str, on_progress: Callable[[float], None] = lambda share: None) -> None:
-        """Give vectors to the entries that have none, a batch at a time, so that it can be interrupted."""
-        rows = self.rows(name, "SELECT id, text, context FROM entries WHERE collection = ? AND NOT embedded")
-        for start in range(0, len(rows), 32):
-            batch = rows[start : start + 32]
-            embedded = self.embed(name, [Entry(row["text"], row["context"]) for row in batch])
+    def embed_missing(self, name: str) -> None:
+        """Give vectors to the entries that have none. Each batch is stored, so a stop loses almost nothing."""
+        if (count := self.lacking_vectors(name)) <= BATCH:
+            self.embed_a_batch(name)
+            return
+        with screen.progress(
+            t("Embedding {count} entries, which keywords find already", count=count), count
+        ) as move_to:
+            while self.embed_a_batch(name):
+                move_to(count - self.lacking_vectors(name))
+
+    def embed_later(self, name: str) -> None:
+        self.later.add(name)
+
+    def embed_a_batch(self, name: str) -> bool:
+        """Returns whether there were any. The newest come first, so that a short upload does not wait behind a book."""
+        select = "SELECT id, text, context FROM entries WHERE collection = ? AND embedded = 0 ORDER BY id DESC LIMIT ?"
+        rows = self.rows(name, select, BATCH + len(self.refused))
+        if batch := [row for row in rows if row["id"] not in self.refused][:BATCH][::-1]:
+            self._embed_rows(name, batch)
+        return bool(batch)
+
+    def _embed_a_batch_later(self, name: str) -> bool:
+        if not (has_more := self.embed_a_batch(name)):
+            self.finish_embedding(name)
+        return has_more
+
+    def finish_embedding(self, name: str) -> None:
+        """Drops the vectors of replaced text, which were kept in case the new text is the same."""
+        if (collection := self.collection(name)) and not self.lacking_vectors(name):
             with self.db.write() as db:
-                for row, windows in zip(batch, embedded, strict=True):
-                    if db.execute("SELECT 1 FROM entries WHERE id = ? AND NOT embedded", (row["id"],)).fetchone():
-                        self._add_windows(db, name, row["id"], windows)
-            on_progress((start + len(batch)) / len(rows))
+                db.execute("DELETE FROM spare_vectors WHERE collection = ?", (collection.id,))
+        self.vectors.update(self.kind, name)
 
-    def embed(
-        self, name: str, entries: Sequence[Entry], on_progress: Callable[[float], None] = lambda share: None
-    ) -> list[Windows]:
+    def _embed_rows(self, name: str, rows: Sequence[sqlite3.Row]) -> None:
+        try:
+            embedded = self.embed(name, [Entry(row["text"], row["context"]) for row in rows])
+        except TextRefused as refusal:
+            for row in rows if len(rows) > 1 else ():
+                self._embed_rows(name, [row])
+            self.refused |= {rows[0]["id"]: str(refusal)} if len(rows) == 1 else {}
+            return
+        with self.db.write() as db:
+            for row, windows in zip(rows, embedded, strict=True):
+                if db.execute("SELECT 1 FROM entries WHERE id = ? AND NOT embedded", (row["id"],)).fetchone():
+                    self._add_windows(db, name, row["id"], windows)
+
+    def embed(self, name: str, entries: Sequence[Entry]) -> list[Windows]:
         """The slow part of adding entries, done before any lock is taken. Known text is not embedded again."""
         if collection := self.collection(name):
-            self.check_embedder(collection)
+            self.check_same_vectors(collection)
         digests = [{self._digest(text): text for text in self._window_texts(entry)} for entry in entries]
         texts = {digest: text for windows in digests for digest, text in windows.items()}
         vectors = self._known_vectors(collection, list(texts))
@@ -189,42 +236,10 @@ class VectorStore(ABC):
             for digest, vector in zip(missing, self.embedder.embed([texts[key] for key in missing]), strict=True):
                 vectors[digest] = vector
                 unsaved.append((digest, vector))
-                on_progress(len(vectors) / len(texts))
-                if len(unsaved) == 256:
-                    self._set_aside(name, unsaved)
         except BaseException:
             self._set_aside(name, unsaved)
             raise
         return [[(digest, vectors[digest]) for digest in windows] for windows in digests]
-
-    def open_collection(self, db: sqlite3.Connection, name: str) -> Collection:
-        if collection := find_collection(db, self.kind, name):
-            return collection
-        db.execute("INSERT INTO collections (kind, name) VALUES (?, ?)", (self.kind, name))
-        collection = self.open_collection(db, name)
-        self.keywords(collection).create(db)
-        return collection
-
-    def add_entry(self, db: sqlite3.Connection, name: str, entry: Entry, windows: Windows) -> int:
-        """Part of the caller's transaction. Without `windows`, it is found by keyword until `embed_missing`."""
-        collection, words = self.open_collection(db, name), terms(f"{entry.labels} {entry.context} {entry.text}")
-        insert = "INSERT INTO entries (collection, text, context, terms) VALUES (?, ?, ?, ?) RETURNING id"
-        added: int = db.execute(insert, (collection.id, entry.text, entry.context, len(words))).fetchone()[0]
-        self.keywords(collection).add(db, added, words)
-        if windows:
-            self._add_windows(db, name, added, windows)
-        return added
-
-    def remove_entry(self, db: sqlite3.Connection, collection: Collection, entry: int) -> None:
-        self.keywords(collection).remove(db, entry)
-        db.execute("DELETE FROM entries WHERE id = ?", (entry,))
-
-    def purge(self, db: sqlite3.Connection, name: str) -> None:
-        """Both indexes only mark what is removed. This has them written anew, without it."""
-        collection = self.open_collection(db, name)
-        self.keywords(collection).purge(db)
-        db.execute("DELETE FROM spare_vectors WHERE collection = ?", (collection.id,))
-        db.execute("UPDATE collections SET index_checksum = NULL WHERE id = ?", (collection.id,))
 
     def _add_windows(self, db: sqlite3.Connection, name: str, entry: int, windows: Windows) -> None:
         collection, dimension = self.open_collection(db, name), len(windows[0][1])
@@ -262,10 +277,9 @@ class VectorStore(ABC):
         return {digest: np.frombuffer(row[0], np.float32) for digest, row in rows.items() if row}
 
     def _set_aside(self, name: str, windows: Windows) -> None:
-        """Keep the vectors of unfinished work, which may have been paid for, and empty the list."""
+        """Keep the vectors of unfinished work, which may have been paid for."""
         if windows:
             with self.db.write() as db:
                 collection = self.open_collection(db, name)
                 rows = [(digest, collection.id, vector.tobytes()) for digest, vector in windows]
                 db.executemany("INSERT OR REPLACE INTO spare_vectors VALUES (?, ?, ?)", rows)
-            windows.clear()

@@ -185,7 +185,14 @@ def import_memories(
         "known": outcomes["merged"] + outcomes["outdated"],
     }
     screen.show_result(t("{new} new, {replaced} replaced an older value, {known} already known.", **counts))
-    store.index(ctx, ctx.session)
+    index(session)
+
+
+@app.command()
+def index(session: Session = "default") -> None:
+    """Embed the memories that have no vector yet."""
+    ctx = _context(session)
+    _keeper().store.index(ctx, ctx.session, everything=True)
 
 
 @app.command()

@@ -7,11 +7,14 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal
 
+from database.collection import Collection
 from database.db_connection import get_db_connection
+from database.entry_store import Entry
 from database.ranking import Hit
-from database.vector_store import Entry, VectorStore
+from database.vector_store import BATCH, EmbedderChanged, VectorStore
 from memory import waiting
 from memory.checks import life_cycle
+from memory.checks.relations import mended
 from memory.records import Memory, Statement
 from memory.views import as_markdown
 from runtime import clock
@@ -53,15 +56,18 @@ class MemoryStore(VectorStore):
         ]
 
     def memories(self, session: str = "default") -> list[Memory]:
+        self._mend_labels(session)
         return [Memory(**row) for row in self.rows(session, f"{_SELECT} ORDER BY created_at, entry")]
 
     def attributes(self, session: str) -> list[str]:
         """Of the facts and preferences, such as "job", oldest first."""
+        self._mend_labels(session)
         select = "SELECT attribute FROM memories WHERE collection = ? AND about != '' ORDER BY entry"
         return list(dict.fromkeys(row[0] for row in self.rows(session, select) if row[0]))
 
     def get(self, session: str, reference: str) -> Memory:
         """`reference` is an id, the start of one, or `last`."""
+        self._mend_labels(session)
         if reference == "last":
             rows = self.rows(session, f"{_SELECT} ORDER BY entry DESC LIMIT 1")
         else:
@@ -82,6 +88,7 @@ class MemoryStore(VectorStore):
 
     def put(self, session: str, statement: Statement, history: Sequence[Statement] = ()) -> Stored:
         """One transaction. The memory can be found by keyword at once, and by vector after `index`."""
+        self._mend_labels(session)
         statement = replace(statement, created_at=statement.created_at or clock.precise_now())
         with self.db.write() as db:
             self.open_collection(db, session)
@@ -116,22 +123,65 @@ class MemoryStore(VectorStore):
             self._keep_in_history(db, memory.id, earlier)
         return Stored("replaced", memory, old.text)
 
-    def index(self, ctx: RunContext, session: str) -> None:
-        """Embed what is new. Memories are few, so after a change of embedder they are simply embedded again."""
+    def index(self, ctx: RunContext, session: str, *, everything: bool = False) -> None:
+        """Embed what is new. After a change of embedder, the memories are simply embedded again.
+
+        Someone is waiting for this, so of a large backlog it does one batch at most, unless it is told `everything`.
+        """
+        self._mend_labels(session)
+        if self.db.is_read_only:
+            return
         self.publish(session)
         try:
-            collection = self.collection(session)
-            if collection and collection.windows and collection.embedder != self.embedder.identity:
-                ctx.notice("The embedding model has changed, so the memories are embedded again.")
-                self.forget_vectors(session)
-            self.embed_missing(session)
+            if collection := self.collection(session):
+                self._start_again_if_changed(ctx, collection)
+            if everything or self.lacking_vectors(session) <= BATCH:
+                self.embed_missing(session)
+            elif self._has_cores_to_spare():
+                self.embed_later(session)
+            else:
+                self.embed_a_batch(session)
         except PlaygroundError as error:
             ctx.notice("For now, new memories can be found by keyword only. {reason}", reason=str(error))
+
+    def _start_again_if_changed(self, ctx: RunContext, collection: Collection) -> None:
+        try:
+            self.check_same_vectors(collection)
+        except EmbedderChanged:
+            ctx.notice("The embedding model has changed, so the memories are embedded again.")
+            self.forget_vectors(collection.name)
+
+    def _has_cores_to_spare(self) -> bool:
+        """The embedded chat model becomes many times slower while anything else computes."""
+        settings = self.db.settings
+        return bool(
+            settings.embedding_base_url or settings.llm_base_url or settings.llm_provider not in (None, "local")
+        )
+
+    def _mend_labels(self, session: str) -> None:
+        """Earlier releases stored "My wife is Anna" as "wife's wife: Anna". The id, the dates and the history stay."""
+        if session in self._mended or self.db.is_read_only:
+            return
+        self._mended.add(session)
+        select = f"{_SELECT} AND subject NOT IN ('', 'user') AND origin != 'tool'"
+        for memory in [Memory(**row) for row in self.rows(session, select)]:
+            history = self.history(memory)
+            if [mended(one) for one in (memory, *history)] != [memory, *history]:
+                with self.db.write() as db:
+                    if self.rows(session, f"{_SELECT} AND id = ?", memory.id):  # it was not forgotten meanwhile
+                        self._delete(db, session, memory)
+                        self._insert(db, session, mended(memory))
+                        self._keep_in_history(db, memory.id, list(map(mended, history)))
+
+    @cached_property
+    def _mended(self) -> set[str]:
+        return set()
 
     def publish(self, session: str) -> None:
         """Bring MEMORY.md up to date, if the session has a workspace."""
         if not (workspace := Workspace.of(self.db.settings.playground_home, session)).root.exists():
             return
+        self._mend_labels(session)
         with self.db.read():  # held while writing, so that an older view cannot overtake a newer one
             collection = self.collection(session)
             state = collection and (collection.id, collection.revision)
@@ -151,7 +201,7 @@ class MemoryStore(VectorStore):
             self.purge(db, session)
         self.db.scrub()
         self.publish(session)
-        self.db.vectors.update(self.kind, session)
+        self.vectors.update(self.kind, session)
 
     def clear(self, name: str) -> None:
         with self.db.write() as db:
@@ -159,6 +209,9 @@ class MemoryStore(VectorStore):
         super().clear(name)
         self.db.scrub()
         self.publish(name)
+
+    def embed_command(self, name: str) -> str:
+        return f'playground memory index --session "{name}"'
 
     def rebuild_command(self, name: str) -> str:
         return f'playground memory rebuild --session "{name}"'
@@ -168,7 +221,7 @@ class MemoryStore(VectorStore):
         words = memory.text if memory.evidence in memory.text else f"{memory.text}\n{memory.evidence}"
         row = vars(memory) | {
             "collection": self.open_collection(db, session).id,
-            "entry": self.add_entry(db, session, Entry(words), []),
+            "entry": self.add_entry(db, session, Entry(words)),
             "about": life_cycle.subject_of(memory),
             "fingerprint": life_cycle.fingerprint(memory),
         }

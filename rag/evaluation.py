@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from database.db_connection import DbConnection
 from database.ranking import Hit
-from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.pages import Page
 from rag.rag_store import DEFAULT_KB, Document, RagStore
 from runtime.context import RunContext
 from runtime.errors import UsageError
@@ -133,7 +133,7 @@ def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
             # A name with no words, since ids may give answers away.
             store.put(DEFAULT_KB, f"{number}/_", [Page(passage.markdown)])
             move_to(number + 1)
-    store.db.vectors.update(store.kind, DEFAULT_KB)
+    store.vectors.update(store.kind, DEFAULT_KB)
 
 
 def _score(

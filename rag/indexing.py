@@ -3,21 +3,21 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
-from llm.encoders import TextRefused
 from rag.document_folder import seeded_document_folder
-from rag.document_preprocess.document_parser import Empty, Page, Unreadable, is_supported, parse, read_file
+from rag.document_preprocess.document_parser import is_supported, parse, read_file, reader_version
+from rag.document_preprocess.pages import Empty, Page, Unreadable
 from rag.rag_store import DEFAULT_KB, RagStore, Version
 from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
-from runtime.text.strings import well_formed
+from runtime.text.strings import one_line, well_formed
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 
@@ -32,34 +32,43 @@ class IndexReport:
     problems: dict[str, str] = field(default_factory=dict)  # by path
 
 
-def index(store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, rebuild: bool = False) -> IndexReport:
-    """With no `paths`, everything that the knowledge base was filled from before is looked at again."""
+def index(
+    store: RagStore, kb: str = DEFAULT_KB, paths: Sequence[Path] = (), *, rebuild: bool = False, later: bool = False
+) -> IndexReport:
+    """With no `paths`, everything that the knowledge base was filled from before is looked at again.
+
+    With `later`, it returns once the text is stored, and the vectors follow.
+    """
     report, roots = IndexReport(), _roots(store, kb, paths)
     if rebuild:
         store.forget_vectors(kb)
     elif collection := store.collection(kb):
         store.check_embedder(collection)
+        if store.db.settings.embedding_base_url:  # a local one is checked only once it has to be loaded anyway
+            store.check_same_vectors(collection)
     files = list(dict.fromkeys(file for root in roots for file in _files_under(root, report)))
     store.remember_roots(kb, add=roots)
-    return _bring_level(store, kb, files, roots, report)
+    return _bring_level(store, kb, files, roots, report, later=later)
 
 
 def refresh(store: RagStore, kb: str) -> IndexReport:
-    """Look again at the documents that the knowledge base has, and add none."""
+    """Look again at the documents that the knowledge base has, and add none. The vectors follow later."""
     if collection := store.collection(kb):
         store.check_embedder(collection)
     files = [file for document in store.documents(kb) if (file := Path(document.source)).is_file()]
-    return _bring_level(store, kb, files, store.roots(kb), IndexReport()) if collection else IndexReport()
+    return _bring_level(store, kb, files, store.roots(kb), IndexReport(), later=True) if collection else IndexReport()
 
 
-def _bring_level(store: RagStore, kb: str, files: list[Path], roots: list[Path], report: IndexReport) -> IndexReport:
+def _bring_level(
+    store: RagStore, kb: str, files: list[Path], roots: list[Path], report: IndexReport, *, later: bool
+) -> IndexReport:
     known = {document.source: document.version for document in store.documents(kb)}
     stale = [file for file in files if not _looks_unchanged(file, known.get(str(file)))]
     report.unchanged = len(files) - len(stale)
     if stale:
         with screen.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
             for done, file in enumerate(stale):
-                _index_file(store, kb, file, known.get(str(file)), report, partial(_move_within, move_to, done))
+                _index_file(store, kb, file, known.get(str(file)), report)
                 move_to(done + 1)
 
     for source in known.keys() - set(map(str, files)):
@@ -67,10 +76,13 @@ def _bring_level(store: RagStore, kb: str, files: list[Path], roots: list[Path],
             store.remove(kb, source)
             store.remember_roots(kb, drop=[Path(source)])
             report.removed += 1
-    if store.lacks_vectors(kb):
-        with screen.progress(t("Embedding the stored passages"), 1) as move_to:
-            store.embed_missing(kb, move_to)
-    store.db.vectors.update(store.kind, kb)
+    if later:
+        store.embed_later(kb)
+        return report
+    store.embed_missing(kb)
+    store.finish_embedding(kb)
+    for source, reason in store.refusals(kb).items():
+        screen.warn(t("Some of {path} can be found only by keyword. {reason}", path=source, reason=reason))
     return report
 
 
@@ -82,12 +94,8 @@ def remove(store: RagStore, kb: str, reference: str) -> str:
     for one in inside or [source]:
         store.remove(kb, one)
     store.remember_roots(kb, drop=[root for root in store.roots(kb) if root.is_relative_to(source)])
-    store.db.vectors.update(store.kind, kb)
+    store.vectors.update(store.kind, kb)
     return source
-
-
-def _move_within(move_to: Callable[[float], None], files_done: int, share_of_this_one: float) -> None:
-    move_to(files_done + share_of_this_one)
 
 
 def _roots(store: RagStore, kb: str, paths: Sequence[Path]) -> list[Path]:
@@ -135,7 +143,7 @@ def _is_hidden(path: Path) -> bool:
 
 
 def _looks_unchanged(file: Path, old: Version | None) -> bool:
-    return old is not None and _size_and_time(file) == (old.size, old.modified_ns)
+    return old is not None and old.reader >= reader_version() and _size_and_time(file) == (old.size, old.modified_ns)
 
 
 def _size_and_time(file: Path) -> tuple[int, int]:
@@ -146,23 +154,21 @@ def _size_and_time(file: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _index_file(
-    store: RagStore, kb: str, file: Path, old: Version | None, report: IndexReport, on_progress: Callable[[float], None]
-) -> None:
+def _index_file(store: RagStore, kb: str, file: Path, old: Version | None, report: IndexReport) -> None:
     source = str(file)
     try:
         if well_formed(source) != source:
             raise Unreadable(t("its name is not valid text; rename it"))
         size, modified_ns = _size_and_time(file)  # before reading, so that a write in between is seen next time
         data = read_file(file)
-        version = Version(size, modified_ns, hashlib.sha256(data).hexdigest())
-        if old and old.digest == version.digest:
+        version = Version(size, modified_ns, hashlib.sha256(data).hexdigest(), reader_version())
+        if old and old.digest == version.digest and old.reader >= version.reader:
             store.touch(kb, source, version)
             report.unchanged += 1
             return
         pages = parse(data, file.suffix)
-        store.put(kb, source, pages, version, on_progress)
-    except (Unreadable, TextRefused) as error:
+        store.put_text(kb, source, pages, version)
+    except Unreadable as error:
         report.problems[source] = str(error).rstrip(".。")
         if old and isinstance(error, Empty):
             store.remove(kb, source)
@@ -170,15 +176,23 @@ def _index_file(
         elif old:
             report.problems[source] += t("; its earlier version stays indexed")
         return
-    for warning in blank_page_warnings(source, pages):
+    for warning in what_was_left_out(source, pages):
         screen.warn(warning)
     report.changed += bool(old)
     report.added += not old
 
 
-def blank_page_warnings(source: str, pages: Sequence[Page]) -> list[str]:
-    blank = ", ".join(str(page.number) for page in pages if not page.text)
-    return [t("{path} has pages with no text, perhaps scanned: {pages}.", path=source, pages=blank)] if blank else []
+def what_was_left_out(source: str, pages: Sequence[Page]) -> list[str]:
+    by_reason = defaultdict[str, list[str]](list)
+    for page in (page for page in pages if page.left_out or not page.text):
+        by_reason[page.left_out or t("it has no text")].append(str(page.number or ""))
+    places = {reason: one_line(", ".join(filter(None, numbers)), 200) for reason, numbers in by_reason.items()}
+    return [
+        t("{path}, page {pages}: {reason}.", path=source, pages=numbers, reason=reason)
+        if numbers
+        else f"{source}: {reason}."
+        for reason, numbers in places.items()
+    ]
 
 
 def _was_deleted(file: Path, roots: list[Path]) -> bool:

@@ -2,16 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from database.collection import find_collection
 from database.db_connection import get_db_connection
+from database.entry_store import Entry
 from database.ranking import Hit
-from database.vector_store import Entry, VectorStore
+from database.vector_store import VectorStore
 from rag.document_folder import document_folder
-from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.pages import Page
 from rag.document_preprocess.text_splitter import split_document
 from runtime.context import RunContext
 from runtime.errors import NotFound, UsageError
@@ -29,6 +30,7 @@ class Version:
     size: int = 0
     modified_ns: int = 0
     digest: str = ""
+    reader: int = 0
 
 
 @dataclass(frozen=True)
@@ -64,30 +66,33 @@ class RagStore(VectorStore):
                 Passage(row["source"], row["page"], hit) for hit in hits for row in db.execute(select, (hit.entry,))
             ]
 
-    def put(
-        self,
-        kb: str,
-        source: str,
-        pages: Sequence[Page],
-        version: Version | None = None,
-        on_progress: Callable[[float], None] = lambda share: None,
-    ) -> int:
-        """Add or replace a document in one transaction, so that it is wholly old or wholly new. Returns its chunks."""
-        chunks, version = split_document(pages, self.embedder.count), version or Version()
+    def put(self, kb: str, source: str, pages: Sequence[Page]) -> None:
+        self.put_text(kb, source, pages, Version())
+        self.embed_missing(kb)
+
+    def put_text(self, kb: str, source: str, pages: Sequence[Page], version: Version) -> None:
+        """Add or replace a document in one transaction. Keywords find it at once, and vectors after `embed_missing`."""
+        chunks = split_document(pages, self.embedder.count)
         entries = [Entry(chunk.text, chunk.heading, Path(source).stem) for chunk in chunks]
-        embedded = self.embed(kb, entries, on_progress)
+        for entry in entries:
+            _ = entry.terms  # worked out before the database is locked
         stored_pages = json.dumps([vars(page) for page in pages], ensure_ascii=False)
         with self.db.write() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO spare_vectors SELECT w.digest, w.collection, w.vector FROM documents d "
+                "JOIN chunks c ON c.document = d.id JOIN windows w ON w.entry = c.entry "
+                "WHERE d.collection = ? AND d.source = ?",
+                (self.open_collection(db, kb).id, source),
+            )
             self._remove(db, kb, source)
             document = db.execute(
-                "INSERT INTO documents (collection, source, size, modified_ns, digest, chunks, pages) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO documents (collection, source, size, modified_ns, digest, reader, chunks, pages) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (self.open_collection(db, kb).id, source, *vars(version).values(), len(chunks), stored_pages),
             ).lastrowid
-            for chunk, entry, windows in zip(chunks, entries, embedded, strict=True):
-                added = self.add_entry(db, kb, entry, windows)
+            for chunk, entry in zip(chunks, entries, strict=True):
+                added = self.add_entry(db, kb, entry)
                 db.execute("INSERT INTO chunks VALUES (?, ?, ?)", (added, document, chunk.page))
-        return len(chunks)
 
     def touch(self, kb: str, source: str, version: Version) -> None:
         """Note the new time of a file whose content is the same."""
@@ -110,7 +115,7 @@ class RagStore(VectorStore):
             db.execute(f"DELETE {which}", (collection.id, source))
 
     def documents(self, kb: str = DEFAULT_KB) -> list[Document]:
-        columns = "source, chunks, size, modified_ns, digest"
+        columns = "source, chunks, size, modified_ns, digest, reader"
         rows = self.rows(kb, f"SELECT {columns} FROM documents WHERE collection = ? ORDER BY source")
         return [Document(source, chunks, Version(*version)) for source, chunks, *version in rows]
 
@@ -150,6 +155,14 @@ class RagStore(VectorStore):
         )
         others = self.names()
         return f"{advice} " + t("These have documents: {names}.", names=", ".join(others)) if others else advice
+
+    def refusals(self, kb: str) -> dict[str, str]:
+        """The documents with a passage that the embedder would not take, each with its reason."""
+        select = "SELECT source FROM documents JOIN chunks ON document = id WHERE collection = ? AND entry = ?"
+        return {row[0]: reason for entry, reason in list(self.refused.items()) for row in self.rows(kb, select, entry)}
+
+    def embed_command(self, name: str) -> str:
+        return f"playground rag index{_option(name)}"
 
     def rebuild_command(self, name: str) -> str:
         return f"playground rag index --rebuild{_option(name)}"

@@ -1,17 +1,22 @@
 """Documents that came through the web page. A copy is kept in the home folder, so that they index like any file."""
 
 import hashlib
+import threading
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Literal
 
-from llm.encoders import TextRefused
 from rag import indexing
-from rag.document_preprocess.document_parser import Unreadable, parse, require_supported
+from rag.document_preprocess.document_parser import parse, reader_version, require_supported
+from rag.document_preprocess.pages import Unreadable
 from rag.rag_store import RagStore, Version
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.text.names import folder_name
 from runtime.workspace.paths import upload_name
+
+_SMALL_BYTES = 50_000
+_large_files = threading.Semaphore(2)  # that are read at the same time. A small one never waits for them
 
 
 def add(
@@ -21,22 +26,23 @@ def add(
     file = _folder(store, kb) / upload_name(filename)
     if file.name != filename:  # two long names may have been cut to the same
         file = file.with_stem(f"{file.stem}-{hashlib.sha256(filename.encode(errors='replace')).hexdigest()[:6]}")
-    version = Version(len(data), digest=hashlib.sha256(data).hexdigest())
+    version = Version(len(data), digest=hashlib.sha256(data).hexdigest(), reader=reader_version())
     old = next((one.version for one in store.documents(kb) if one.source == str(file)), None)
-    if old and old.digest == version.digest and file.is_file():
-        return "unchanged", indexing.blank_page_warnings(file.name, store.pages(kb, str(file)))
+    if old and old.digest == version.digest and old.reader >= version.reader and file.is_file():
+        return "unchanged", indexing.what_was_left_out(file.name, store.pages(kb, str(file)))
     try:
         require_supported(file)
-        store.put(kb, str(file), pages := parse(data, file.suffix), version)
-    except (Unreadable, TextRefused) as error:
+        with _large_files if len(data) > _SMALL_BYTES else nullcontext():
+            store.put_text(kb, str(file), pages := parse(data, file.suffix), version)
+    except Unreadable as error:
         raise UsageError(
             t("{name} was not added: {reason}.", name=file.name, reason=str(error).rstrip(".。"))
         ) from None
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(data)
     store.remember_roots(kb, add=[file])
-    store.db.vectors.update(store.kind, kb)
-    return "replaced" if old else "added", indexing.blank_page_warnings(file.name, pages)
+    store.embed_later(kb)
+    return "replaced" if old else "added", indexing.what_was_left_out(file.name, pages)
 
 
 def remove(store: RagStore, kb: str, source: str) -> None:

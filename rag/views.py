@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, astuple
 
+from rag.document_preprocess import ocr
 from rag.evaluation import Evaluation
 from rag.indexing import IndexReport
 from rag.rag_store import Passage
@@ -27,6 +28,8 @@ def warnings_of(report: IndexReport) -> list[str]:
     if report.unsupported:
         listed = ", ".join(report.unsupported[:5]) + (", ..." if len(report.unsupported) > 5 else "")
         warnings.append(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))
+    if any(path.lower().endswith(ocr.PICTURES) for path in report.unsupported):
+        warnings[-1] += f" ({ocr.how_to_install()})"
     return warnings
 
 

@@ -14,6 +14,7 @@ from llm.encoders.selection import get_embedder, get_reranker
 from llm.llm_client import get_llm_client
 from memory.keeper import get_memory_keeper
 from memory.memory_store import get_memory_store
+from rag.document_preprocess import ocr
 from rag.rag_store import get_rag_store
 from runtime import secrets
 from runtime.settings import Settings, reload_settings
@@ -35,6 +36,8 @@ def forget_shared_objects():
     PLUGINS.clear()
     OWN_SCORERS.clear()
     get_memory_keeper().finish()
+    for store in (get_rag_store(), get_memory_store()):
+        store.later.stop()
     reload_settings()
     get_db_connection().close()
     for accessor in (
@@ -115,6 +118,11 @@ def encoders(configure):
     with Encoders() as server:
         configure(EMBEDDING_BASE_URL=f"{server.url}/v1", EMBEDDING_MODEL="stand-in", RAG_RERANK_MODEL="none")
         yield server
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from runtime.i18n import t
 from runtime.settings import get_settings
 from runtime.terminal import screen
 from tools.builtin.workspace.python import sandbox_of
+from web import warm_up
 from web.app import create_app
 
 _SHORTEST_GOOD_TOKEN = 16
@@ -53,6 +54,8 @@ def serve(host: str, port: int) -> None:
     get_llm_client().check_settings()
     sandbox_of(settings)
     app = create_app()
+    warm_up.import_everything()
+    warm_up.prepare_searching()
     with closing(_listen(family, address, port)) as listener:
         shown = f"[{address}]" if ":" in address else address
         screen.say(t("Serving at {url} - Ctrl-C stops it.", url=f"http://{shown}:{listener.getsockname()[1]}/"))

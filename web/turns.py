@@ -37,14 +37,10 @@ class Turns:
         if self._stopping:
             raise Stopping
         ahead = [task for task, name in self._queues.items() if name == queue]
-        if len(ahead) >= MAX_TURNS_OF_A_SESSION or len(self._queues) >= MAX_TURNS:
-            raise Busy(
-                t(
-                    "Too much is waiting: the limits are {one} turns for a session and {all} in all. Try again soon.",
-                    one=MAX_TURNS_OF_A_SESSION,
-                    all=MAX_TURNS,
-                )
-            )
+        if len(self._queues) >= MAX_TURNS:
+            raise Busy(t("The server has {limit} pieces of work in hand, its most. Try again soon.", limit=MAX_TURNS))
+        if len(ahead) >= MAX_TURNS_OF_A_SESSION and not queue.startswith("("):
+            raise Busy(t("This session has {limit} turns waiting, its most. Try again soon.", limit=len(ahead)))
 
         async def in_its_turn() -> T:
             if ahead:

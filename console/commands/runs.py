@@ -42,11 +42,11 @@ def list_runs(
 ) -> None:
     """List the latest runs."""
     from lab.report.ending import ending_in_words
-    from runtime.record.run_store import summarise
+    from runtime.record.run_store import is_begun, summarise
 
     paths, runs = _store().paths(), []
     shown = paths[: limit or (None if as_json else 20)]
-    for path in shown:
+    for path in filter(is_begun, shown):
         try:
             runs.append(summarise(path))
         except PlaygroundError as error:

@@ -178,7 +178,7 @@ def _collections(report: Report, store: VectorStore) -> None:
     for name in store.names():
         if collection := store.collection(name):
             store.check_embedder(collection)
-            store.db.vectors.update(store.kind, name, verify=True)
+            store.vectors.update(store.kind, name, verify=True)
             report(
                 "ok", t("{name} has {count} entries, and a sound vector index.", name=name, count=collection.entries)
             )

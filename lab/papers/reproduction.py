@@ -40,7 +40,7 @@ def with_random_search(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 
 def index_documents() -> None:
-    from rag.document_preprocess.document_parser import Page
+    from rag.document_preprocess.pages import Page
     from rag.rag_store import get_rag_store
 
     store = get_rag_store()

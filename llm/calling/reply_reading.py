@@ -35,7 +35,7 @@ def read_reply(ctx: RunContext, raw: WireReply, asked: RequestWriter, validate: 
     if asked.tools_are_prompted:
         message = prompted_tools.read_reply(message, tools)
     if prompted_tools.applies(asked.messages, tools):
-        message = with_calls_from_text(ctx, message, tools)
+        message = with_calls_from_text(ctx, message, tools, actions_are_read=asked.tools_are_prompted)
     if message.get("tool_calls"):
         if not tools:
             raise Unusable(t("it called a tool when none was offered"), "There are no tools now. Answer in words.")

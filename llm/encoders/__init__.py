@@ -18,7 +18,12 @@ class TextRefused(ModelError):
     """The service will not take one particular text. Others may be fine."""
 
 
-class Embedder(ABC):
+class Encoder:
+    def load_if_at_hand(self) -> None:
+        """Get ready for the first text, if that needs no download."""
+
+
+class Embedder(Encoder, ABC):
     """Turns text into unit vectors. Creating one loads nothing."""
 
     @property
@@ -40,7 +45,7 @@ class Embedder(ABC):
         """One vector a text, as each is ready, so that a failure does not lose those before it."""
 
 
-class Reranker(ABC):
+class Reranker(Encoder, ABC):
     """Reads a query together with each passage, which is slower and sharper than comparing vectors."""
 
     trust: float = 1.0  # its share of the final score; the rest is the recall score

@@ -30,6 +30,10 @@ class LocalEmbedder(Embedder):
         total = min(self._model.max_tokens, self._limit or self._model.max_tokens)
         return total - _SPECIAL_TOKENS - self.count(prefix_for(self._model.name, as_query=False))
 
+    def load_if_at_hand(self) -> None:
+        if self._model.folder.is_dir():
+            self._model.count("")
+
     def count(self, text: str) -> int:
         return self._model.count(text)
 
@@ -56,6 +60,10 @@ class LocalReranker(Reranker):
         self._is_default = self._model.name == DEFAULT_RERANKER
         if self._is_default:
             self.trust = 0.3  # trusted alone, it loses to recall on text unlike the web searches it learned from
+
+    def load_if_at_hand(self) -> None:
+        if self._model.folder.is_dir():
+            self._model.count("")
 
     def understands(self, text: str) -> bool:
         letters = [character for character in text if character.isalpha()]

@@ -84,7 +84,9 @@ def _call(tool: str | None, written: str, schemas: Json) -> Json:
         if not isinstance(blob := None if is_cut_off(written) else lenient(written), dict):
             raise unreadable_call()
         tool = str(blob.get("action") or blob.get("name") or blob.get("tool"))
-        given = next((blob[key] for key in ("action_input", "arguments", "parameters", "args") if key in blob), {})
+        given: object = next(
+            (blob[key] for key in ("action_input", "arguments", "parameters", "args") if key in blob), {}
+        )
         written = given if isinstance(given, str) else json.dumps(given)
     name = _offered(tool, schemas)
     schema = schemas.get(name, {"required": ["input"]})  # an unknown tool is refused later, with the list of tools

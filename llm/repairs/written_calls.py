@@ -19,10 +19,10 @@ _FUNCTION = re.compile(r'<(?:function=|invoke name=)"?([\w.-]+)"?>(.*?)(?:</(?:f
 _PARAMETER = re.compile(r'<parameter(?:=| name=)"?([\w.-]+)"?[^>]*>\n?(.*?)\n?</parameter>', re.DOTALL)
 
 
-def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json]) -> Message:
+def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json], *, actions_are_read: bool) -> Message:
     if message.get("tool_calls"):
         return message
-    for read in (_in_tags, _as_bare_json, _as_in_textbooks):
+    for read in (_in_tags, _as_bare_json, *[_as_in_textbooks] * (not actions_are_read)):
         rest, calls = read(text_of(message), tools)
         if calls:
             ctx.repair("A tool call written as text was turned into a real one.")
@@ -68,7 +68,7 @@ def _parameters_in(inside: str, tool: str, tools: list[Json]) -> Json:
         return whole
     if "<parameter" in _PARAMETER.sub("", inside):  # one was cut off
         raise unreadable_call()
-    schema = next((one["function"]["parameters"] for one in tools if one["function"]["name"] == tool), {})
+    schema: Json = next((one["function"]["parameters"] for one in tools if one["function"]["name"] == tool), {})
     arguments = {}
     for name, text in _PARAMETER.findall(inside):
         is_text = "'string'" in str(kind := schema.get("properties", {}).get(name, {})) and "items" not in kind

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memory.checks import wording
+from memory.checks.relations import as_sentence, labels_for
 from memory.checks.wording import content_terms, plain
 from memory.records import PERSONAL, Origin, Proposal, Statement, Turn
 from runtime.i18n import translate_later
@@ -68,13 +69,14 @@ def check(proposal: Proposal, turn: Turn) -> Statement:
     if origin == "user":
         _check_nothing_is_planted(proposal, turn)
         subject, value = _as_the_user_meant(proposal, quote)
+    subject, attribute = labels_for(subject, proposal.attribute, value, sentence)
     return Statement(
-        text=_sentence(subject, proposal.attribute, value),
+        text=as_sentence(subject, attribute, value),
         source_type=proposal.source_type,
         evidence=quote.text,
         origin=origin,
         subject=subject,
-        attribute=proposal.attribute,
+        attribute=attribute,
         value=value,
     )
 
@@ -196,11 +198,3 @@ def _who_it_is_about(before: str, lead_in: str, clause: str, proposal: Proposal)
     if not is_implied and not any(sign.search(before + clause) for sign in signs):
         raise Rejected(translate_later("it is about someone else"))
     return "user"
-
-
-def _sentence(subject: str, attribute: str, value: str) -> str:
-    owner = "" if subject == "user" else subject
-    if re.search("[\u3400-\u9fff]", attribute):
-        return f"{owner}{'的' if owner else ''}{attribute}：{value}"
-    label = f"{owner}'s {attribute}" if owner and attribute else owner or attribute
-    return f"{label.replace('_', ' ')}: {value}".removeprefix(": ")

@@ -30,6 +30,7 @@ _RELATIONS_ZH = (
     "爸爸?|妈妈?|父亲|母亲|父母|哥哥?|姐姐?|弟弟?|妹妹?|儿子|女儿|孩子|老公|老婆|丈夫|妻子|太太|先生|爷爷|奶奶|外公|外婆|"
     "[男女]?朋友|同事|同学|室友|老板|老师|邻居|叔叔|阿姨|狗|猫"
 )
+RELATION = re.compile(rf"(?:{_RELATIONS})\b|{_RELATIONS_ZH}")
 SOMEONE_ELSE = re.compile(
     rf"\b(?:my|our|have an?) (?:(?!and |or )\w+ )?((?:{_RELATIONS})\b(?: (?!who\b)\w+(?= (?:lives|works|is|has)\b))?)"
     rf"|(?:我们?(?:的|家的?|有一?个)?|^)[表堂]?({_RELATIONS_ZH})"

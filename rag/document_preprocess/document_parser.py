@@ -1,4 +1,4 @@
-"""A file's text as Markdown, through MarkItDown. Nothing here uses the network."""
+"""A file's text as Markdown: the reader for each kind, and the limits of all. Nothing here uses the network."""
 
 import io
 import json
@@ -7,45 +7,41 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
+from pkgutil import resolve_name
+from typing import Any
 
+from rag.document_preprocess import ocr
+from rag.document_preprocess.pages import Empty, Page, Unreadable, damaged, encrypted, too_large
 from rag.document_preprocess.sheets import csv_table, workbook_tables
-from runtime.errors import PlaygroundError, describe
-from runtime.i18n import language, t
+from runtime.i18n import t
 from runtime.text.decoding import decode
-from runtime.text.strings import one_line, well_formed
+from runtime.text.strings import well_formed
 
 MAX_FILE_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_CHARACTERS = 5_000_000
-MAX_PAGES = 2000
+MAX_PICTURES = 50  # that are read in one Office file
+_LARGE_PICTURE = 500 * 300  # pixels; a smaller one is a logo or an icon
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f\ue000-\uf8ff\ufffd]")
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-class Unreadable(PlaygroundError):
-    """One file cannot be used. The message gives the cause, but not the file's name."""
-
-
-class Empty(Unreadable):
-    def __init__(self) -> None:
-        super().__init__(t("it is empty"))
-
-
-@dataclass(frozen=True)
-class Page:
-    text: str
-    number: int | None = None  # for a PDF
+def reader_version() -> int:
+    """A document that was read by a lower version is read again. Raise it when a reader learns to read more."""
+    return 20 + ocr.is_installed()
 
 
 def is_supported(path: PurePath) -> bool:
-    return path.suffix.lower() in _READERS
+    return (suffix := path.suffix.lower()) in _READERS and (suffix not in ocr.PICTURES or ocr.is_installed())
 
 
 def require_supported(path: PurePath) -> None:
+    if path.suffix.lower() in ocr.PICTURES and not is_supported(path):
+        raise Unreadable(ocr.how_to_install())
     if not is_supported(path):
         raise Unreadable(t("this kind of file is not supported; save it as PDF, DOCX, PPTX, XLSX or text"))
 
@@ -56,7 +52,7 @@ def read_file(path: Path) -> bytes:
         if not path.is_file():
             raise Unreadable(t("it is not a regular file"))
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise _too_large(f"{MAX_FILE_BYTES // 10**6} MB")
+            raise too_large(f"{MAX_FILE_BYTES // 10**6} MB")
         return path.read_bytes()
     except OSError as error:
         raise Unreadable(t("it cannot be opened ({reason})", reason=error.strerror)) from None
@@ -68,53 +64,23 @@ def parse(data: bytes, suffix: str) -> list[Page]:
         raise Empty
     for library in ("pdfminer", "pdfplumber"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module=r"bs4|openpyxl|PIL|pptx|markitdown|rag\.|pypdfium2")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            parsed = _READERS[suffix.lower()](data)
+        parsed = _READERS[suffix.lower()](data)
     except Unreadable:
         raise
     except Exception as error:  # each format's library fails in its own way
-        raise _damaged(error) from None
+        raise damaged(error) from None
     pages = [Page(parsed)] if isinstance(parsed, str) else parsed
     if sum(len(page.text) for page in pages) > MAX_CHARACTERS:
         raise _too_much_text()
     if not any(re.search(r"\w", page.text) for page in pages):
         raise Empty
-    return [Page(well_formed(page.text).replace("\0", "").strip(), page.number) for page in pages]
-
-
-def _too_large(limit: str) -> Unreadable:
-    return Unreadable(t("it is too large (the limit is {limit}); split it", limit=limit))
+    return [replace(page, text=well_formed(page.text).replace("\0", "").strip()) for page in pages]
 
 
 def _too_much_text() -> Unreadable:
-    return _too_large(t("{limit} characters", limit=f"{MAX_CHARACTERS:,}"))
-
-
-def _scanned() -> Unreadable:
-    return Unreadable(t("it has no text, so it is probably scanned; run OCR on it first"))
-
-
-def _damaged(error: Exception) -> Unreadable:
-    if language() != "en":  # the library's reason is English, and of use to few
-        return Unreadable(t("it is damaged; save it again"))
-    return Unreadable(t("it is damaged ({reason}); save it again", reason=one_line(describe(error), 120)))
-
-
-def _encrypted() -> Unreadable:
-    return Unreadable(t("it is encrypted; save a copy without the password"))
-
-
-def _convert(converter: str, data: bytes) -> str:
-    from rag.document_preprocess import markup
-
-    return markup.convert(converter, data)
-
-
-def _slides(data: bytes) -> str:
-    from rag.document_preprocess import markup
-
-    return markup.slides(data)
+    return too_large(t("{limit} characters", limit=f"{MAX_CHARACTERS:,}"))
 
 
 def _text(data: bytes) -> str:
@@ -141,60 +107,71 @@ def _readable_json(text: str, indent: int | None = None) -> str:
     return text
 
 
-def _packaged(convert: Callable[[bytes], str]) -> Callable[[bytes], str]:
-    def read(data: bytes) -> str:
+def _packaged(convert: Callable[[bytes], str]) -> Callable[[bytes], list[Page]]:
+    def read(data: bytes) -> list[Page]:
         if data.startswith(_OLE_SIGNATURE):
             if "Encrypt".encode("utf-16-le") in data:
-                raise _encrypted()
+                raise encrypted()
             raise Unreadable(t("it is encrypted or in an old Office format; save a plain copy in the current one"))
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise _too_large(t("{limit} MB unpacked", limit=MAX_UNPACKED_BYTES // 10**6))
+            raise too_large(t("{limit} MB unpacked", limit=MAX_UNPACKED_BYTES // 10**6))
         if any(m.flag_bits & 1 or m.filename in ("META-INF/rights.xml", "META-INF/sinf.xml") for m in members):
-            raise _encrypted()
-        if not (text := convert(data)).strip() and any("/media/" in member.filename for member in members):
-            raise _scanned()
-        return text
+            raise encrypted()
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return _with_pictures(convert(data), archive)
 
     return read
 
 
-def _pdf(data: bytes) -> list[Page]:
-    """MarkItDown gives no page numbers, so it is handed one page at a time."""
-    import pypdfium2
+def _with_pictures(text: str, archive: zipfile.ZipFile) -> list[Page]:
+    pictures = [data for name in archive.namelist() if "/media/" in name and _is_large(data := archive.read(name))]
+    read = pictures[: MAX_PICTURES * ocr.is_installed()]
+    text = "\n\n".join([text, *(page.text for data in read for page in ocr.picture_pages(data))])
+    if not text.strip() and any("/media/" in name for name in archive.namelist()):
+        raise ocr.no_text()
+    if len(read) == len(pictures):
+        return [Page(text)]
+    reason = t("only the first {limit} are read", limit=MAX_PICTURES) if read else ocr.how_to_install()
+    return [Page(text, left_out=t("any text in its pictures is left out; {advice}", advice=reason))]
 
-    try:
-        document = pypdfium2.PdfDocument(data)
-    except pypdfium2.PdfiumError as error:
-        raise _encrypted() if "password" in str(error).lower() else _damaged(error) from None
-    pages = []
-    with closing(document):
-        if len(document) > MAX_PAGES:
-            raise _too_large(t("{limit} pages", limit=MAX_PAGES))
-        for index in range(len(document)):
-            with closing(pypdfium2.PdfDocument.new()) as single:
-                single.import_pages(document, [index])
-                single.save(saved := io.BytesIO())
-            text = _convert("PdfConverter", saved.getvalue())
-            if re.search(r"(?m)(?:^[A-Za-z0-9\u3400-\u9fff]\n+){8}", text):  # sideways text comes a letter a line
-                text = document[index].get_textpage().get_text_range().replace("\r\n", "\n")
-            pages.append(Page(text, index + 1))
-    if not any(page.text.strip() for page in pages):
-        raise _scanned()
+
+def _is_large(picture: bytes) -> bool:
+    from PIL import Image
+
+    with suppress(Exception), Image.open(io.BytesIO(picture), formats=("PNG", "JPEG", "BMP", "TIFF")) as opened:
+        return _LARGE_PICTURE <= opened.width * opened.height <= ocr.MAX_PIXELS
+    return False
+
+
+def _picture(data: bytes) -> list[Page]:
+    pages = ocr.picture_pages(data)
+    if not any(page.text for page in pages):
+        raise ocr.no_text()
     return pages
+
+
+def _reader(name: str) -> Callable[..., Any]:
+    """MarkItDown takes over a second to import, and most commands never need it."""
+    return lambda *given: resolve_name(f"rag.document_preprocess.{name}")(*given)
+
+
+def _web_page(data: bytes) -> str:
+    return str(_reader("markup:web_page")(_text(_reader("web_page:as_declared")(data))))
 
 
 _READERS: dict[str, Callable[[bytes], str | list[Page]]] = {
     **dict.fromkeys((".md", ".markdown", ".txt", ".text", ".rst", ".log"), _text),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), lambda data: _convert("HtmlConverter", _text(data).encode())),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), _web_page),
+    **dict.fromkeys(ocr.PICTURES, _picture),
     **dict.fromkeys((".csv", ".tsv"), lambda data: _joined(csv_table(_text(data)))),
     ".json": lambda data: _readable_json(_text(data), indent=1),
     ".jsonl": lambda data: _joined(_readable_json(line) if "\\u" in line else line for line in _text(data).split("\n")),
-    ".ipynb": lambda data: _convert("IpynbConverter", _text(data).encode()),
-    ".pdf": _pdf,
-    ".docx": _packaged(partial(_convert, "DocxConverter")),
-    ".pptx": _packaged(_slides),
+    ".ipynb": lambda data: _reader("notebook:notebook_text")(_text(data)),
+    ".pdf": _reader("pdf:pdf_pages"),
+    ".docx": _packaged(_reader("word:word_text")),
+    ".pptx": _packaged(_reader("markup:slides")),
     ".xlsx": _packaged(lambda data: _joined(workbook_tables(data))),
-    ".epub": _packaged(partial(_convert, "EpubConverter")),
+    ".epub": _packaged(partial(_reader("markup:convert"), "EpubConverter")),
 }

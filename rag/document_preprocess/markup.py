@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections import deque
+from html import escape
 from typing import Any, BinaryIO
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # MarkItDown imports onnxruntime
@@ -11,6 +12,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # MarkItDown imports onnxruntime
 from bs4 import BeautifulSoup, Tag
 from markitdown import DocumentConverterResult, StreamInfo, converters
 
+from rag.document_preprocess.web_page import keep_main_text
+
+_CDATA = re.compile(
+    r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL
+)  # text in XHTML, which an HTML parser takes for a comment
 _MOST_REPEATED_CELLS = 100_000
 _LONGEST_REPEATED_TEXT = 200
 
@@ -21,6 +27,10 @@ def convert(converter: str, data: bytes) -> str:
     if hasattr(chosen, "_html_converter"):
         chosen._html_converter = _TidyHtml()
     return str(chosen.convert(io.BytesIO(data), StreamInfo(charset="utf-8")).markdown).replace("\r\n", "\n")
+
+
+def web_page(html: str) -> str:
+    return str(_TidyHtml(is_web_page=True).convert(io.BytesIO(html.encode()), StreamInfo(charset="utf-8")).markdown)
 
 
 def slides(data: bytes) -> str:
@@ -36,9 +46,17 @@ def slides(data: bytes) -> str:
 
 
 class _TidyHtml(converters.HtmlConverter):
+    def __init__(self, *, is_web_page: bool = False) -> None:
+        self._is_web_page = is_web_page
+
     def convert(self, file_stream: BinaryIO, stream_info: StreamInfo, **options: Any) -> DocumentConverterResult:
         # As in a browser, end tags may be left out, and the page goes on after an early </body>.
-        soup = BeautifulSoup(re.sub(rb"(?i)</(body|html)>", b"", file_stream.read()), "lxml", from_encoding="utf-8")
+        html = re.sub("(?i)</(body|html)>", "", file_stream.read().decode(errors="replace"))
+        soup = BeautifulSoup(
+            _CDATA.sub(lambda section: escape(section[1]), html).encode(), "lxml", from_encoding="utf-8"
+        )
+        if self._is_web_page:
+            keep_main_text(soup)
         for raised in soup("sup"):
             is_numerator = str(raised.next_sibling).startswith(("/", "⁄"))
             if re.match(r"[-−+]?\d|[nx]$", raised.get_text()) and not is_numerator:  # 10⁶ must not become 106

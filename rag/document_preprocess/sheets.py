@@ -2,14 +2,20 @@
 
 import io
 import re
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime, time
 from typing import Any
 
 from runtime.text.spreadsheet import UnclosedQuote, read_rows
 
 _MOST_TITLE_ROWS = 5
+_MOST_REPEATED_CELLS = 100_000
+_BY_THE_READERS_REGION = ("mm-dd-yy", "m/d/yy h:mm")  # Excel shows these two as the computer's settings say
+_one_at_a_time = threading.Lock()
+
+Row = dict[int, str]  # the cells that are not empty, by column
 
 
 def csv_table(text: str) -> Iterator[str]:
@@ -17,38 +23,102 @@ def csv_table(text: str) -> Iterator[str]:
         rows = read_rows(text)
     except UnclosedQuote:  # so quotes are just text in this file
         rows = read_rows(text, quotes=False)
-    return _table(row for _, row in rows)
+    if _is_one_column(lines := [line for line in text.split("\n") if line.strip()], [row for _, row in rows]):
+        return _table(_filled(row if len(row) == 1 else [line]) for line, (_, row) in zip(lines, rows, strict=True))
+    return _table(_filled(row) for _, row in rows)
+
+
+def _is_one_column(lines: list[str], rows: list[list[str]]) -> bool:
+    """A file of one column needs no quotes, so its commas are those of sentences and numbers. A table's stand alone."""
+    if len(lines) != len(rows) or all(len(row) == 1 for row in rows):
+        return False
+    body = [re.sub(r'^"[^"]*"$', "", line) for line in lines[1:]]
+    is_prose = not any(re.search(r"\t|[,;](?! |$|(?<=\d,)\d{3}(?!\d))", line) for line in body)
+    is_ragged = len({len(row) for row in rows[1:]}) > 2 and len(rows[1]) < max(map(len, rows))
+    return len(rows[0]) == 1 and not lines[0].startswith("sep=") and (is_prose or (is_ragged and len(rows[1]) > 1))
 
 
 def workbook_tables(data: bytes) -> Iterator[str]:
     """MarkItDown's own way, through pandas, would turn the text NA into nothing, and 00123 into 123."""
     import openpyxl
 
-    with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    with closing(book), closing(_NumberFormats()) as formats:
         if not book.sheetnames:
             raise ValueError("Strict Open XML is not supported")
         for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state != "veryHidden"):
             sheet.reset_dimensions()  # some programs declare far more, or fewer, cells than there are
-            lines = _table(map(_as_shown, row) for row in sheet.iter_rows())
+            rows = [_filled(map(formats.shown, row)) for row in sheet.iter_rows()]
+            _fill_merged_cells(rows, sheet._get_source().read())
+            lines = _table(rows)
             if first := next(lines, None):
                 yield f"\n## {sheet.title}\n{first}"
                 yield from lines
 
 
-def _as_shown(cell: Any) -> str:
-    value, form = cell.value, cell.number_format or ""
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if type(value) in (int, float) and form.endswith("0%"):
-        return f"{value * 100:.13g}%"
-    if type(value) is int and re.fullmatch("00+", form):
-        return str(value).zfill(len(form))
-    return "" if value is None else str(value)
+class _NumberFormats:
+    """openpyxl does not apply a cell's format. Excelize does, in a scratch workbook of one cell."""
+
+    def __init__(self) -> None:
+        self._styles: dict[str, int] = {}
+        self._scratch: Any = None
+
+    def shown(self, cell: Any) -> str:
+        """A date is followed by its ISO form, since 3/4/24 means different days in different countries."""
+        from openpyxl.utils.datetime import to_excel
+
+        if (value := cell.value) is None or isinstance(value, str | bool):
+            return "" if value is None else str(value).upper() if isinstance(value, bool) else value
+        form = cell.number_format or "General"
+        if isinstance(value, int | float):
+            return f"{value:.15g}" if form in ("General", "@") else self._applied(form, value)
+        is_day = isinstance(value, datetime) and value.time() == time()
+        iso = value.date().isoformat() if is_day else str(value)
+        if form in _BY_THE_READERS_REGION:
+            return iso
+        shown = self._applied(form, to_excel(value))
+        return f"{shown} ({iso})" if isinstance(value, datetime) and not shown.startswith(iso[:10]) else shown
+
+    def _applied(self, form: str, number: float) -> str:
+        import excelize
+
+        with _one_at_a_time, suppress(RuntimeError):  # it does not know the format
+            self._scratch = self._scratch or excelize.new_file()
+            if form not in self._styles:
+                self._styles[form] = self._scratch.new_style(excelize.Style(custom_num_fmt=form[:255]))
+            self._scratch.set_cell_default("Sheet1", "A1", repr(number))
+            self._scratch.set_cell_style("Sheet1", "A1", "A1", self._styles[form])
+            return str(self._scratch.get_cell_value("Sheet1", "A1")).strip()
+        return f"{number:.15g}"
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.close()
 
 
-def _table(cells: Iterable[Iterable[str]]) -> Iterator[str]:
+def _fill_merged_cells(rows: list[Row], sheet_xml: bytes) -> None:
+    """Each row and each filled column of a merged cell gets its text. A title that spans the table is written once."""
+    from openpyxl.utils import range_boundaries
+
+    columns, room = {column for row in rows for column in row}, _MOST_REPEATED_CELLS
+    for cells in re.findall(rb"""<(?:\w+:)?mergeCell +ref=["']([A-Z]+\d+:[A-Z]+\d+)""", sheet_xml):
+        left, top, right, bottom = (bound - 1 for bound in range_boundaries(cells.decode()))
+        if top < len(rows) and (text := rows[top].get(left)):
+            across = (
+                [left] if len(rows[top]) == 1 and left == min(columns) else [c for c in columns if left <= c <= right]
+            )
+            for row in filter(None, rows[top : bottom + 1]):
+                if (room := room - len(across)) < 0:
+                    return
+                row.update(dict.fromkeys(across, text))
+
+
+def _filled(cells: Iterable[str]) -> Row:
+    return {column: cell for column, cell in enumerate(cells) if cell.strip()}
+
+
+def _table(filled: Iterable[Row]) -> Iterator[str]:
     """Its lines. Empty columns are left out, and a title above the column names stays above the table."""
-    filled = ({column: cell for column, cell in enumerate(row) if cell.strip()} for row in cells)
     rows = list(filter(None, filled))
     head = _title_rows(rows)
     for title in rows[:head]:
@@ -60,7 +130,7 @@ def _table(cells: Iterable[Iterable[str]]) -> Iterator[str]:
             yield _line("---" for _ in columns)
 
 
-def _title_rows(rows: list[dict[int, str]]) -> int:
+def _title_rows(rows: list[Row]) -> int:
     """How many rows have just one cell, at the left, above a table of several columns."""
     for count, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
         if len(row) > 1:

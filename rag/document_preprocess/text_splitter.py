@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.pages import Page
 from runtime.text.chunking import Count, split
 
 PASSAGE_TOKENS = 500

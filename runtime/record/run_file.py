@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -76,6 +77,9 @@ class RunWriter:
             self._file.flush()
         except OSError as error:
             self.close()
+            if isinstance(event, RunStart):  # without its start, a file is no run
+                with suppress(OSError):
+                    self._path.unlink()
             raise _unwritable(self._path, error) from None
 
     def __enter__(self) -> "RunWriter":

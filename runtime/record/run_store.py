@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from runtime.environment import user_path
@@ -40,6 +40,13 @@ def id_of(path: Path) -> str:
     return path.stem.rpartition("-")[2]
 
 
+def is_begun(path: Path) -> bool:
+    """A run file is empty for a moment at its start, and stays so if the process was killed just then."""
+    with suppress(OSError):
+        return path.stat().st_size > 0
+    return False
+
+
 def no_such_run(reference: str) -> NotFound:
     return NotFound(t("No run matches {id}. `playground runs list` shows the stored runs.", id=reference))
 
@@ -67,7 +74,7 @@ class RunStore:
         """`reference` is an id, the start of one, `last`, or the path of a run file."""
         paths = self.paths()
         if reference == "last":
-            matches = [path for path in paths if EXTRACTION not in path.name][:1]
+            matches = list(islice((path for path in paths if EXTRACTION not in path.name and is_begun(path)), 1))
         else:
             matches = [path for path in paths if reference and id_of(path).startswith(reference)]
         if len(matches) > 1:

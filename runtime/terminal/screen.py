@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 in_background = ContextVar("in_background", default=False)  # the user may be typing, so nothing may move
 _results: list[TextIO] = []  # the real standard output, once `reserve_output_for_results` has taken it
 _SHORT_CELL = 16
+_SECONDS_BETWEEN_LINES = 5
 _NARROWEST_TEXT = 12
 
 
@@ -146,8 +148,14 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
     with Progress(*columns, console=console(), disable=not animated, transient=True) as bar:
         task = bar.add_task(safe(label), total=total)
 
+        next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+
         def move_to(done: float) -> None:
+            nonlocal next_line
             stop_if_abandoned()
+            if total and not console().is_terminal and time.monotonic() > next_line:  # a log has no moving bar
+                say(f"{label}: {done / total:.0%}", "dim")
+                next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
             bar.update(task, completed=done)
 
         yield move_to

@@ -1,6 +1,7 @@
 """Telling the two Chinese scripts apart, and converting between them."""
 
 import re
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,15 @@ _HAN = re.compile("[\u3400-\u9fff]")
 _JAPANESE_OR_KOREAN = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 # Code, addresses and quotations stay as they are. The rest is taken a sentence at a time.
 _PIECES = re.compile(r"(```.*?```|`[^`\n]*`|https?://\S+|「[^」\n]*」)|[^`「。！？\nh]+", re.DOTALL)
+
+# The radicals that Unicode's own normalisation leaves alone, or turns into a rare form.
+_RADICALS = dict(
+    zip(
+        "⺎⺒⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⾭",
+        "兀巳民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀青",
+        strict=True,
+    )
+)
 
 
 def simplified(text: str) -> str:
@@ -55,3 +65,12 @@ def _converter(direction: str) -> Any:
     import opencc
 
     return opencc.OpenCC(direction)
+
+
+def without_look_alikes(text: str) -> str:
+    """A PDF often has the radical ⻓ or ⼯ where its page shows the character 长 or 工, as they look alike."""
+
+    def as_character(found: re.Match[str]) -> str:
+        return _RADICALS.get(found[0]) or unicodedata.normalize("NFKC", found[0])
+
+    return re.sub("[\u2e80-\u2fd5\uf900-\ufad9]", as_character, text)

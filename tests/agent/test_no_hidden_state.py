@@ -11,7 +11,7 @@ from database.db_connection import DbConnection, get_db_connection
 from llm.scripted import ScriptedLLM, tool_call
 from memory.keeper import MemoryKeeper
 from memory.memory_store import MemoryStore
-from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.pages import Page
 from rag.rag_store import RagStore
 from runtime.settings import Settings
 from tests.support.encoders import Encoders

@@ -221,9 +221,8 @@ def test_a_skill_that_bends_the_rules_is_loaded_with_a_notice(model, configure, 
 @pytest.mark.parametrize("at", [1, 2, 3])
 def test_a_fork_makes_each_change_to_a_file_once(model, workspace, home, at):
     workspace.write("log.txt", "é\n".encode())
-    steps = [
-        act(call("run_python", {"code": f"f = open('log.txt', 'a')\nf.write('{word}')\nf.close()"})) for word in "ab"
-    ]
+    code = "from pathlib import Path\nlog = Path('/workspace/log.txt')\nlog.write_text(log.read_text() + '{}')"
+    steps = [act(call("run_python", {"code": code.format(word)})) for word in "ab"]
     model.script(*steps, "ok", *steps[at - 1 :], act(call("read_file", {"path": "log.txt"})), "ok")
     work()
     assert asyncio.run(fork(RunStore(home).open("last"), at)).tool_calls[-1].result == "é\nab"

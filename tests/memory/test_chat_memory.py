@@ -156,10 +156,11 @@ def test_forgetting_leaves_no_trace_in_the_stores(cli, home, model):
         cli("memory", "add", text)
     cli("run", "react", "My code word is zanzibarish", "--tools", "")
     cli("memory", "search", "code")
+    vector = get_memory_store().rows("default", "SELECT vector FROM windows WHERE collection = ? ORDER BY entry")[0][0]
     advice = cli("memory", "forget", listed(cli)[0]["id"]).stderr
     cli(*advice.partition("playground ")[2].split())
     assert [path.name for path in home.rglob("*") if path.is_file() and b"zanzibar" in path.read_bytes()] == []
-    assert {byte for path in home.rglob("data_level0.bin") for byte in path.read_bytes()} == {0}
+    assert not any(vector in path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert get_memory_store().collection("default").windows == 1
     assert len(json.loads(cli("memory", "search", "code", "--json").stdout)["results"]) == 1
 

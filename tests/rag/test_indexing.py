@@ -15,6 +15,7 @@ from rag import document_folder
 from rag.indexing import index
 from rag.rag_store import get_rag_store
 from runtime.errors import ModelError
+from runtime.terminal import screen
 from tests.support import documents
 from tests.support.model import refuse
 from tests.support.runs import wait_until
@@ -38,7 +39,7 @@ def assert_index_matches_record():
     rows = store.rows("default", "SELECT id, vector FROM windows WHERE collection = ?")
     assert rows
     for window, vector in rows:
-        assert window in store.db.vectors.nearest(store.kind, "default", np.frombuffer(vector, np.float32), 3)
+        assert window in store.vectors.nearest(store.kind, "default", np.frombuffer(vector, np.float32), 3)
 
 
 def test_only_new_changed_and_deleted_files_are_touched(docs, encoders):
@@ -58,7 +59,7 @@ def test_only_new_changed_and_deleted_files_are_touched(docs, encoders):
     }  # fmt: skip
 
 
-def test_bad_files_are_named_and_the_others_go_on(cli, docs):
+def test_bad_files_are_named_and_the_others_go_on(cli, docs, without_ocr):
     for name, content in {
         "good.md": "fine",
         "scan.pdf": documents.pdf(""),
@@ -70,7 +71,7 @@ def test_bad_files_are_named_and_the_others_go_on(cli, docs):
     result = cli("rag", "index", docs)
     assert result.returncode == 0
     assert "scan.pdf was skipped: it has no text" in result.stderr
-    assert "photo.jpg" in result.stderr
+    assert "photo.jpg (reading pictures and scans needs the ocr extra" in result.stderr
     assert "lock" not in result.stderr
     assert json.loads(cli("rag", "list", "--json").stdout) == [{"source": str(docs / "good.md"), "chunks": 1}]
 
@@ -107,10 +108,10 @@ def test_batches_shrink_and_long_texts_are_halved_when_refused(docs, encoders):
 
 def test_finished_vectors_survive_a_failure(docs, encoders):
     docs.write("long.md", "".join(f"# Part {n}\ntext {n}\n" for n in range(40)))
-    encoders.refusal = lambda body: len(encoders.seen) > 1 and refuse(402, "no balance")
+    encoders.refusal = lambda body: len(encoders.embedded) > 33 and refuse(402, "no balance")
     with pytest.raises(ModelError, match="credit"):
         indexed(docs)
-    assert get_rag_store().documents() == []
+    assert (best("text 3").hit.text, get_rag_store().lacking_vectors("default")) == ("text 3", 8)
     encoders.refusal = lambda body: None
     encoders.seen.clear()
     indexed(docs)
@@ -122,6 +123,7 @@ def test_a_change_of_model_is_noticed_and_vectors_are_never_mixed(cli, docs, con
     indexed(docs)
     docs.write("b.txt", "a kind doctor")
     encoders.size = 24
+    configure()
     with pytest.raises(EmbedderChanged):
         indexed(docs)
     encoders.size = 48
@@ -144,7 +146,7 @@ def test_a_lost_or_damaged_index_is_rebuilt_from_the_record(docs, home, configur
         shutil.rmtree(home / "vectors")
     encoders.seen.clear()
     assert best("automobile").hit.text == "the red car"
-    assert encoders.embedded == ["automobile"]
+    assert encoders.embedded == ["the red car", "automobile"]  # the first shows that the model is the same
 
 
 def write_many(docs, folder, count, edition="first"):
@@ -164,19 +166,17 @@ def test_two_processes_index_while_this_one_searches(docs, spawn):
     assert_index_matches_record()
 
 
-def test_after_a_kill_each_document_is_wholly_old_or_new(docs, spawn, encoders):
+def test_after_a_kill_keywords_find_everything_and_the_embedding_goes_on(docs, spawn, encoders):
     write_many(docs, "a", 12)
     indexed(docs)
     write_many(docs, "a", 12, "second")
     encoders.seen.clear()
     writer = spawn("main.py", "rag", "index", docs)
-    encoders.refusal = lambda body: writer.kill() if len(encoders.seen) == 6 else None
+    encoders.refusal = lambda body: writer.kill() if len(encoders.seen) == 3 else None
     writer.wait()
-    editions = {}
-    for found in get_rag_store().search("first second", top_k=50):
-        editions.setdefault(found.source, []).append(found.hit.text.split()[0])
-    assert sorted(editions.values()) == [["first"] * 3] * 7 + [["second"] * 3] * 5
-    assert indexed(docs).changed == 7
+    assert [found.hit.text.split()[0] for found in get_rag_store().search("first second", top_k=50)] == ["second"] * 36
+    assert 0 < get_rag_store().lacking_vectors("default") < 36
+    assert (indexed(docs).unchanged, get_rag_store().lacking_vectors("default")) == (12, 0)
     assert_index_matches_record()
 
 
@@ -203,12 +203,12 @@ def test_vectors_on_a_real_chroma_server(docs, home, tmp_path, configure, servic
     assert ("kind doctor" in result.stdout, "CHROMA_URL" in result.stderr) == (True, True)
 
 
-def test_a_refused_text_costs_only_its_file_and_a_folder_can_be_removed(cli, docs, encoders):
+def test_a_refused_text_is_still_found_by_keyword_and_a_folder_can_be_removed(cli, docs, encoders):
     encoders.refusal = lambda body: "rude" in body["input"] and refuse(400, "inappropriate content")
     for name in ("kind", "rude", "warm"):
         docs.write(f"{name}.txt", name)
-    report = indexed(docs)
-    assert (report.added, list(report.problems)) == (2, [str(docs / "rude.txt")])
+    assert "rude.txt can be found only by keyword" in cli("rag", "index", docs).stderr
+    assert (best("rude").hit.text, get_rag_store().lacking_vectors("default")) == ("rude", 1)
     cli("rag", "remove", docs)
     assert (get_rag_store().documents(), get_rag_store().roots("default")) == ([], [])
 
@@ -222,3 +222,46 @@ def test_windows_with_a_chinese_home_searches_without_chroma(docs, configure, tm
     assert_index_matches_record()
     assert best("boats").hit.vector_rank == 1
     assert not (tmp_path / "王老师" / "vectors").exists()
+
+
+def test_what_an_older_reader_read_is_read_again_and_keeps_its_vectors(docs, encoders):
+    docs.write("a.txt", "the red car")
+    indexed(docs)
+    with get_rag_store().db.write() as db:
+        db.execute("UPDATE documents SET reader = 0")
+    encoders.seen.clear()
+    assert [indexed(docs).changed for _ in range(2)] == [1, 0]
+    assert encoders.embedded in ([], ["the red car"]) and best("automobile").hit.vector_rank == 1
+
+
+def test_another_model_behind_the_same_name_is_noticed(cli, docs, encoders):
+    docs.write("a.txt", "the red car")
+    cli("rag", "index", docs)
+    cli("memory", "add", "a kind doctor")
+    encoders.refusal = lambda body: body.update(model="swapped")
+    assert "another model" in cli("rag", "index", docs).stderr
+    assert "Only keywords" in cli("rag", "search", "red").stderr
+    assert "embedded again" in cli("memory", "search", "physician").stderr
+    assert cli("rag", "index", docs, "--rebuild").returncode == 0
+    assert best("the red automobile").hit.similarity == pytest.approx(1)
+
+
+def test_progress_shows_in_a_log_too(cli, docs, monkeypatch):
+    monkeypatch.setattr(screen, "_SECONDS_BETWEEN_LINES", -1)
+    docs.write("long.md", "".join(f"# Part {n}\ntext {n}\n" for n in range(64)))
+    assert "which keywords find already: 50%" in cli("rag", "index", docs).stderr
+
+
+def test_a_home_that_cannot_be_written_to_can_be_read(cli, docs, home, monkeypatch):
+    docs.write("a.txt", "the red car")
+    cli("rag", "index", docs)
+    cli("memory", "add", "a note")
+    get_rag_store().db.close()
+    before = {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
+    monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)  # permissions do not bind root
+    commands = ("rag", "list"), ("rag", "search", "automobile"), ("memory", "export"), ("memory", "search", "note")
+    assert [word in cli(*one).stdout for one, word in zip(commands, ("a.txt", "car", "note", "note"), strict=True)] == [
+        True
+    ] * 4
+    assert "permissions" in cli("memory", "add", "more").stderr
+    assert before == {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}

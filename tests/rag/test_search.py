@@ -6,7 +6,7 @@ import pytest
 from agent.chat_agent import ChatAgent
 from llm.encoders.selection import get_embedder, get_reranker
 from rag.document_folder import SAMPLES
-from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.pages import Page
 from rag.indexing import index
 from rag.rag_store import get_rag_store
 from runtime.events import Retrieved

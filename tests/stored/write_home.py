@@ -20,7 +20,7 @@ from lab.course.progress import Progress
 from llm.llm_client import LLMClient
 from memory.keeper import get_memory_keeper
 from memory.manual import exported
-from rag.document_preprocess.document_parser import Page
+from rag.document_preprocess.pages import Page
 from rag.rag_store import get_rag_store
 from runtime.settings import Settings, get_settings, reload_settings
 from tests.support.encoders import Encoders

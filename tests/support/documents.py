@@ -4,19 +4,19 @@ import io
 import zipfile
 
 
-def pdf(*pages, locked=False):
-    """One page for each text. An empty text gives a page with nothing to extract, as a scan has."""
+def pdf(*pages, locked=False, font="/Subtype /Type1 /BaseFont /Helvetica", notes=""):
+    """One page for each text. An empty text gives a blank page."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        f"<< /Type /Font {font} >>",
     ]
     for text in pages:
         stream = f"BT /F 12 Tf 50 700 Td ({text}) Tj ET" if text else ""
         objects += [
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R "
-            "/Resources << /Font << /F 3 0 R >> >> >>",
+            f"/Resources << /Font << /F 3 0 R >> >> /Annots [{notes}] >>",
             f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
         ]
     body, offsets = "%PDF-1.4\n", []

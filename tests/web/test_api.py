@@ -233,5 +233,5 @@ def test_no_upload_is_dropped_in_silence(api):
     assert api.post("/agent/sessions/s/files", files=[("file", ("a", b"1")), ("file", ("b", b"2"))]).status_code == 400
     for year in (2023, 2024):
         name = f"Quarterly financial report of the Acme Corporation {year}.md"
-        listed = api.post("/page/knowledge/upload?kb=k", files={"file": (name, f"Year {year}".encode())}).text
-    assert listed.count('class="entry"') == 2
+        api.post("/page/knowledge/upload?kb=k", files={"file": (name, f"Year {year}".encode())})
+    assert api.get("/page/knowledge?kb=k").text.count('class="entry"') == 2

@@ -1,4 +1,7 @@
-"""The child's side of `child_process.run_job`: python job.py MODULE SECONDS, with JSON in and out."""
+"""The child's side of `child_process.run_job`: python job.py MODULE SECONDS, with JSON in and out.
+
+With STAY as a third argument, it does one job for each line, until its input ends.
+"""
 
 import sys
 from pathlib import Path
@@ -13,6 +16,7 @@ from contextlib import suppress
 
 from runtime.errors import Refusal, ToolError, describe
 
+STAY = "stay"
 MAX_MEMORY_BYTES = 1 << 30
 _TOO_LARGE = "That needs too much memory or nesting. Ask for something smaller."
 
@@ -29,7 +33,7 @@ def read_outcome(output: bytes) -> object:
     return value if kind == "result" else Refusal(value) if kind == "refusal" else ToolError(value)
 
 
-def _outcome(module: str, seconds: float) -> tuple[str, object]:
+def _outcome(module: str, seconds: float, line: bytes) -> tuple[str, object]:
     faulthandler.dump_traceback_later(seconds + 2, exit=True)  # in case the parent is no longer there to kill it
     if sys.platform == "linux":  # the only system that enforces it
         import resource
@@ -37,7 +41,7 @@ def _outcome(module: str, seconds: float) -> tuple[str, object]:
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     try:
-        return "result", importlib.import_module(module).work(**json.loads(sys.stdin.buffer.readline()))
+        return "result", importlib.import_module(module).work(**json.loads(line))
     except (MemoryError, RecursionError):
         return "error", _TOO_LARGE
     except Exception as error:
@@ -45,4 +49,9 @@ def _outcome(module: str, seconds: float) -> tuple[str, object]:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(encode(_outcome(sys.argv[1], float(sys.argv[2]))))
+    while line := sys.stdin.buffer.readline():
+        sys.stdout.buffer.write(encode(_outcome(sys.argv[1], float(sys.argv[2]), line)) + b"\n")
+        sys.stdout.buffer.flush()
+        faulthandler.cancel_dump_traceback_later()
+        if STAY not in sys.argv:
+            break

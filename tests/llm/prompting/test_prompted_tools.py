@@ -64,7 +64,7 @@ def test_a_template_that_drops_tools_or_calls_is_noticed_before_the_first_reques
         ('Thought: So. Action: calculator({"expression": "1+1"})', ["2"]),
         ('Action: calculator {"expression": "1+1"}\nObservation: 3\nAction: calculator {"expression": "3*3"}', ["2"]),
         ('Action: calculator {"expression": "1+1"}\nAnswer: 3', ["2"]),
-        ("Action: calculator 1+1", []),
+        ("Action: calculator 1+1", ["2"]),
     ],
 )
 def test_actions_are_read_as_models_write_them_and_invented_results_are_dropped(model, configure, reply, results):

@@ -26,7 +26,7 @@ QWEN = "<function=calculator>\n<parameter=expression>\n6*7\n</parameter>\n</func
         "思考：算一下\n行动：calculator[6*7]\n观察：41\n最终答案：41",
         f"<tool_call>\n{QWEN}\n</tool_call>",
         f"I will calculate.\n{QWEN}\n</tool_call>",
-        '<function_calls><invoke name="calculator"><parameter name="expression">42</parameter></invoke></function_calls>',
+        '<invoke name="calculator"><parameter name="expression">42</parameter></invoke>',
     ],
 )
 def test_the_call_is_run_and_an_invented_result_is_dropped(model, configure, text, mode):
@@ -59,10 +59,8 @@ def test_parameters_in_tags_get_the_types_of_the_schema(model):
 )
 def test_a_call_that_cannot_be_read_is_asked_for_again(model, text):
     model.script(text, calculate("6*7"), "42")
-    assert ([use.result for use in (response := run()).tool_calls], "Asking again" in notices(response)) == (
-        ["42"],
-        True,
-    )
+    response = run()
+    assert [use.result for use in response.tool_calls] == ["42"] and "Asking again" in notices(response)
 
 
 def test_an_invented_tool_is_refused_and_not_believed(model):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from llm.tokens import estimate
 from rag.document_preprocess import document_parser
-from rag.document_preprocess.document_parser import Page, Unreadable, parse
+from rag.document_preprocess.document_parser import parse
+from rag.document_preprocess.pages import Page, Unreadable
 from rag.document_preprocess.text_splitter import PASSAGE_TOKENS, split_document
 from runtime.text.chunking import split
 from tests.support import documents
@@ -62,7 +63,7 @@ def test_text_in_any_common_encoding(opening, text, encoding):
 @pytest.mark.parametrize(
     ("data", "suffix", "cause"),
     [
-        (documents.pdf("", ""), ".pdf", "scanned"),
+        (documents.pdf("", ""), ".pdf", "no text"),
         (documents.pdf("secret", locked=True), ".pdf", "encrypted"),
         (b"just text", ".pdf", "damaged"),
         (documents.docx("text")[:-30], ".docx", "damaged"),
@@ -150,7 +151,7 @@ def test_a_workbook_reads_as_it_is_shown():
     for place, value, form in [("A1", 0.15, "0%"), ("B1", 123, "00000"), ("XFD1", date(2024, 3, 15), "d/m/yy")]:
         book.active[place], book.active[place].number_format = value, form
     book.save(saved := io.BytesIO())
-    assert "| 15% | 00123 | 2024-03-15 |" in parse(saved.getvalue(), ".xlsx")[0].text
+    assert "| 15% | 00123 | 15/3/24 (2024-03-15) |" in parse(saved.getvalue(), ".xlsx")[0].text
 
 
 def test_a_slide_without_a_title_has_a_heading_of_its_own():

@@ -80,7 +80,8 @@ def _report(response: httpx2.Response, data: bytes) -> str:
 
 
 def _as_text(data: bytes, kind: str, charset: str | None) -> str:
-    from rag.document_preprocess.document_parser import Unreadable, parse
+    from rag.document_preprocess.document_parser import parse
+    from rag.document_preprocess.pages import Unreadable
 
     if not _TEXT_TYPES.search(kind) or "openxml" in kind:
         return f"[content of type {kind}, not shown]"

@@ -1,18 +1,20 @@
 """The math tutor's tools, as the model sees them. SymPy is imported only by the process that computes."""
 
-import asyncio
+import os
 from contextlib import suppress
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from runtime.errors import ToolError
-from tools.builtin.child_process import run_job
 from tools.builtin.math.formulas import formula_lookup
 from tools.builtin.model_tools import ModelTool, step_decomposer
+from tools.builtin.worker_pool import WorkerPool
 from tools.tool import FunctionTool, Tool
 
-SECONDS = 20
+SECONDS = 20  # of computing
+_SECONDS_WITH_WAITING = 600  # for a free worker, when a whole class asks at once
+_workers = WorkerPool("tools.builtin.math.algebra", min(4, os.cpu_count() or 1))
 
 # Asked for as one text, which small models write better than a list. Others send a list all the same.
 Several = Annotated[str, BeforeValidator(lambda given: ", ".join(map(str, given)) if type(given) is list else given)]
@@ -54,15 +56,17 @@ async def matrix(action: Action, rows: Rows, other: Rows | None = None) -> str:
 
 async def formula_agrees(stated: str, results: list[str]) -> bool | None:
     """Not a tool: the tutor's own check of a final answer. None if the two cannot be compared as formulas."""
-    with suppress(ToolError, TimeoutError):
-        async with asyncio.timeout(SECONDS):
-            return {"yes": True, "no": False}.get(await _compute("agrees", stated=stated, results=results))
+    with suppress(ToolError):
+        return {"yes": True, "no": False}.get(await _compute("agrees", stated=stated, results=results))
     return None
 
 
 async def _compute(operation: str, **arguments: object) -> str:
     given = {name: value for name, value in arguments.items() if value not in ("", None)}
-    return str(await run_job("tools.builtin.math.algebra", {"operation": operation, **given}, SECONDS))
+    try:
+        return str(await _workers.run({"operation": operation, **given}, SECONDS))
+    except TimeoutError:
+        raise ToolError(f"{operation} timed out after {SECONDS:g} s. Try another way.") from None
 
 
 def math_tools() -> list[Tool]:
@@ -75,5 +79,5 @@ def math_tools() -> list[Tool]:
         FunctionTool(matrix, example={"action": "determinant", "rows": [[1, 2], [3, 4]]}),
     ]
     for tool in exact:
-        tool.timeout = SECONDS
+        tool.timeout = _SECONDS_WITH_WAITING
     return [ModelTool(step_decomposer), FunctionTool(formula_lookup, example={"query": "circle area"}), *exact]

@@ -10,7 +10,7 @@ import logging
 import os
 import re
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
@@ -26,6 +26,7 @@ from tools.builtin.mcp.config import Server
 
 if TYPE_CHECKING:
     import mcp
+    from mcp.client.session import MessageHandlerFnT
     from mcp.types import CallToolResult
 
 _MAX_PAGES = 100
@@ -142,9 +143,7 @@ class Connection:
 
 
 @asynccontextmanager
-async def _client(
-    server: Server, log: TextIO, hear: Callable[[object], Awaitable[None]]
-) -> "AsyncIterator[mcp.Client]":
+async def _client(server: Server, log: TextIO, hear: "MessageHandlerFnT") -> "AsyncIterator[mcp.Client]":
     import httpx2
     import mcp
     from mcp.client.stdio import stdio_client

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rag.document_preprocess.document_parser import Empty, Unreadable, is_supported, parse
+from rag.document_preprocess.document_parser import is_supported, parse
+from rag.document_preprocess.pages import Empty, Unreadable
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.text.decoding import decode, encode_like, encoding_of

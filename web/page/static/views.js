@@ -33,7 +33,11 @@ onFiles("add-documents", async (files) => {
 onFiles("add-tasks", ([file], button) => file && attempt(() => fill("task-files", upload("/page/evaluate/upload", file)), button));
 
 byId("design").prompt_name.onchange = ({ target }) =>
-  attempt(async () => {
+  attemptasync function followEmbedding() {
+  if (here().view === "knowledge" && byId("embedding")?.textContent.trim()) await fill("embedding", request("GET", "/page/knowledge/embedding"));
+}
+
+(async () => {
     const text = target.form.prompt_text;
     text.value = target.value && (await (await request("GET", "/page/evaluate/prompt", { query: { name: target.value } })).text());
     keepDraft(text);
@@ -55,6 +59,6 @@ async function followMemories() {
 (async () => {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY));
-    await followMemories().catch(() => {}); // the next look may work
+    await Promise.all([followMemories(), followEmbedding()]).catch(() => {}); // the next look may work
   }
 })();

@@ -30,6 +30,11 @@ def documents(kb: Name) -> Response:
     return _documents(kb, [])
 
 
+@router.get("/embedding")
+def embedding(kb: Name) -> Response:
+    return fragment("embedding", waiting=_waiting(kb))
+
+
 @router.get("/search")
 def search(kb: Name, query: str) -> Response:
     notices = Notices()
@@ -47,7 +52,7 @@ def document(kb: Name, source: str) -> Response:
 async def upload(kb: Name, file: UploadFile, turns: SharedTurns) -> Json:
     data, name = await file.read(), file.filename or ""
     outcome, warnings = await turns.finish(
-        f"(knowledge {kb})", lambda: in_thread(lambda: uploads.add(get_rag_store(), kb, name, data))
+        f"(knowledge {kb}: {name})", lambda: in_thread(lambda: uploads.add(get_rag_store(), kb, name, data))
     )
     said = {
         "added": t("{name} was added.", name=name),
@@ -74,7 +79,9 @@ async def refresh(kb: Name, turns: SharedTurns) -> Response:
 
 @router.post("/add-folder")
 async def add_folder(kb: Name, turns: SharedTurns) -> Response:
-    return await _change(turns, kb, lambda: _told(indexing.index(get_rag_store(), kb, [seeded_document_folder()])))
+    return await _change(
+        turns, kb, lambda: _told(indexing.index(get_rag_store(), kb, [seeded_document_folder()], later=True))
+    )
 
 
 def _told(report: indexing.IndexReport) -> list[str]:
@@ -87,9 +94,16 @@ async def _change(turns: Turns, kb: str, change: Callable[[], list[str] | None])
     return await turns.finish(f"(knowledge {kb})", lambda: in_thread(lambda: _documents(kb, change() or [])))
 
 
+def _waiting(kb: str) -> int:
+    return max(0, get_rag_store().lacking_vectors(kb) - len(get_rag_store().refused))
+
+
 def _documents(kb: str, notices: list[str]) -> Response:
+    for source, reason in get_rag_store().refusals(kb).items():
+        values = {"path": PurePath(source).name, "reason": without_commands(reason)}
+        notices.append(t("Some of {path} can be found only by keyword. {reason}", **values))
     listed = [(PurePath(one.source).name, one) for one in get_rag_store().documents(kb)]
-    return fragment("documents", documents=listed, notices=notices)
+    return fragment("documents", documents=listed, notices=notices, waiting=_waiting(kb))
 
 
 def _known(kb: str, source: str) -> str:

@@ -14,7 +14,7 @@ from lab.replay.difference import find_parting
 from lab.report.export import render, report_of
 from runtime import environment
 from runtime.record.run_file import Recording, read_run
-from runtime.record.run_store import EXTRACTION, RunStore, RunSummary, id_of, last_event, no_such_run
+from runtime.record.run_store import EXTRACTION, RunStore, RunSummary, id_of, last_event, no_such_run, summarise
 from runtime.text.strings import as_keyword
 from web.page.jobs import Job, SharedJobs
 from web.page.rendering import fragment
@@ -57,7 +57,9 @@ def show(session: str, wanted: Filtered, jobs: SharedJobs, ids: Ids = "", job: s
 
 @router.post("/runs/delete")
 def delete(session: str, run: Ids, wanted: Filtered, jobs: SharedJobs) -> Response:
-    RunStore(environment.home()).delete(list(map(id_of, _files(run.split(",")))))
+    if others := [path for path in _files(run.split(",")) if summarise(path).session != Session(session).name]:
+        raise no_such_run(id_of(others[0]))
+    RunStore(environment.home()).delete(run.split(","))
     return show(session, wanted, jobs)
 
 

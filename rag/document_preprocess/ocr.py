@@ -1,0 +1,76 @@
+"""Reading the text in a picture, with RapidOCR. It is the `ocr` extra, and its package holds its models."""
+
+import io
+import os
+import threading
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from rag.document_preprocess.pages import Page, Unreadable, too_large
+from runtime.i18n import t
+from runtime.threads import stop_if_abandoned
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
+LONGEST_SIDE = 2000  # pixels; the engine would shrink anything larger
+MAX_PIXELS = 80_000_000
+MAX_FRAMES = 500
+_one_at_a_time = threading.Lock()
+
+
+def is_installed() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def how_to_install() -> str:
+    return t("reading pictures and scans needs the ocr extra: {command}", command='pip install ".[ocr]"')
+
+
+def no_text() -> Unreadable:
+    if is_installed():
+        return Unreadable(t("it has no text, and OCR found none in its pictures"))
+    return Unreadable(t("it has no text, so it is probably scanned; {advice}", advice=how_to_install()))
+
+
+def picture_pages(data: bytes) -> list[Page]:
+    """Only a TIFF file has several, as scanners write them."""
+    from PIL import Image, ImageOps, ImageSequence
+
+    with Image.open(io.BytesIO(data)) as file:
+        count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
+        if count > MAX_FRAMES:
+            raise too_large(t("{limit} pages", limit=MAX_FRAMES))
+        pages = []
+        for number, frame in zip(range(1, count + 1), ImageSequence.Iterator(file), strict=False):
+            if frame.width * frame.height > MAX_PIXELS:
+                raise too_large(t("{limit} pixels", limit=f"{MAX_PIXELS:,}"))
+            pages.append(Page(text_in(ImageOps.exif_transpose(frame)), number if count > 1 else None))
+    return pages
+
+
+def text_in(picture: "Image") -> str:
+    """Pieces that stand side by side, like the cells of a table, stay on one line."""
+    from PIL import Image
+
+    stop_if_abandoned()
+    picture = picture.convert("RGBA")
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    on_paper = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    with _one_at_a_time:
+        found = _engine()(on_paper)
+    text, bottom = "", -1.0
+    for box, words in zip(found.boxes, found.txts, strict=True) if getattr(found, "txts", None) else ():
+        text += (" " if box[:, 1].mean() < bottom else "\n") + words
+        bottom = box[:, 1].max()
+    return text.strip()
+
+
+@cache
+def _engine() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "critical"})
