@@ -90,7 +90,7 @@ def many_memories(db: DbConnection, count: int) -> Costs:
     file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     importing = seconds(lambda: import_file(store, "default", file), 1)
     return {
-        "import": importing + seconds(lambda: store.index(RunContext(), "default"), 1),
+        "import": importing + seconds(lambda: store.index(RunContext(), "default", everything=True), 1),
         "search": seconds(lambda: store.search(texts[7])),
         "list": seconds(store.memories),
         "forget one": seconds(lambda: store.forget("default", store.get("default", "last"))),

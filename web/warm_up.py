@@ -15,7 +15,8 @@ from runtime.errors import PlaygroundError
 PACKAGES = ("runtime", "llm", "database", "rag", "memory", "tools", "agent", "lab", "web")
 LIBRARIES = (
     "PIL.Image", "PIL.ImageOps", "PIL.ImageSequence", "chardet", "chromadb", "chromadb.api.rust", "chromadb.errors",
-    "cn2an", "dateutil.parser", "excelize", "filelock", "huggingface_hub", "json_repair", "jsonschema.validators",
+    "cn2an", "dateutil.parser", "dotenv",
+    "excelize", "filelock", "huggingface_hub", "json_repair", "jsonschema.validators",
     "mcp", "mcp.client.stdio", "mcp.client.streamable_http", "onnxruntime", "opencc", "openpyxl", "pint", "psutil",
     "rapidocr", "referencing", "regex", "rich.progress", "snowballstemmer", "text_to_num", "tiktoken", "tokenizers",
     "yaml",

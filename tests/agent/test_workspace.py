@@ -224,7 +224,7 @@ def test_a_fork_makes_each_change_to_a_file_once(model, workspace, home, at):
     code = "from pathlib import Path\nlog = Path('/workspace/log.txt')\nlog.write_text(log.read_text() + '{}')"
     steps = [act(call("run_python", {"code": code.format(word)})) for word in "ab"]
     model.script(*steps, "ok", *steps[at - 1 :], act(call("read_file", {"path": "log.txt"})), "ok")
-    work()
+    work(tools="run_python,read_file")
     assert asyncio.run(fork(RunStore(home).open("last"), at)).tool_calls[-1].result == "é\nab"
     assert workspace.read("log.txt").decode() == "é\nab"
 

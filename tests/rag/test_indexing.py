@@ -53,7 +53,7 @@ def test_only_new_changed_and_deleted_files_are_touched(docs, encoders):
     (docs / "deleted.txt").unlink()
     report = indexed(docs)
     assert (report.added, report.changed, report.removed, report.unchanged) == (1, 1, 1, 2)
-    assert sorted(encoders.embedded) == ["brand new", "changed anew"]
+    assert sorted(encoders.embedded[1:]) == ["brand new", "changed anew"]  # the first shows that the model is the same
     assert {found.hit.text for found in get_rag_store().search("old", top_k=9)} == {
         "same old", "touched old", "changed anew", "brand new",
     }  # fmt: skip

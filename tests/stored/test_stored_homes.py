@@ -33,7 +33,7 @@ def test_every_run_replays_and_exports(cli, home, stored, tmp_path):
 
 def test_documents_are_found_without_being_embedded_again(cli, encoders):
     assert result(cli, "rag", "search", "telescope")["results"][0]["source"] == "/documents/library.md"
-    assert encoders.embedded == ["telescope"]
+    assert encoders.embedded[1:] == ["telescope"]  # the first shows that the model is the same
 
 
 def test_memories_keep_their_history_also_through_an_export(cli, home):
