@@ -52,8 +52,7 @@ class Agent(HasOptions, ABC):
 
     def __post_init__(self) -> None:
         self.session, self.knowledge_base = checked_name(self.session), checked_name(self.knowledge_base)
-        if not isinstance(self.tools, ToolManager):
-            self.tools = ToolManager(self.tools)
+        self.tools = self.tools if isinstance(self.tools, ToolManager) else ToolManager(self.tools)
         if self._project_tools:
             self.tools = self.tools.plus(lambda: self._project_tools)
         for name in ("temperature", "instructions"):  # a subclass may set either as it sets `name`, with no type

@@ -36,6 +36,10 @@ class Bench:
         with self.ctx.phase("call", str(messages[-1]["content"])) as phase:
             return self.wait_for(self.agent.ask(phase, "llm", list(map(dict, messages)))).text
 
+    def model_until(self, stop: str) -> Callable[[list[Message]], str]:
+        """The model with a stop sequence. Not every server takes one, so the reply is cut here."""
+        return lambda messages: (reply := self.model(messages)).partition(stop)[0].strip() or reply
+
     def tool(self, function: Callable[..., object]) -> Callable[..., str]:
         """`function`, with each of its calls in the trace."""
 

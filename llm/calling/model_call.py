@@ -74,7 +74,7 @@ class ModelCall:
 
     async def _wait(self, failure: Transient) -> None:
         seconds, deadline = self._patience.seconds_to_wait(failure), self._deadline.when() or 0
-        values: Json = {"seconds": round(seconds or 0, 1), "reason": str(failure)}
+        values: Json = {"seconds": round(seconds or 0, 1), "reason": str(failure).rstrip(".。")}
         if isinstance(failure, Throttled):
             if seconds is None:
                 raise ModelError(

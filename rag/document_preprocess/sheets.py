@@ -12,6 +12,7 @@ from runtime.text.spreadsheet import UnclosedQuote, read_rows
 
 _MOST_TITLE_ROWS = 5
 _MOST_REPEATED_CELLS = 100_000
+_LONGEST_REPEATED_TEXT = 200
 _BY_THE_READERS_REGION = ("mm-dd-yy", "m/d/yy h:mm")  # Excel shows these two as the computer's settings say
 _one_at_a_time = threading.Lock()
 
@@ -110,7 +111,8 @@ def _fill_merged_cells(rows: list[Row], sheet_xml: bytes) -> None:
             for row in filter(None, rows[top : bottom + 1]):
                 if (room := room - len(across)) < 0:
                     return
-                row.update(dict.fromkeys(across, text))
+                row.update(dict.fromkeys(across, text[:_LONGEST_REPEATED_TEXT]))
+                rows[top][left] = text
 
 
 def _filled(cells: Iterable[str]) -> Row:

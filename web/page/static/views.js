@@ -33,11 +33,7 @@ onFiles("add-documents", async (files) => {
 onFiles("add-tasks", ([file], button) => file && attempt(() => fill("task-files", upload("/page/evaluate/upload", file)), button));
 
 byId("design").prompt_name.onchange = ({ target }) =>
-  attemptasync function followEmbedding() {
-  if (here().view === "knowledge" && byId("embedding")?.textContent.trim()) await fill("embedding", request("GET", "/page/knowledge/embedding"));
-}
-
-(async () => {
+  attempt(async () => {
     const text = target.form.prompt_text;
     text.value = target.value && (await (await request("GET", "/page/evaluate/prompt", { query: { name: target.value } })).text());
     keepDraft(text);
@@ -54,6 +50,10 @@ async function followMemories() {
   if (document.hidden || here().view !== "memory" || document.activeElement.matches("#memories textarea")) return;
   if ((await (await request("GET", "/page/memories/revision")).json()) === shown()) return;
   await fill("memories", request("GET", "/page/memories", { query: here().query }));
+}
+
+async function followEmbedding() {
+  if (here().view === "knowledge" && byId("embedding")?.textContent.trim()) await fill("embedding", request("GET", "/page/knowledge/embedding"));
 }
 
 (async () => {

@@ -14,4 +14,4 @@ def run(code: Any, bench: Bench, task: str) -> object:
     reply = bench.model(messages)
     if (result := code.run_action(reply, {"days_between": code.days_between})) is None:
         return reply
-    return bench.model([*messages, assistant(reply), user(f"Observation: {result}")])
+    return bench.model([*messages, assistant(reply), user(f"Observation: {result}\nNow answer, with no Action.")])

@@ -10,4 +10,4 @@ def calculator(expression: str) -> str:
 
 
 def run(code: Any, bench: Bench, task: str) -> object:
-    return code.react(bench.model, {"calculator": bench.tool(calculator)}, task)
+    return code.react(bench.model_until("Observation:"), {"calculator": bench.tool(calculator)}, task)

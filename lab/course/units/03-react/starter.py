@@ -8,11 +8,13 @@ Message = dict[str, str]
 Model = Callable[[list[Message]], str]
 Tools = dict[str, Callable[..., object]]
 
-SYSTEM = """Do the user's task with this tool: calculator(expression).
-To use it, write these two lines and then stop:
-Thought: <what you need>
+SYSTEM = """Do the user's task with this tool: calculator(expression). To use it, reply like this, and then stop:
+Thought: I need the product.
 Action: calculator {"expression": "12 * 34"}
-You then get an Observation. When you know the result, write "Answer:" and your reply, in the user's language."""
+
+The user then sends the result, as an Observation. Never repeat an Action. When an Observation holds the result that the
+task asks for, reply in the user's language, like this:
+Answer: It is 408."""
 
 
 def run_action(reply: str, tools: Tools) -> str | None:

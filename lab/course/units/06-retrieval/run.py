@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from lab.course.running import Bench
@@ -7,4 +8,5 @@ from rag.document_folder import SAMPLES
 def run(code: Any, bench: Bench, task: str) -> object:
     """Each section of the sample documents is a passage."""
     sections = [section for file in sorted(SAMPLES.glob("*.md")) for section in file.read_text("utf-8").split("\n## ")]
-    return code.answer(bench.model, task, [" ".join(section.split()) for section in sections])
+    answer = code.answer(bench.model, task, [" ".join(section.split()) for section in sections])
+    return re.sub(r"\[(\d+)\]", r"(\1)", str(answer))  # the playground would look for [1] among its own passages

@@ -4,8 +4,10 @@ from lab.course.running import Bench
 from llm.messages import system, user
 from llm.repairs.lenient_json import lenient
 
-INSTRUCTION = """List the facts about the user that their message mentions. Reply with JSON alone, in this form:
-[{"attribute": "pet", "value": "Momo", "quote": "<the user's exact words>"}]"""
+INSTRUCTION = """List every fact about the user that their message mentions. Reply with a JSON list alone.
+For "I teach chemistry. My cat is called Momo." you would write:
+[{"attribute": "job", "value": "teach chemistry", "quote": "I teach chemistry"},
+ {"attribute": "pet", "value": "Momo", "quote": "My cat is called Momo"}]"""
 
 
 def run(code: Any, bench: Bench, task: str) -> object:
