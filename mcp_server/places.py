@@ -20,7 +20,7 @@ def best_place(places: list[Place], regions: list[str]) -> tuple[Place, list[str
 
     def unmatched(place: Place) -> list[str]:
         names = _names_around(place)
-        return [region for region in regions if _plain(region) not in names]
+        return [region for region in regions if _plain(region) not in names and not _words(region) <= names]
 
     place = min(places, key=lambda place: len(unmatched(place)))
     return place, unmatched(place)
@@ -35,6 +35,11 @@ def _names_around(place: Place) -> set[str]:
         states: Any = pycountry.subdivisions.get(country_code=country.alpha_2) or ()  # type: ignore[no-untyped-call]
         names += [one.code.partition("-")[2] for one in states if one.name == place.get("admin1")]
     return set(map(_plain, names))
+
+
+def _words(region: str) -> set[str]:
+    """For "Maine USA" and "ME 04101"."""
+    return {_plain(word) for word in region.split() if not word.isdigit()}
 
 
 def _plain(name: str) -> str:

@@ -75,6 +75,7 @@ class ToolManager:
 
         async def read(ctx: RunContext) -> list[Json]:
             tools = await self.select(ctx, names)  # describing one may wait for a database
+            ctx.keep("offered", list[Tool])[:] = tools.values()
             return await in_thread(lambda: [_schema(ctx, name, tool) for name, tool in tools.items()])
 
         return await ctx.lookup("tools", read)
@@ -98,7 +99,7 @@ class ToolManager:
                 text = f"Error: {error}"
             except Exception as error:
                 text = f"Error: {request.name} failed with {describe(error)}"
-            return ToolResult(result=_presentable(text), is_error=True)
+            return ToolResult(result=_presentable(text), is_error=True, changed_tools=_is_outdated(ctx))
 
         return ctx.call("tool", ToolRequest(name=name, arguments=arguments), live)
 
@@ -118,7 +119,7 @@ class ToolManager:
             raise ToolError(f"{request.name} timed out after {seconds:g} s. Try another way.") from None
         text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
         shown = _presentable(text, tool.max_result_characters) if text.strip() else "(no output)"
-        return ToolResult(result=shown, changed_tools=tool.is_outdated())
+        return ToolResult(result=shown, changed_tools=_is_outdated(ctx))
 
 
 class _BuiltIn(ToolManager):
@@ -160,6 +161,11 @@ class _Extended(ToolManager):
         others = [name for name in names if name not in self._tools]
         known = self._tools | (await self._base.select(ctx, others) if others else {})
         return {name: known[name] for name in names}
+
+
+def _is_outdated(ctx: RunContext) -> bool:
+    """Whether the tools that the model was last offered have changed since."""
+    return any(tool.is_outdated() for tool in ctx.keep("offered", list[Tool]))
 
 
 def _unknown_tool(name: str, known: Iterable[str]) -> UnknownTool:

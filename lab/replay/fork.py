@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from agent.core.response import AgentResponse
 from lab.replay.calls import Call, model_call, unseen_results
+from lab.replay.earlier_files import EarlierFiles, changed_by
 from lab.replay.replay import ReplaySeam, rebuild_agent
 from lab.replay.rewording import Rewordings
 from lab.replay.step import StepSeam
@@ -13,13 +14,11 @@ from llm.messages import system
 from llm.profiles import client_and_model
 from runtime.context import AskUser, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
-from runtime.events import Edited, Event, FilesChanged, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
+from runtime.events import Edited, Event, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.record.run_file import Recording
 from runtime.text.strings import well_formed
 from tools.builtin.workspace.run_workspace import start_from
-
-_FILE_TOOLS = ("write_file", "edit_file", "run_python")  # in a fork these reach only a copy of the workspace
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,7 @@ class ForkSeam(ReplaySeam):
         inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
         self._system = inherited if changes.system is None else changes.system
         self._rewordings, self._unseen = Rewordings.of(forked), unseen_results(recording, forked)
-        file_changes = [event for event in recording.events if isinstance(event, FilesChanged)]
-        self._files_before = {name: text for event in file_changes[::-1] for name, text in event.before.items()}
+        self._files = EarlierFiles(self._calls.values())
         self._results: dict[int | None, str] = dict(changes.results.items())
         if changes.tool_result is not None:
             self._results[changes.tool_call] = changes.tool_result
@@ -54,7 +52,7 @@ class ForkSeam(ReplaySeam):
             _replace_result(self._call_to_edit(number), well_formed(result))
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
-        start_from(ctx, self._files_before)
+        start_from(ctx, self._files.before)
         if ctx.place == self._first_live.place:
             self._is_live = True
             ctx.notice(
@@ -89,16 +87,13 @@ class ForkSeam(ReplaySeam):
     async def _redo_file_changes(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> None:
         """The live calls need the files that the replayed ones made. The model still sees the recorded result."""
         recorded = self._calls.get(ctx.place)
-        if not (isinstance(request, ToolRequest) and request.name in _FILE_TOOLS and recorded):
+        if not (isinstance(request, ToolRequest) and recorded and (names := changed_by(recorded))):
             return
-        for changed in recorded.all(FilesChanged):
-            if request.name == "write_file" or self._files_before.keys() >= {*changed.written, *changed.removed}:
-                await live(replace(ctx, listeners=(), seam=Seam()), request)
-            else:  # the workspace may have this change already, and must not get it twice
-                ctx.notice(
-                    "The run did not keep how {names} began, so the fork uses today's.",
-                    names=", ".join(changed.written),
-                )
+        if names.isdisjoint(self._files.as_they_are):
+            await live(replace(ctx, listeners=(), seam=Seam()), request)
+        else:
+            listed = ", ".join(sorted(names))
+            ctx.notice("The run did not keep how {names} began, so the fork uses today's.", names=listed)
 
     def _must_run_again(self, ctx: RunContext, request: Event) -> bool:
         """A tool that makes the first live call itself, or one whose arguments come from the result that was edited."""

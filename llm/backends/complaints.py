@@ -15,9 +15,11 @@ from runtime.text.strings import one_line
 
 _NO_CREDIT = re.compile(
     r"balance.{0,20}(insufficient|too low)|insufficient.{0,20}balance|余额不足|code 30001"
-    r"|arrearage|overdue|FreeTierOnly|free allocated quota",
+    r"|arrearage|overdue.?payment|account.{0,30}overdue|FreeTierOnly|free allocated quota",
     re.IGNORECASE,
 )
+_WRONG_KEY = re.compile(r"API.?key (is )?(not valid|invalid|expired)|(invalid|incorrect|valid) API.?key", re.IGNORECASE)
+_NO_SUCH_MODEL = r"^(the )?model (\S+ )?(not found|(does )?not exist)"
 # OpenAI's code for an empty account is DashScope's for too many tokens in a minute.
 _FROM_DASHSCOPE = re.compile(r"token-limit|aliyun|alibabacloud|allocated quota|throttling", re.IGNORECASE)
 # llama.cpp and Ollama report these with status 500, though no retry can help.
@@ -35,11 +37,12 @@ def for_status(response: httpx2.Response, data: bytes, url: str, prefix: str, pr
     too_fast = over_quota and (provider == "dashscope" or _FROM_DASHSCOPE.search(url + text))
     if status == 402 or _NO_CREDIT.search(f"{complaint} {text[:2000]}") or (over_quota and not too_fast):
         return SetUpError(t("The account has no credit left (HTTP {status}: {complaint}). Top it up.", **values))
-    if status in (401, 403):
+    is_about_the_input = re.search("flagged|moderation|content.?(policy|filter)", complaint, re.IGNORECASE)
+    if (status in (401, 403) and not is_about_the_input) or _WRONG_KEY.search(complaint):
         return SetUpError(
             t("{url} refused the API key (HTTP {status}: {complaint}). Check {prefix}_API_KEY.", **values)
         )
-    names_the_model = re.search(r"\bmodel\b" if status == 404 else r"^model \S+ not found", complaint, re.IGNORECASE)
+    names_the_model = re.search(r"\bmodel\b" if status == 404 else _NO_SUCH_MODEL, complaint, re.IGNORECASE)
     if names_the_model and "tool" not in complaint:
         return SetUpError(
             t("The server has no such model ({complaint}). Check {prefix}_MODEL; with Ollama, pull it first.", **values)
@@ -47,6 +50,8 @@ def for_status(response: httpx2.Response, data: bytes, url: str, prefix: str, pr
     if status in (404, 405) and "tool" not in complaint:
         return wrong_address(url, prefix, f"HTTP {status}")
     reason, wait = f"HTTP {status}: {complaint}", wait_asked_for(response.headers, text)
+    if "request too large" in complaint.lower():  # for one minute's allowance, so no wait can help
+        return Refused(reason)
     if status == 429 or too_fast or (status == 503 and wait):
         return Throttled(reason, wait)
     if status in (408, 409) or (status >= 500 and not _BAD_REQUEST_IN_DISGUISE.search(complaint)):

@@ -23,11 +23,10 @@ class OllamaBackend(RemoteBackend):
         return "completion" in abilities if isinstance(abilities, list) else await super().can_chat(model)
 
     async def context_tokens(self, model: str) -> int | None:
-        if model not in self._contexts:
-            self._contexts[model] = None
+        if not self._contexts.get(model):  # after a failure it is asked again, since Ollama may be up by then
             with suppress(AttributeError, LookupError, TypeError, ValueError):  # it is not Ollama after all
                 self._contexts[model] = await self._context_if_loaded(model) or await self._context_once_loaded(model)
-        return self._contexts[model]
+        return self._contexts.get(model)
 
     async def _context_once_loaded(self, model: str) -> int | None:
         """Ollama chooses the length by the video memory when it loads a model. In its cloud, it is the model's most."""

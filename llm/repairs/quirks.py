@@ -11,7 +11,7 @@ from runtime.events import Json, WireRequest
 
 TOO_LONG = re.compile(
     r"context.{0,12}(length|window|size)|(prompt|input|request|message)s?.{0,20}too long"
-    r"|too many tokens|maximum.{0,30}tokens|input length|HTTP 413",
+    r"|too many tokens|request too large|maximum.{0,30}tokens|input length|HTTP 413",
     re.I,
 )
 ABOUT_EARLIER_CALLS = re.compile(

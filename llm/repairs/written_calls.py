@@ -11,7 +11,11 @@ from runtime.events import Json
 
 _CODE = r"(?<=\S)\s*```.*?```|(?<=[^`])`[^`\n]+`"
 _CALL = r"<tool_call>(?P<call>.*?)(?:</tool_call>|(?<=})\s*(?=<tool_call>)|\Z)"
-_BARE_CALL = r"(?P<bare><(?:function=|invoke name=).*?(?:</(?:function|invoke)>|\Z))(?:\s*</tool_call>)?"
+# Without <tool_call> around it, a call must start a line, and look like one up to its first parameter.
+_BARE_CALL = (
+    r"(?<![^\n>])(?P<bare><(?:function=|invoke name=)[^>\n]+>(?=\s*[<{]).*?(?:</(?:function|invoke)>|\Z))"
+    r"(?:\s*</tool_call>)?"
+)
 # Whichever starts first wins: a call inside code is only an example, and code inside a call is an argument.
 _CODE_OR_CALL = re.compile(f"(?P<code>{_CODE})|{_CALL}|{_BARE_CALL}|</?function_calls>", re.DOTALL)
 # Qwen3-Coder writes <function=NAME><parameter=KEY>. Others write <invoke name="NAME"><parameter name="KEY">.
@@ -31,8 +35,10 @@ def with_calls_from_text(ctx: RunContext, message: Message, tools: list[Json], *
 
 
 def _in_tags(text: str, tools: list[Json]) -> tuple[str, list[Json]]:
-    blocks = [found["call"] or found["bare"] for found in _CODE_OR_CALL.finditer(text)]
-    calls = [call for block in blocks if block for call in _calls_in(block, tools)]
+    names, calls = {tool["function"]["name"] for tool in tools}, []
+    for found in _CODE_OR_CALL.finditer(text):
+        calls += _calls_in(found["call"] or "", tools)
+        calls += [call for call in _calls_in(found["bare"] or "", tools) if call["function"]["name"] in names]
     return _CODE_OR_CALL.sub(lambda found: found["code"] or "", text).strip(), calls
 
 

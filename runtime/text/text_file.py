@@ -22,7 +22,11 @@ def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
 
 
 def unfenced(text: str) -> str:
-    """Data that was copied from a chat often still has a Markdown code fence around it. Lines keep their numbers."""
-    if opening := re.match(r"\s*(```+|~~~+)[\w -]*(?=\n)", text):
-        return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix(opening[1])
+    """Data that was copied from a chat often still has its Markdown code fence, and a sentence before or after that.
+
+    Lines keep their numbers.
+    """
+    if opening := re.match(r"\s*(?:[^\n{\[=\t\"]{1,200}[:：.。]\s*\n)?(```+|~~~+)[^\n`]*(?=\n)", text):
+        inside = text[opening.end() :]
+        return "\n" * opening[0].count("\n") + (inside.rpartition(f"\n{opening[1]}")[0] or inside)
     return text

@@ -218,6 +218,15 @@ def test_a_skill_that_bends_the_rules_is_loaded_with_a_notice(model, configure, 
     assert all(said in notices(response) for said in ("another name", "cut to 1024", "largest files"))
 
 
+def test_a_fork_of_a_run_that_kept_no_earlier_files_still_gets_its_edits(model, home):
+    edit = act(call("edit_file", {"path": "a.txt", "old_text": "text", "new_text": "text and more"}))
+    model.script(act(write("a.txt")), edit, "ok", act(call("read_file", {"path": "a.txt"})), "ok")
+    work()
+    (file,) = RunStore(home).paths()
+    file.write_text(file.read_text().replace('"before": {"a.txt": null}', '"before": {}'))
+    assert asyncio.run(fork(RunStore(home).open("last"), 3)).tool_calls[-1].result == "text and more"
+
+
 @pytest.mark.parametrize("at", [1, 2, 3])
 def test_a_fork_makes_each_change_to_a_file_once(model, workspace, home, at):
     workspace.write("log.txt", "é\n".encode())

@@ -45,5 +45,7 @@ def test_ctrl_c_during_the_first_imports_ends_quietly(monkeypatch):
 
 def test_a_team_file_may_still_be_in_its_code_fence():
     original = ROOT / "examples" / "help_desk.toml"
-    Path("team.toml").write_text(f"```toml\n{original.read_text('utf-8')}```\n", encoding="utf-8")
+    Path("team.toml").write_text(
+        f"Here it is:\n\n```toml title=x\n{original.read_text('utf-8')}```\nEnjoy.", encoding="utf-8"
+    )
     assert Member.from_file("team.toml") == Member.from_file(original)

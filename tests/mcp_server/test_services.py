@@ -42,6 +42,7 @@ def test_failures_say_what_to_do(configure):
     [
         ("Portland", "Portland, Oregon"),
         ("Portland, Maine, USA", "Portland, Maine"),
+        ("Portland, ME 04101", "Portland, Maine"),
         ("Portland, ME", "Portland, Maine"),
         ("portland，me，U.S.", "Portland, Maine"),
         ("Portland, VIC", "Portland, Victoria"),

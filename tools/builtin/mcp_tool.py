@@ -46,7 +46,7 @@ class McpServer:
 
 class McpTool(Tool):
     def __init__(self, server: McpServer, listed: Json) -> None:
-        self._server = server
+        self._server, self._changes_known = server, server.connection.changes_listed
         self.name, self.description = listed["name"], listed["description"]
         self.parameters, self.example = listed["parameters"], listed["example"]
 
@@ -61,17 +61,18 @@ class McpTool(Tool):
         return "\n".join(blocks)
 
     def is_outdated(self) -> bool:
-        return self._server.connection.has_new_tools
+        return self._server.connection.changes > self._changes_known
 
 
 def _repeats(structured: object, blocks: list[str]) -> bool:
-    """Most servers send the same result twice. The Python SDK also wraps what is no object in {"result": ...}."""
-    if isinstance(structured, dict) and list(structured) == ["result"]:
-        structured = structured["result"]
+    """Most servers send the same result twice. What is no object is wrapped in one, as in {"result": 3}."""
     readings = [(text, strict(text)) for text in blocks]
-    if isinstance(structured, list) and len(structured) == len(blocks):
-        return all(item in either for item, either in zip(structured, readings, strict=True))
-    return any(structured in either for either in readings)
+    if any(structured in either for either in readings):
+        return True
+    if isinstance(structured, dict) and len(structured) == 1:
+        return bool(blocks) and _repeats(next(iter(structured.values())), blocks)
+    items = structured if isinstance(structured, list) and len(structured) == len(blocks) else None
+    return items is not None and all(item in either for item, either in zip(items, readings, strict=True))
 
 
 def _as_text(block: "ContentBlock") -> str:

@@ -78,6 +78,21 @@ def test_a_throttle_is_told_from_an_empty_account(model, configure, provider, fa
     assert response.answer == "ok" if has_credit else "no credit" in response.error
 
 
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        (refuse(400, "API key not valid. Please pass a valid API key."), "LLM_API_KEY"),
+        (refuse(400, "Model does not exist. Please check it carefully."), "no such model"),
+        (refuse(403, "Your input was flagged."), "refused the request"),
+        (refuse(400, "Invalid schema for function 'list_overdue_tasks'"), "refused the request"),
+        (refuse(429, "Request too large on tokens per min: Limit 30000, Requested 45000"), "too long"),
+    ],
+)
+def test_the_words_of_a_refusal_count_for_more_than_its_status(model, fault, said):
+    model.otherwise = fault
+    assert said in run().error
+
+
 def test_an_evaluation_stops_at_a_wrong_key_and_keeps_what_it_finished(model, cli):
     Path("tasks.csv").write_text("```csv\nquestion,answer\n" + "".join(f"Say {n}.,{n}\n" for n in range(5)) + "```")
     model.script("0")
@@ -167,6 +182,14 @@ def test_ollama_is_asked_which_model_can_chat_and_how_much_it_reads(ollama, name
     response = run(model=name)
     assert ollama.seen[-1].body["model"] == (name or "second")
     assert ("OLLAMA_CONTEXT_LENGTH" in notices(response), "left out" in str(ollama.seen[-1].body)) == (is_cut, is_cut)
+
+
+def test_calls_at_the_same_time_all_learn_ollamas_context(ollama):
+    async def at_once():
+        return await asyncio.gather(*(get_llm_client().context_tokens(RunContext(), "second") for _ in range(3)))
+
+    ollama.context = 32_768
+    assert asyncio.run(at_once()) == [32_768] * 3
 
 
 def test_an_ollama_that_does_not_tell_is_taken_to_be_small(model, configure):

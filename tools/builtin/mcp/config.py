@@ -121,7 +121,10 @@ def _server(name: str, entry: object) -> Server:
     if given.get("enabled") is False or given.get("isActive") is False or given.get("disabled") is True:
         return Server(name=name, disabled=True)
     if isinstance(words := given.get("command"), list) and words:
-        given |= {"command": words[0], "args": words[1:]}
+        given |= {
+            "command": words[0],
+            "args": words[1:] + (more if isinstance(more := given.get("args"), list) else []),
+        }
     try:
         server = Server.model_validate(given | {"name": name, "problem": ""})
     except ValidationError as error:

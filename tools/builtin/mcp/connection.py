@@ -47,13 +47,17 @@ class Connection:
         self._holder: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
         self._tools: list[Json] = []
-        self.has_new_tools = False  # the server has said so, and has not been asked for them yet
+        self.changes = self.changes_listed = 0  # of its tools: as announced, and as they were last asked for
+
+    @property
+    def has_new_tools(self) -> bool:
+        return self.changes > self.changes_listed
 
     async def tools(self) -> list[Json]:
         return await asyncio.wrap_future(in_background(self._current_tools()))
 
     async def _current_tools(self) -> list[Json]:
-        was_told, self.has_new_tools = self.has_new_tools, False
+        was_told, self.changes_listed = self.has_new_tools, self.changes
         client = await self._open()
         if was_told:
             with suppress(Exception):  # the old list is better than none
@@ -61,7 +65,7 @@ class Connection:
         return self._tools
 
     async def _hear(self, message: object) -> None:
-        self.has_new_tools |= getattr(message, "method", "") == "notifications/tools/list_changed"
+        self.changes += getattr(message, "method", "") == "notifications/tools/list_changed"
 
     async def _listen(self, client: "mcp.Client", listening: asyncio.Event) -> None:
         """Older servers announce a change unasked. Since the protocol of July 2026, a client has to subscribe."""
@@ -69,7 +73,7 @@ class Connection:
             async with client.listen(tools_list_changed=True) as changes:
                 listening.set()
                 async for _ in changes:
-                    self.has_new_tools = True
+                    self.changes += 1
         listening.set()
 
     async def call(self, name: str, arguments: Json) -> "CallToolResult":
