@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from runtime.errors import PlaygroundError
+from runtime.errors import located
 from runtime.terminal import screen
 
+RETRY_SECONDS = 60
 _SECONDS_TO_STOP = 5
 
 
@@ -17,6 +18,8 @@ class Later:
     def __init__(self, step: Callable[[str], bool]) -> None:
         self._step, self._due, self._lock = step, dict[str, None](), threading.Lock()
         self._thread: threading.Thread | None = None
+        self._timers: dict[str, threading.Timer] = {}
+        self.problems: dict[str, str] = {}  # by name: why its last step failed
 
     def add(self, name: str) -> None:
         with self._lock:
@@ -43,8 +46,18 @@ class Later:
             try:
                 if self._step(name):
                     self.add(name)
-            except (PlaygroundError, OSError) as error:
-                screen.warn(str(error))
+                self.problems.pop(name, None)
+            except Exception as error:  # the other names must still get their turns
+                self._try_again_later(name, located(error))
+
+    def _try_again_later(self, name: str, problem: str) -> None:
+        if self.problems.get(name) != problem:
+            screen.warn(problem)
+        self.problems[name] = problem
+        (timer := threading.Timer(RETRY_SECONDS, self.add, [name])).daemon = True
+        if not (earlier := self._timers.get(name)) or not earlier.is_alive():
+            self._timers[name] = timer
+            timer.start()
 
     def _next(self) -> str:
         with self._lock:

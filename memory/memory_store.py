@@ -167,11 +167,19 @@ class MemoryStore(VectorStore):
         for memory in [Memory(**row) for row in self.rows(session, select)]:
             history = self.history(memory)
             if [mended(one) for one in (memory, *history)] != [memory, *history]:
-                with self.db.write() as db:
-                    if self.rows(session, f"{_SELECT} AND id = ?", memory.id):  # it was not forgotten meanwhile
-                        self._delete(db, session, memory)
-                        self._insert(db, session, mended(memory))
-                        self._keep_in_history(db, memory.id, list(map(mended, history)))
+                self._rewrite(session, mended(memory), list(map(mended, history)))
+
+    def _rewrite(self, session: str, memory: Memory, history: list[Statement]) -> None:
+        """In its own place, so that the order of the memories stays."""
+        with self.db.write() as db:
+            update = (
+                "UPDATE memories SET text = :text, subject = :subject, attribute = :attribute, about = :about, "
+                "fingerprint = :fingerprint WHERE id = :id RETURNING entry"
+            )
+            for (entry,) in db.execute(update, _row_of(memory)).fetchall():
+                self.rewrite_entry(db, session, entry, _entry_of(memory))
+                db.execute("DELETE FROM memory_history WHERE memory = ?", (memory.id,))
+                self._keep_in_history(db, memory.id, history)
 
     @cached_property
     def _mended(self) -> set[str]:
@@ -217,14 +225,8 @@ class MemoryStore(VectorStore):
         return f'playground memory rebuild --session "{name}"'
 
     def _insert(self, db: sqlite3.Connection, session: str, memory: Memory) -> None:
-        # The quote is searched too, since it often has the words that a later question will use.
-        words = memory.text if memory.evidence in memory.text else f"{memory.text}\n{memory.evidence}"
-        row = vars(memory) | {
-            "collection": self.open_collection(db, session).id,
-            "entry": self.add_entry(db, session, Entry(words)),
-            "about": life_cycle.subject_of(memory),
-            "fingerprint": life_cycle.fingerprint(memory),
-        }
+        entry = self.add_entry(db, session, _entry_of(memory))
+        row = _row_of(memory) | {"collection": self.open_collection(db, session).id, "entry": entry}
         db.execute(f"INSERT INTO memories ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
 
     def _delete(self, db: sqlite3.Connection, session: str, memory: Memory) -> None:
@@ -235,6 +237,15 @@ class MemoryStore(VectorStore):
     def _keep_in_history(db: sqlite3.Connection, memory: str, values: Sequence[Statement]) -> None:
         insert = f"INSERT INTO memory_history (memory, {_COLUMNS}) VALUES (?{', ?' * len(_FIELDS)})"
         db.executemany(insert, [(memory, *_statement_fields(value).values()) for value in values])
+
+
+def _entry_of(memory: Memory) -> Entry:
+    """The quote is searched too, since it often has the words that a later question will use."""
+    return Entry(memory.text if memory.evidence in memory.text else f"{memory.text}\n{memory.evidence}")
+
+
+def _row_of(memory: Memory) -> Json:
+    return vars(memory) | {"about": life_cycle.subject_of(memory), "fingerprint": life_cycle.fingerprint(memory)}
 
 
 def _statement_fields(statement: Statement) -> Json:

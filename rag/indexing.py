@@ -65,6 +65,8 @@ def _bring_level(
     known = {document.source: document.version for document in store.documents(kb)}
     stale = [file for file in files if not _looks_unchanged(file, known.get(str(file)))]
     report.unchanged = len(files) - len(stale)
+    if stale and (collection := store.collection(kb)):
+        store.check_same_vectors(collection)  # now, while the vectors of the old text are still there to compare
     if stale:
         with screen.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
             for done, file in enumerate(stale):

@@ -30,6 +30,8 @@ def add(
     old = next((one.version for one in store.documents(kb) if one.source == str(file)), None)
     if old and old.digest == version.digest and old.reader >= version.reader and file.is_file():
         return "unchanged", indexing.what_was_left_out(file.name, store.pages(kb, str(file)))
+    if collection := store.collection(kb):
+        store.check_embedder(collection)
     try:
         require_supported(file)
         with _large_files if len(data) > _SMALL_BYTES else nullcontext():

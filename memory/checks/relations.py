@@ -10,9 +10,9 @@ from memory.records import Statement
 
 Stored = TypeVar("Stored", bound=Statement)
 
-_KINDS_OF_RELATION = "spouse|sibling|family|relative|relation(?:ship)?|member|user's|my|配偶|家人|亲属|关系|宠物"
+_KINDS_OF_RELATION = "spouse|sibling|family|relative|relation(?:ship)?|member|pet|user's|my|配偶|家人|亲属|关系|宠物"
 _IN_CHINESE = {"home": "住处", "employer": "工作单位", "job": "职业"}
-_NAMES_THEM = re.compile(r"(?:is|was|are|'s|called|named|name|now|actually|[\s,:]|名字|名叫|叫做?|是|现在|的)*")
+_ONLY_LINKS = re.compile(r"(?:\b(?:is|was|are|an?|the|now|actually)\b|'s|[\s,:]|是|现在|的|一[个名位只])*")
 
 
 def labels_for(subject: str, attribute: str, value: str, sentence: str) -> tuple[str, str]:
@@ -21,20 +21,27 @@ def labels_for(subject: str, attribute: str, value: str, sentence: str) -> tuple
     "My wife is Anna" tells who the user's wife is. "My sister lives in Tainan" tells the sister's home.
     """
     person = wording.subject_key(subject)
-    if not (relation := wording.RELATION.match(person)):
+    if not (attribute and (relation := wording.RELATION.match(person))):
         return subject, attribute
     name, said = plain(attribute).replace("_", " "), plain(sentence).rpartition(plain(value) or "\0")[0]
-    between = said.rpartition(person)[2] if person in said else ""
+    between = said.rpartition(person)[2]
     own = re.sub(rf"(?<![a-z])(?:{re.escape(person)}|{re.escape(relation[0])})(?:'s|s|的)?(?![a-z])", "", name).strip()
-    only_relates = not re.sub(rf"{_KINDS_OF_RELATION}|{wording.RELATION.pattern}|\s", "", own)
-    if only_relates and name and _NAMES_THEM.fullmatch(between):
+    if not re.sub(rf"{_KINDS_OF_RELATION}|\s", "", own) and _names_them(person, value, sentence):
         return "user", person
-    if own and own != name:  # "wife's name"
-        return subject, own
-    if name and not own:
-        known = wording.attribute_key("", between)
-        return subject, (known if name.isascii() else _IN_CHINESE.get(known)) or between.strip(" ,:的")
-    return subject, attribute
+    if own:  # "wife's name" becomes "name"
+        return subject, attribute if own == name else own
+    known = wording.attribute_key("", between)
+    verb = "" if person not in said or _ONLY_LINKS.fullmatch(between) else between.strip(" ,:的")
+    return subject, (known if name.isascii() else _IN_CHINESE.get(known)) or verb
+
+
+def _names_them(person: str, value: str, sentence: str) -> bool:
+    """A later name replaces this one, so "My wife is pregnant" must not count."""
+    who, name, said = re.escape(person), re.escape(plain(value)), plain(sentence)
+    if re.search(rf"{who}(?: is|'s| was|,)? ?(?:called|named|的?名字[叫是]|名?叫做?) ?{name}", said):
+        return True
+    is_said = re.search(rf"{who}(?: is| was|'s|,)?(?: now| actually)? {name}|{name} is (?:my|our) {who}(?!'s)", said)
+    return bool(is_said) and value[:1].isupper()
 
 
 def mended(statement: Stored) -> Stored:

@@ -16,7 +16,7 @@ from typing import Any
 
 from rag.document_preprocess import ocr
 from rag.document_preprocess.pages import Empty, Page, Unreadable, damaged, encrypted, too_large
-from rag.document_preprocess.sheets import csv_table, workbook_tables
+from rag.document_preprocess.sheets import csv_table, left_out_of_workbook, workbook_tables
 from runtime.i18n import t
 from runtime.text.decoding import decode
 from runtime.text.strings import well_formed
@@ -126,15 +126,23 @@ def _packaged(convert: Callable[[bytes], str]) -> Callable[[bytes], list[Page]]:
 
 
 def _with_pictures(text: str, archive: zipfile.ZipFile) -> list[Page]:
-    pictures = [data for name in archive.namelist() if "/media/" in name and _is_large(data := archive.read(name))]
-    read = pictures[: MAX_PICTURES * ocr.is_installed()]
-    text = "\n\n".join([text, *(page.text for data in read for page in ocr.picture_pages(data))])
+    """The words in pictures come last, each picture's under its name, so that no other part is cited for them."""
+    names = [name for name in archive.namelist() if "/media/" in name and _is_large(archive.read(name))]
+    unread, left_out = set(names), left_out_of_workbook(archive)
+    for name in names[: MAX_PICTURES * ocr.is_installed()]:
+        with suppress(OSError, ValueError, Unreadable):  # one broken picture does not spoil the file
+            words = "\n".join(page.text for page in ocr.picture_pages(archive.read(name)))
+            text += f"\n\n# {PurePath(name).name}\n{words}" * bool(words)
+            unread.remove(name)
     if not text.strip() and any("/media/" in name for name in archive.namelist()):
         raise ocr.no_text()
-    if len(read) == len(pictures):
-        return [Page(text)]
-    reason = t("only the first {limit} are read", limit=MAX_PICTURES) if read else ocr.how_to_install()
-    return [Page(text, left_out=t("any text in its pictures is left out; {advice}", advice=reason))]
+    if unread:
+        too_many = t("they are damaged, or more than {limit}", limit=MAX_PICTURES)
+        advice = too_many if ocr.is_installed() else ocr.how_to_install()
+        left_out.append(t("any text in its pictures is left out; {advice}", advice=advice))
+    if any("afchunk" in name.lower() for name in archive.namelist()):
+        left_out.append(t("an embedded document is left out; open it in Word and save it"))
+    return [Page(text, left_out="; ".join(left_out))]
 
 
 def _is_large(picture: bytes) -> bool:
@@ -157,8 +165,8 @@ def _reader(name: str) -> Callable[..., Any]:
     return lambda *given: resolve_name(f"rag.document_preprocess.{name}")(*given)
 
 
-def _web_page(data: bytes) -> str:
-    return str(_reader("markup:web_page")(_text(_reader("web_page:as_declared")(data))))
+def _web_page(data: bytes) -> list[Page]:
+    return list(_reader("markup:web_page")(_text(_reader("web_page:as_declared")(data))))
 
 
 _READERS: dict[str, Callable[[bytes], str | list[Page]]] = {

@@ -12,6 +12,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # MarkItDown imports onnxruntime
 from bs4 import BeautifulSoup, Tag
 from markitdown import DocumentConverterResult, StreamInfo, converters
 
+from rag.document_preprocess.pages import Page
 from rag.document_preprocess.web_page import keep_main_text
 
 _CDATA = re.compile(
@@ -29,8 +30,10 @@ def convert(converter: str, data: bytes) -> str:
     return str(chosen.convert(io.BytesIO(data), StreamInfo(charset="utf-8")).markdown).replace("\r\n", "\n")
 
 
-def web_page(html: str) -> str:
-    return str(_TidyHtml(is_web_page=True).convert(io.BytesIO(html.encode()), StreamInfo(charset="utf-8")).markdown)
+def web_page(html: str) -> list[Page]:
+    converter = _TidyHtml(is_web_page=True)
+    text = converter.convert(io.BytesIO(html.encode()), StreamInfo(charset="utf-8")).markdown
+    return [Page(str(text), left_out=converter.left_out)]
 
 
 def slides(data: bytes) -> str:
@@ -47,7 +50,7 @@ def slides(data: bytes) -> str:
 
 class _TidyHtml(converters.HtmlConverter):
     def __init__(self, *, is_web_page: bool = False) -> None:
-        self._is_web_page = is_web_page
+        self._is_web_page, self.left_out = is_web_page, ""
 
     def convert(self, file_stream: BinaryIO, stream_info: StreamInfo, **options: Any) -> DocumentConverterResult:
         # As in a browser, end tags may be left out, and the page goes on after an early </body>.
@@ -56,11 +59,13 @@ class _TidyHtml(converters.HtmlConverter):
             _CDATA.sub(lambda section: escape(section[1]), html).encode(), "lxml", from_encoding="utf-8"
         )
         if self._is_web_page:
-            keep_main_text(soup)
+            self.left_out = keep_main_text(soup)
         for raised in soup("sup"):
             is_numerator = str(raised.next_sibling).startswith(("/", "⁄"))
             if re.match(r"[-−+]?\d|[nx]$", raised.get_text()) and not is_numerator:  # 10⁶ must not become 106
                 raised.insert(0, "^")
+            elif is_numerator and str(raised.previous_sibling)[-1:].isdigit():  # nor 1½ become 11/2
+                raised.insert_before(" ")
         for picture in soup("img", src=re.compile("^data:")):
             picture.replace_with(str(picture.get("alt") or ""))
         for table in soup("table"):

@@ -23,8 +23,9 @@ from runtime.threads import stop_if_abandoned
 
 MAX_PAGES = 2000
 _UNMAPPED = re.compile(r"(?:\(cid:\d+\))+")  # characters of a font that does not say which they are
+_IN_A_WORD = re.compile(r"[\w)]\(cid:\d+\)|\(cid:\d+\)\w")  # one that stands alone is a bullet
 _SIDEWAYS = re.compile(r"(?m)(?:^[A-Za-z0-9\u3400-\u9fff]\n+){8}")  # such text comes a letter a line
-_STAMP_CHARACTERS = 100  # a scanner may add this much real text, such as its name and a page number
+_STAMP_CHARACTERS = 300  # a scanner or a library may add this much real text, such as its name and a page number
 _pdfium = threading.RLock()  # the library is not safe between threads, even for different files
 
 
@@ -60,15 +61,16 @@ def _page(document: Any, index: int, filled_in: list[str]) -> Page:
         if _SIDEWAYS.search(text):
             with closing(page.get_textpage()) as layer:
                 text = layer.get_text_range().replace("\r\n", "\n")
-        is_garbled = any(run.count("(") > 1 for run in _UNMAPPED.findall(text))
-        text = _UNMAPPED.sub(" ", text)  # one alone is a bullet or another symbol
+        is_garbled = bool(_IN_A_WORD.search(text))
+        text = _UNMAPPED.sub(" ", text)
         is_scanned = len(text.strip()) < _STAMP_CHARACTERS and _is_mostly_drawn(page, has_text=bool(text.strip()))
         picture = None
         if (is_garbled or is_scanned) and ocr.is_installed():
             with closing(page.render(scale=ocr.LONGEST_SIDE / max(page.get_size()))) as bitmap:
                 picture = bitmap.to_pil().copy()
     if picture:
-        text = max(ocr.text_in(picture), text.strip(), key=len)
+        seen = ocr.text_in(picture)  # on a slide with a picture behind it, the real text is the better one
+        text = seen if seen and (is_garbled or len(seen) > 1.2 * len(text.strip())) else text
     elif is_garbled:
         left_out = t("a font does not say which characters it draws; {advice}", advice=ocr.how_to_install())
     elif is_scanned:
@@ -82,7 +84,7 @@ def _is_mostly_drawn(page: Any, *, has_text: bool) -> bool:
     if not has_text:
         return next(parts, None) is not None
     bounds = (part.get_bounds() for part in parts if part.type == pypdfium2.raw.FPDF_PAGEOBJ_IMAGE)
-    return bool(sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) > width * height / 4)
+    return bool(sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) > width * height / 2)
 
 
 def _form_values(data: bytes) -> dict[int, list[str]]:

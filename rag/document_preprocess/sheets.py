@@ -2,19 +2,18 @@
 
 import io
 import re
-import threading
+import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
-from datetime import datetime, time
-from typing import Any
+from contextlib import closing
 
+from rag.document_preprocess.cell_formats import CellFormats
+from runtime.i18n import t
 from runtime.text.spreadsheet import UnclosedQuote, read_rows
 
 _MOST_TITLE_ROWS = 5
 _MOST_REPEATED_CELLS = 100_000
 _LONGEST_REPEATED_TEXT = 200
-_BY_THE_READERS_REGION = ("mm-dd-yy", "m/d/yy h:mm")  # Excel shows these two as the computer's settings say
-_one_at_a_time = threading.Lock()
+_BARE_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 Row = dict[int, str]  # the cells that are not empty, by column
 
@@ -35,8 +34,11 @@ def _is_one_column(lines: list[str], rows: list[list[str]]) -> bool:
         return False
     body = [re.sub(r'^"[^"]*"$', "", line) for line in lines[1:]]
     is_prose = not any(re.search(r"\t|[,;](?! |$|(?<=\d,)\d{3}(?!\d))", line) for line in body)
-    is_ragged = len({len(row) for row in rows[1:]}) > 2 and len(rows[1]) < max(map(len, rows))
-    return len(rows[0]) == 1 and not lines[0].startswith("sep=") and (is_prose or (is_ragged and len(rows[1]) > 1))
+    widths = [len(row) for row in rows[1:]]
+    if len(rows[0]) > 1:  # it has no header, or it is a table
+        return is_prose and 1 in widths and ", " in lines[0]
+    is_ragged = len(set(widths)) > 1 and 2 * max(map(widths.count, set(widths))) <= len(widths) and widths[0] > 1
+    return not lines[0].startswith("sep=") and (is_prose or is_ragged)
 
 
 def workbook_tables(data: bytes) -> Iterator[str]:
@@ -44,7 +46,7 @@ def workbook_tables(data: bytes) -> Iterator[str]:
     import openpyxl
 
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    with closing(book), closing(_NumberFormats()) as formats:
+    with closing(book), closing(CellFormats()) as formats:
         if not book.sheetnames:
             raise ValueError("Strict Open XML is not supported")
         for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state != "veryHidden"):
@@ -57,44 +59,13 @@ def workbook_tables(data: bytes) -> Iterator[str]:
                 yield from lines
 
 
-class _NumberFormats:
-    """openpyxl does not apply a cell's format. Excelize does, in a scratch workbook of one cell."""
-
-    def __init__(self) -> None:
-        self._styles: dict[str, int] = {}
-        self._scratch: Any = None
-
-    def shown(self, cell: Any) -> str:
-        """A date is followed by its ISO form, since 3/4/24 means different days in different countries."""
-        from openpyxl.utils.datetime import to_excel
-
-        if (value := cell.value) is None or isinstance(value, str | bool):
-            return "" if value is None else str(value).upper() if isinstance(value, bool) else value
-        form = cell.number_format or "General"
-        if isinstance(value, int | float):
-            return f"{value:.15g}" if form in ("General", "@") else self._applied(form, value)
-        is_day = isinstance(value, datetime) and value.time() == time()
-        iso = value.date().isoformat() if is_day else str(value)
-        if form in _BY_THE_READERS_REGION:
-            return iso
-        shown = self._applied(form, to_excel(value))
-        return f"{shown} ({iso})" if isinstance(value, datetime) and not shown.startswith(iso[:10]) else shown
-
-    def _applied(self, form: str, number: float) -> str:
-        import excelize
-
-        with _one_at_a_time, suppress(RuntimeError):  # it does not know the format
-            self._scratch = self._scratch or excelize.new_file()
-            if form not in self._styles:
-                self._styles[form] = self._scratch.new_style(excelize.Style(custom_num_fmt=form[:255]))
-            self._scratch.set_cell_default("Sheet1", "A1", repr(number))
-            self._scratch.set_cell_style("Sheet1", "A1", "A1", self._styles[form])
-            return str(self._scratch.get_cell_value("Sheet1", "A1")).strip()
-        return f"{number:.15g}"
-
-    def close(self) -> None:
-        if self._scratch:
-            self._scratch.close()
+def left_out_of_workbook(archive: zipfile.ZipFile) -> list[str]:
+    sheets = (archive.read(name) for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name))
+    has_bare_formulas = any(_BARE_FORMULA.search(xml) for xml in sheets)
+    has_comments = any(re.search(r"(?i)^xl/.*comments?\d*\.xml", name) for name in archive.namelist())
+    return [t("some formulas were saved without their values; open it in Excel and save it")] * has_bare_formulas + [
+        t("the comments on cells are left out")
+    ] * has_comments
 
 
 def _fill_merged_cells(rows: list[Row], sheet_xml: bytes) -> None:

@@ -7,12 +7,16 @@ from contextlib import suppress
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
+from runtime.i18n import t
 from runtime.text.decoding import encoding_of
 
-_NOT_SHOWN = "nav, template, dialog, [hidden], [role=navigation], [role=search], [role=menu], [role=menubar]"
-_AROUND_THE_TEXT = "header, footer, [role=banner], [role=contentinfo]"
+_MENUS = "nav, [role=navigation], [role=search], [role=menu], [role=menubar]"
+_HIDDEN = "template, dialog:not([open]), [hidden]:not([hidden=until-found])"
+_AROUND_THE_TEXT = "header:not(:has(p)), footer, [role=banner]:not(:has(p)), [role=contentinfo]"
+_CALLED_A_MENU = re.compile(r"(?<![a-z])(nav(bar|igation)?|menu(bar)?|breadcrumbs?|sidebar|footer)(?![a-z])", re.I)
 _AS_BROWSERS_READ = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs", "iso8859-1": "cp1252"}
-_LONGEST_MENU_ITEM = 30
+_LONGEST_MENU_ITEM = 24  # bytes, so 8 Chinese characters
+_WORTH_A_WARNING = 200  # characters
 
 
 def as_declared(data: bytes) -> bytes:
@@ -25,30 +29,46 @@ def as_declared(data: bytes) -> bytes:
     return data
 
 
-def keep_main_text(soup: BeautifulSoup) -> None:
-    """Only what the page itself marks as not its text is dropped, and lists of short links. In doubt, it stays."""
-    title, main = soup.h1, soup.select("main, [role=main]")
-    if main and soup.body and any(part.get_text(strip=True) for part in main):
-        outermost = [part for part in main if not any(other is parent for parent in part.parents for other in main)]
-        soup.body.clear()
-        soup.body.extend(outermost)
-    around = [part for part in soup.select(_AROUND_THE_TEXT) if not part.find_parent(["article", "main", "section"])]
-    menus = [part for part in soup(["ul", "ol", "div", "aside", "td", "p"]) if _is_a_menu(part)]
-    for part in [*soup.select(_NOT_SHOWN), *around, *menus]:
+def keep_main_text(soup: BeautifulSoup) -> str:
+    """Drops what the page marks as not its text, and menus. In doubt a part stays. Returns any warning."""
+    title, within = soup.h1, ["article", "main", "section", "blockquote", "figure"]
+    around = [part for part in soup.select(_AROUND_THE_TEXT) if not part.find_parent(within)]
+    unseen = soup(style=re.compile(r"display\s*:\s*none"))
+    for part in [*soup.select(f"{_MENUS}, {_HIDDEN}"), *around, *(one for one in unseen if one.name == "span")]:
         part.extract()
+    first_text = soup.find(["p", "h1", "h2", "h3"])
+    above_the_text = set(map(id, first_text.find_all_previous())) if first_text else set()
+    for part in [one for one in soup(["ul", "ol", "div", "aside", "td"]) if _is_a_menu(one, id(one) in above_the_text)]:
+        part.clear()
+    dropped = _all_but_the_main_part(soup)
     if title and soup.body and not soup.h1:
         soup.body.insert(0, title)
     for link in soup("a"):
-        link.unwrap()
+        link.name = "span"
     for picture in soup("img"):
         picture.replace_with(str(picture.get("alt") or ""))
+    return t("text outside the page's main part is left out") if dropped > _WORTH_A_WARNING else ""
 
 
-def _is_a_menu(part: Tag) -> bool:
-    links = [link.get_text(strip=True) for link in part("a", href=True, limit=200)]
-    if len(links) < 3 or max(map(len, links)) > _LONGEST_MENU_ITEM:
+def _all_but_the_main_part(soup: BeautifulSoup) -> int:
+    """Returns how many characters are dropped, links aside."""
+    main = soup.select("main, [role=main]")
+    if not (soup.body and any(part.get_text(strip=True) for part in main)):
+        return 0
+    kept = soup.select("main, [role=main], [role=alert]")
+    outermost = [part.extract() for part in [one for one in kept if not set(map(id, one.parents)) & set(map(id, kept))]]
+    dropped = len(soup.body.get_text(strip=True)) - sum(len(link.get_text(strip=True)) for link in soup("a"))
+    soup.body.clear()
+    soup.body.extend(outermost)
+    return dropped
+
+
+def _is_a_menu(part: Tag, is_above_the_text: bool) -> bool:
+    """A list of links further down may be a reading list, so there it has to be called a menu."""
+    is_called_one = _CALLED_A_MENU.search(f"{part.get('class')} {part.get('id')}")
+    if not (is_called_one or is_above_the_text):
         return False
-    is_called_one = re.search("nav|menu|breadcrumb|sidebar|footer", f"{part.get('class')} {part.get('id')}", re.I)
-    if not is_called_one and part.find_parent(["article", "main", "table"]):
+    links = [link.get_text(strip=True) for link in part("a", href=True, limit=200)]
+    if len(links) < 3 or (not is_called_one and max(len(link.encode()) for link in links) > _LONGEST_MENU_ITEM):
         return False
     return len(re.sub(r"\W", "", "".join(links))) >= 0.9 * len(re.sub(r"\W", "", part.get_text()))

@@ -14,6 +14,7 @@ from rag.document_preprocess import markup
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _BODY = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _WRAPPERS = [f"{_W}{name}" for name in ("fldSimple", "customXml", "moveTo", "dir", "bdo")]  # the converter skips these
+_STEMS = "甲乙丙丁戊己庚辛壬癸"
 _ROMAN = dict(M=1000, CM=900, D=500, CD=400, C=100, XC=90, L=50, XL=40, X=10, IX=9, V=5, IV=4, I=1)  # noqa: C408
 
 
@@ -34,19 +35,38 @@ def word_text(data: bytes) -> str:
             dict.fromkeys(_words(part(name)) for name in sorted(given.namelist()) if re.fullmatch(pattern, name))
             for pattern in (r"word/header\d*\.xml", r"word/footer\d*\.xml")
         )
-    margins = [text for text in headers | footers if re.search(r"[^\W\d]", text)]  # a bare page number says nothing
+    margins = [
+        text for text in headers | footers if re.search(r"[^\W\d]|\d{4}", text)
+    ]  # a bare page number says nothing
     return "\n\n".join([*margins, markup.convert("DocxConverter", mended.getvalue())])
 
 
 def _mended(body: Any, numbering: "_Numbering", comments: dict[str, Any]) -> bytes:
     etree.strip_tags(body, *_WRAPPERS)
+    _spell_out(body)
     for reference in list(body.iter(f"{_W}commentReference")):
         if (comment := comments.get(reference.get(f"{_W}id"))) is not None:
             reference.getparent().replace(reference, _text(f" [{comment.get(f'{_W}author', '')}: {_words(comment)}]"))
     for paragraph in body.iter(f"{_W}p"):
-        if label := numbering.next_label(paragraph):
+        is_deleted = paragraph.find(f"{_W}pPr/{_W}rPr/{_W}del") is not None
+        if not is_deleted and (label := numbering.next_label(paragraph)):
             _write_label(paragraph, label)
     return bytes(etree.tostring(body, encoding="utf-8"))
+
+
+def _spell_out(part: Any) -> None:
+    """Marks that show as a gap or as text, but that the converter drops."""
+    for mark in list(part.iter(*(_W + name for name in ("br", "cr", "ptab", "noBreakHyphen", "ruby", "ddList")))):
+        name = mark.tag.removeprefix(_W)
+        if name == "ruby":  # the characters, without the pinyin above them
+            mark.addnext(_text("".join(one.text or "" for one in mark.iterfind(f"{_W}rubyBase//{_W}t"))))
+            mark.getparent().remove(mark)
+        elif name == "ddList":
+            choices = [one.get(f"{_W}val") for one in mark.iter(f"{_W}listEntry")]
+            for run in list(mark.iterancestors(f"{_W}r"))[:1]:
+                run.append(_text("".join(choices[int(_value(mark, "result") or 0) :][:1])))
+        elif name != "br" or mark.get(f"{_W}type") in ("page", "column"):
+            mark.getparent().replace(mark, _text("-" if name == "noBreakHyphen" else " "))
 
 
 def _write_label(paragraph: Any, label: str) -> None:
@@ -67,7 +87,10 @@ def _text(words: str) -> Any:
 
 
 def _words(part: Any) -> str:
-    lines = ("".join(run.text or " " for run in one.iter(f"{_W}t", f"{_W}tab")) for one in part.iter(f"{_W}p"))
+    _spell_out(part)
+    lines = (
+        "".join(run.text or " " for run in one.iter(f"{_W}t", f"{_W}tab", f"{_W}br")) for one in part.iter(f"{_W}p")
+    )
     return " ".join(" ".join(dict.fromkeys(lines)).split())
 
 
@@ -106,8 +129,8 @@ class _Numbering:
             form = "decimal" if level.find(f"{_W}isLgl") is not None else _value(shown, "numFmt")
             return _spelled(counters.get(at, int(_value(shown, "start") or 1)), form or "decimal")
 
-        is_bullet = _value(level, "numFmt") == "bullet"
-        return "" if is_bullet else re.sub(r"%(\d)", number, _value(level, "lvlText") or f"%{depth + 1}.")
+        is_bullet, pattern = _value(level, "numFmt") == "bullet", _value(level, "lvlText")
+        return "" if is_bullet else re.sub(r"%(\d)", number, f"%{depth + 1}." if pattern is None else pattern)
 
     def _inherited(self, paragraph: Any, name: str) -> str | None:
         owner, style = paragraph, _value(paragraph, "pPr", "pStyle")
@@ -136,6 +159,8 @@ def _spelled(number: int, form: str) -> str:
         spelled = ""
         for letters, worth in _ROMAN.items():
             spelled, number = spelled + letters * (number // worth), number % worth
+    elif form == "ideographTraditional" and number <= len(_STEMS):
+        spelled = _STEMS[number - 1]
     elif form.startswith(("chinese", "taiwanese", "japanese", "ideograph")):
         spelled = str(cn2an.an2cn(number, "up" if "Legal" in form else "low"))
     else:

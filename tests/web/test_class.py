@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from database import later
 from memory.memory_store import get_memory_store
 from memory.records import Statement
 from rag import uploads
@@ -19,6 +20,7 @@ from rag.rag_store import get_rag_store
 from runtime.errors import PlaygroundError
 from runtime.events import RunStart
 from runtime.record.run_store import RunStore
+from tests.support.model import refuse
 from tests.support.runs import wait_until
 from tools.builtin.worker_pool import WorkerPool
 from web import warm_up
@@ -61,6 +63,15 @@ def test_a_small_upload_waits_neither_for_large_ones_nor_for_vectors(api, encode
         assert not any(one.done() for one in large)
         release.set()
     wait_until(lambda: not get_rag_store().lacking_vectors("k"))
+
+
+def test_embedding_that_failed_says_why_and_is_tried_again(api, encoders, monkeypatch):
+    monkeypatch.setattr(later, "RETRY_SECONDS", 0.05)
+    encoders.refusal = lambda body: refuse(402, "no balance")
+    upload(api, "a.md", "One.")
+    wait_until(lambda: "no credit" in api.get("/page/knowledge/embedding?kb=k").text)
+    encoders.refusal = lambda body: None
+    wait_until(lambda: not api.get("/page/knowledge/embedding?kb=k").text.strip())
 
 
 def test_a_turn_does_not_wait_for_a_backlog_of_memories(api, model, encoders):

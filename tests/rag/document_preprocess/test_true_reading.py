@@ -50,6 +50,13 @@ def test_word_fields_comments_and_headers_are_read():
     assert text_of(data, ".docx") == "Draft lease\n\nThe deposit is 450 euros [Reviewer: Too high?]"
 
 
+def test_word_keeps_gaps_hyphens_and_the_characters_under_pinyin():
+    ruby = f"<w:r><w:ruby><w:rt>{run('hàn')}</w:rt><w:rubyBase>{run('汉')}</w:rubyBase></w:ruby></w:r>"
+    body = f'<w:p>{run("10")}<w:r><w:br w:type="page"/></w:r>{run("20")}<w:r><w:cr/></w:r>{ruby}{run("字")}</w:p>'
+    header = f"<w:p>{run('Room 12')}<w:r><w:br/></w:r>{run('3')}<w:r><w:noBreakHyphen/></w:r>{run('B')}</w:p>"
+    assert text_of(word(body, header1=header), ".docx") == "Room 12 3-B\n\n10 20 汉字"
+
+
 def test_word_clauses_have_the_numbers_that_word_shows():
     def level(depth, form, text):
         return (
@@ -91,6 +98,12 @@ def workbook(fill):
         (1200, "[$¥-804]#,##0", "¥1,200"),
         (1.5, "# ?/?", "1 1/2"),
         (5, '0" kg"', "5 kg"),
+        (0, '[=1]"Yes";[=0]"No"', "No"),
+        (0, '"Yes";;"No"', "No"),
+        (1500, '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', "1.5K"),
+        (-5, "#,##0;[Red]#,##0", "-5"),
+        (-5, "0.0", "-5.0"),
+        (12, 'General" kg"', "12 kg"),
         (0.1 + 0.2, "General", "0.3"),
         (13800138000, "General", "13800138000"),
         (datetime(2024, 3, 5), 'yyyy"年"m"月"d"日"', "2024年3月5日 (2024-03-05)"),
@@ -100,6 +113,16 @@ def workbook(fill):
 )
 def test_a_cell_reads_as_it_is_shown(value, form, shown):
     assert f"| {shown} |" in workbook(lambda sheet: setattr(sheet.cell(1, 1, value), "number_format", form))
+
+
+def test_a_chinese_date_is_read_and_a_formula_without_a_value_is_warned_of():
+    book = openpyxl.Workbook()
+    book.active.append([45355, "=1+1"])
+    book.active["A1"].number_format = "0"
+    book.active["A1"]._style.numFmtId = 31  # a number that the file names but does not spell out
+    book.save(saved := io.BytesIO())
+    (page,) = parse(saved.getvalue(), ".xlsx")
+    assert ("2024年3月4日 (2024-03-04)" in page.text, "without their values" in page.left_out) == (True, True)
 
 
 def test_a_merged_cell_is_in_each_of_its_rows_and_a_title_is_written_once():
@@ -145,6 +168,8 @@ def test_a_saved_page_keeps_its_own_text_and_loses_its_menus_and_addresses():
         <article><ul>{menu}</ul><footer>By the board</footer></article><footer>Cookies</footer>"""
     assert text_of(page, ".html") == "# Rules\n\nRead the lease.\n\n* Home\n* News\n* Shop\n\nBy the board"
     assert text_of("<div>Offers</div><main><p>Text.</p></main>", ".html") == "Text."
+    assert "books:\n\n* Home" in text_of(f"<p>Read these books:</p><ul>{menu}</ul>", ".html")
+    assert "main part" in parse(f"<p>{'Prose. ' * 40}</p><main>Text.</main>".encode(), ".html")[0].left_out
 
 
 @pytest.mark.parametrize(("declared", "saved"), [("windows-1251", "cp1251"), ("koi8-r", "koi8-r"), ("gbk", "utf-8")])
@@ -154,7 +179,13 @@ def test_a_declared_encoding_counts_unless_the_file_is_unicode(declared, saved):
 
 @pytest.mark.parametrize(
     "rows",
-    [["note", "Bring a pen, paper", "Eat, drink"], ["amount", "1,200", "3,400"], ["tags", "a,b", "c", "d,e,f"]],
+    [
+        ["note", "Bring a pen, paper", "Eat, drink"],
+        ["amount", "1,200", "3,400"],
+        ["tags", "a,b", "c", "d,e,f"],
+        ["备注", "你好,世界", "买牛奶"],
+        ["Hello, you", "Buy milk, eggs", "Go"],
+    ],
 )
 def test_a_csv_of_one_column_keeps_its_commas(rows):
     assert text_of("\n".join(rows), ".csv").split("\n")[2:] == [f"| {row} |" for row in rows[1:]]
@@ -189,7 +220,7 @@ def test_without_the_extra_each_warning_names_it(without_ocr):
 def test_scans_and_pictures_are_read():
     english = "The deposit is 450 euros"
     assert text_of(scan(english, "PDF"), ".pdf") == text_of(scan(english, "JPEG"), ".jpg") == english
-    assert text_of(word(paragraph("Text"), scan(english, "PNG")), ".docx") == f"Text\n\n{english}"
+    assert text_of(word(paragraph("Text"), scan(english, "PNG")), ".docx") == f"Text\n\n# image1.png\n{english}"
     with pytest.raises(Unreadable, match="found none"):
         parse(scan("", "PNG"), ".png")
 

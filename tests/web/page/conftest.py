@@ -7,7 +7,7 @@ import pytest
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     with playwright.sync_playwright() as driver:
-        playwright.expect.set_options(timeout=int(__import__("os").environ.get("TO", 20_000)))
+        playwright.expect.set_options(timeout=20_000)
         yield driver.chromium.launch(executable_path=shutil.which("chromium"))
 
 
@@ -19,7 +19,6 @@ def visit(browser):
     def open_page(api, address="", **options):
         contexts.append(context := browser.new_context(**options))
         page, own = context.new_page(), str(api.base_url)
-        page.set_default_timeout(int(__import__("os").environ.get("TO", 30_000)))
         page.on("pageerror", wrong.append)
         page.on("console", lambda message: "Content Security" in message.text and wrong.append(message.text))
         page.on("request", lambda request: own in request.url or wrong.append(request.url))

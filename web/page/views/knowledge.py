@@ -32,7 +32,7 @@ def documents(kb: Name) -> Response:
 
 @router.get("/embedding")
 def embedding(kb: Name) -> Response:
-    return fragment("embedding", waiting=_waiting(kb))
+    return fragment("embedding", **_embedding(kb))
 
 
 @router.get("/search")
@@ -94,8 +94,10 @@ async def _change(turns: Turns, kb: str, change: Callable[[], list[str] | None])
     return await turns.finish(f"(knowledge {kb})", lambda: in_thread(lambda: _documents(kb, change() or [])))
 
 
-def _waiting(kb: str) -> int:
-    return max(0, get_rag_store().lacking_vectors(kb) - len(get_rag_store().refused))
+def _embedding(kb: str) -> Json:
+    store = get_rag_store()
+    waiting = max(0, store.lacking_vectors(kb) - len(store.refused))
+    return {"waiting": waiting, "problem": without_commands(store.later.problems.get(kb, ""))}
 
 
 def _documents(kb: str, notices: list[str]) -> Response:
@@ -103,7 +105,7 @@ def _documents(kb: str, notices: list[str]) -> Response:
         values = {"path": PurePath(source).name, "reason": without_commands(reason)}
         notices.append(t("Some of {path} can be found only by keyword. {reason}", **values))
     listed = [(PurePath(one.source).name, one) for one in get_rag_store().documents(kb)]
-    return fragment("documents", documents=listed, notices=notices, waiting=_waiting(kb))
+    return fragment("documents", documents=listed, notices=notices, **_embedding(kb))
 
 
 def _known(kb: str, source: str) -> str:
