@@ -131,7 +131,9 @@ def _knowledge_base(paper: Paper, choices: Choices) -> str:
 
 def _show_recorded(paper: Paper) -> None:
     screen.show_result("\n" + t("Recorded on {model}, with {tasks}:", model=recorded().model, tasks=paper.tasks.public))
-    screen.show_table(*tables.side_by_side(recorded().rows_of(paper)))
+    screen.show_table(*tables.side_by_side(rows := recorded().rows_of(paper)))
+    if rows[-1].row != paper.agent:
+        screen.say(t("{name} itself has no recorded result yet.", name=paper.agent))
 
 
 def _about(paper: Paper) -> Json:
