@@ -14,15 +14,19 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 type of the weights)
 import numpy as np
-from huggingface_hub import snapshot_download
 from safetensors import safe_open
+
+from llm import hub
+from llm.backends.embedded.safetensors_model import chat_model_files
+from runtime.settings import get_settings
 
 # By `model_type`: the architecture, and llama.cpp's name for the way that its tokenizer splits text.
 _FAMILIES = {"smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"), "llama": (gguf.MODEL_ARCH.LLAMA, "smollm")}
 
 
 def convert(model: str, target: Path, kind: gguf.GGMLQuantizationType = gguf.GGMLQuantizationType.F16) -> None:
-    source = Path(snapshot_download(model, allow_patterns=["*.json", "*.safetensors", "*.jinja"]))
+    settings = get_settings()
+    source = hub.fetch(settings, hub.plan_download(settings, model, chat_model_files))
     config = _json(source / "config.json")
     architecture, splitting = _FAMILIES[config["model_type"]]
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture], use_temp_file=True)
