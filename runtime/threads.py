@@ -104,10 +104,10 @@ def _end(thread: threading.Thread) -> None:
     import ctypes
 
     thread.join(_SECONDS_TO_END)
-    for _ in range(20):  # a bare `except` may swallow some
+    for _ in range(10):  # a bare `except` may swallow some
         if thread.is_alive():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Abandoned))
-            thread.join(0.02)
+            thread.join(0.3)  # long enough to clean up, which a second one would break off
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -27,6 +28,7 @@ from tools.tool_manager import get_tool_manager
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 hypothesis_settings.load_profile("seeded")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits a Ctrl-C that is ignored
 
 
 def forget_shared_objects():

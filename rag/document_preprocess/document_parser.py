@@ -60,13 +60,22 @@ def read_file(path: Path) -> bytes:
 
 def parse(data: bytes, suffix: str) -> list[Page]:
     """Raises `Unreadable` for a file that is scanned, encrypted, damaged, empty or too large."""
+    return _read(data, _READERS[suffix.lower()])
+
+
+def whole_page(html: str) -> str:
+    """With its menus and links, which the knowledge base leaves out but an agent may want to follow."""
+    return _read(html.encode(), partial(_reader("markup:convert"), "HtmlConverter"))[0].text
+
+
+def _read(data: bytes, reader: Callable[[bytes], str | list[Page]]) -> list[Page]:
     if not data:
         raise Empty
     for library in ("pdfminer", "pdfplumber"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module=r"bs4|openpyxl|PIL|pptx|markitdown|rag\.|pypdfium2")
     try:
-        parsed = _READERS[suffix.lower()](data)
+        parsed = reader(data)
     except Unreadable:
         raise
     except Exception as error:  # each format's library fails in its own way

@@ -16,8 +16,8 @@ pytest.importorskip("schemathesis")
 def test_no_request_gets_a_500(model, encoders):
     model.otherwise = "An answer."
     app = create_app()
-    for router in page.ROUTERS:
-        app.include_router(router, prefix="/page")  # listed, so that they are tried too
+    for part in page.PARTS:
+        app.include_router(part.router, prefix="/page")  # listed, so that they are tried too
     with serving(app) as api:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.base_url}/openapi.json"]
         command += ["--checks", "not_a_server_error", "--max-examples", "20", "--seed", "1", "--request-timeout", "60"]

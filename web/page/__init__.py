@@ -8,11 +8,11 @@ from fastapi import FastAPI
 from web.page import jobs, shell
 from web.page.views import chat, compare, evaluate, experiments, forks, knowledge, learn, memories, runs
 
-_PARTS = (jobs, chat, compare, evaluate, experiments, runs, forks, learn, knowledge, memories)
+PARTS = (jobs, chat, compare, evaluate, experiments, runs, forks, learn, knowledge, memories)
 
 
 def add_to(app: FastAPI) -> None:
     app.state.jobs = jobs.Jobs(app.state.turns)
     app.include_router(shell.router, include_in_schema=False)
-    for part in _PARTS:
+    for part in PARTS:
         app.include_router(part.router, prefix="/page", include_in_schema=False)

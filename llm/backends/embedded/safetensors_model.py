@@ -46,7 +46,7 @@ def require_runtime(name: str) -> None:
 
 def prepare(settings: Settings, name: str) -> Path:
     """Download and quantise. Returns the folder of the quantised model."""
-    download = hub.plan_download(settings, name, _chat_model_files)
+    download = hub.plan_download(settings, name, chat_model_files)
     if not any(file.endswith(".safetensors") for file in download.sizes):
         raise ModelError(t("{model} has neither GGUF nor safetensors weights. Choose another LLM_MODEL.", model=name))
     require_runtime(name)
@@ -67,5 +67,5 @@ def _quantised_folder(settings: Settings, name: str) -> Path:
     return hub.prepared_folder(settings, name, "uqff-q6k-1")
 
 
-def _chat_model_files(files: list[str]) -> list[str]:
+def chat_model_files(files: list[str]) -> list[str]:
     return [file for file in files if "/" not in file and file.endswith((".json", ".safetensors", ".jinja"))]

@@ -80,7 +80,7 @@ def _report(response: httpx2.Response, data: bytes) -> str:
 
 
 def _as_text(data: bytes, kind: str, charset: str | None) -> str:
-    from rag.document_preprocess.document_parser import parse
+    from rag.document_preprocess.document_parser import whole_page
     from rag.document_preprocess.pages import Unreadable
 
     if not _TEXT_TYPES.search(kind) or "openxml" in kind:
@@ -91,7 +91,7 @@ def _as_text(data: bytes, kind: str, charset: str | None) -> str:
         text = decode(data)
     if "html" in kind:
         try:
-            return parse(text.encode(), ".html")[0].text
+            return whole_page(text)
         except Unreadable:
             return "[a page with no readable text]"
     return text.strip()

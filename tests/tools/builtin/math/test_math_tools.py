@@ -132,12 +132,13 @@ def test_computations(operation, arguments, result):
 
 def test_a_computation_that_takes_too_long_is_killed():
     def children():
-        return [one for one in psutil.Process().children() if algebra.__name__ in one.cmdline()]
+        return {one for one in psutil.Process().children() if algebra.__name__ in one.cmdline()}
 
+    idle_workers = children()  # of earlier tests
     endless = run_job(algebra.__name__, {"operation": "simplify", "expression": "9^9^9^9"}, 600)
     with pytest.raises(TimeoutError):
         asyncio.run(asyncio.wait_for(endless, 0.3))
-    wait_until(lambda: not children(), 10)
+    wait_until(lambda: children() <= idle_workers, 10)
 
 
 @pytest.mark.parametrize(
