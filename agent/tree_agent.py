@@ -8,14 +8,14 @@ Bad at: tasks that one chain of thought can solve, as it costs ten times as much
 is only as good as the model's opinion of its own steps.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from agent.core.options import NOT_AN_OPTION, count_of
 from agent.core.response import Answer
 from agent.parts.number_puzzle import NumberPuzzle
 from agent.parts.outside_check import CheckedAgent
-from agent.parts.thoughts import Rules, Thought, lines_of, rate
+from agent.parts.thoughts import Rules, Thought, lines_of, rate, verdicts_in
 from runtime.context import RunContext
 from runtime.events import Branched, Searched
 from runtime.i18n import t
@@ -75,12 +75,17 @@ class TreeAgent(CheckedAgent):
 
             # Value what is still open.
             if (undecided := [child for child in children if not child.verdict]) and not thought.has_solution:
-                request = rules.value_request(phase, task, undecided)
-                rate(undecided, "" if self.at_random else (await self.ask(phase, "llm", request)).text)
+                rate(undecided, "" if self.at_random else await self._value(phase, task, rules, undecided))
             phase.emit(Branched(thoughts=[child.to_json() for child in children]))
 
     async def _propose(self, ctx: RunContext, task: str, rules: Rules, thought: Thought) -> list[str]:
         if self.at_random:
             steps = rules.allowed_steps(thought)
             return Random(task + ctx.place).sample(steps, len(steps))  # seeded, so that the run can be replayed
+        # A small model may go on with a list until the token limit. Twice the lines leave room for blank ones.
+        ctx = replace(ctx, is_enough=lambda reply: reply.count("\n") > 2 * self.proposals)
         return lines_of((await self.ask(ctx, "llm", rules.proposal_request(ctx, task, thought, self.proposals))).text)
+
+    async def _value(self, ctx: RunContext, task: str, rules: Rules, thoughts: list[Thought]) -> str:
+        ctx = replace(ctx, is_enough=lambda reply: len(verdicts_in(reply)) > len(thoughts))
+        return (await self.ask(ctx, "llm", rules.value_request(ctx, task, thoughts))).text

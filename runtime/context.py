@@ -75,6 +75,7 @@ class RunContext:
     background_listeners: tuple[Listener, ...] = ()  # for work that goes on after the run, such as memory extraction
     model: str | None = None  # the agent's choice for every role, which its tools follow too
     temperature: float | None = None  # the agent's choice, likewise
+    is_enough: Callable[[str], bool] | None = None  # asked of a reply as it streams. Once true, the rest is not read
     prompt_overlay: Mapping[str, str] = field(default_factory=dict)  # texts that stand in for prompt files, by name
     seam: Seam = field(default_factory=Seam)
     ask_user: AskUser | None = None  # puts a question to the user, when there is one to ask

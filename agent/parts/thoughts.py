@@ -108,8 +108,12 @@ def lines_of(reply: str) -> list[str]:
     return list(dict.fromkeys(line for line in lines if re.search(r"\w", line)))
 
 
+def verdicts_in(reply: str) -> list[Verdict]:
+    """The reply has a line for each thought, which ends in its verdict."""
+    return [found[-1].lower() for line in reply.splitlines() if (found := _RATING.findall(line))]
+
+
 def rate(thoughts: list[Thought], reply: str) -> None:
-    """The reply has a line for each thought, which ends in its verdict. One that it leaves out is a maybe."""
-    verdicts = [found[-1].lower() for line in reply.splitlines() if (found := _RATING.findall(line))]
-    for thought, verdict in zip(thoughts, verdicts + ["maybe"] * len(thoughts), strict=False):
+    """A thought that was left out is a maybe."""
+    for thought, verdict in zip(thoughts, verdicts_in(reply) + ["maybe"] * len(thoughts), strict=False):
         thought.verdict = verdict

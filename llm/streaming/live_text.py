@@ -13,7 +13,7 @@ class LiveText:
 
     def __init__(self, ctx: RunContext, *, labelled: bool) -> None:
         self._ctx, self._labelled = ctx, labelled
-        self._raw = self._shown = self._thinking_shown = ""
+        self._raw = self.shown = self._thinking_shown = ""
 
     def add(self, text: str, reasoning: str) -> None:
         if reasoning:
@@ -29,13 +29,13 @@ class LiveText:
             self._thinking_shown = thinking
 
     def settle(self, text: str) -> None:
-        if not text.startswith(self._shown):
+        if not text.startswith(self.shown):
             self.discard()
-        if text != self._shown:
-            self._ctx.emit(Delta(text=text[len(self._shown) :]))
-            self._shown = text
+        if text != self.shown:
+            self._ctx.emit(Delta(text=text[len(self.shown) :]))
+            self.shown = text
 
     def discard(self) -> None:
-        if self._shown:
+        if self.shown:
             self._ctx.emit(Discard())
-        self._shown = ""
+        self.shown = ""

@@ -30,6 +30,9 @@ async def send(
             if reply.size > MAX_REPLY_CHARACTERS:
                 reply.finish_reason = "length"
                 break
+            if ctx.is_enough and ctx.is_enough(live.shown):
+                reply.finish_reason = "stop"
+                break
     ctx.emit(raw := _with_usage(ctx, sent, reply, counter))
     if not reply.had_choices:
         raise Transient(t("the reply was empty, with no choices"))

@@ -5,6 +5,7 @@ from agent.parts.thoughts import Rules, Thought
 from agent.tree_agent import TreeAgent
 from lab.scoring.programs import reaches_target
 from runtime.events import PhaseStart, Searched
+from tests.support.model import say
 from tests.support.runs import of_type, run
 
 PUZZLE = "Use each of the numbers 2 3 4 once, with + - * / and brackets, to make 20."
@@ -30,6 +31,14 @@ def test_it_follows_the_best_backs_up_and_lets_the_checker_compute(model, cli, t
 def test_a_thought_that_was_ruled_out_is_followed_last(model):
     model.script("2 + 3\n2 * 4", "impossible\nmaybe", "3 + 8", "4 * 5")
     assert followed(run(PUZZLE, TreeAgent)) == ["", "2 * 4 = 8 [3 8]", "2 + 3 = 5 [4 5]"]
+
+
+def test_a_list_that_never_ends_is_read_only_as_far_as_needed(model, cli):
+    steps, verdicts = "2 * 4\n2 + 3\n" + "2 + 3\n" * 200, "impossible\nsure\n" + "impossible\n" * 200
+    model.script(say(steps, finish="length"), say(verdicts, finish="length"), "4 * 5")
+    done = cli("run", "tree", PUZZLE, "--option", "breadth=1")
+    assert reaches_target(done.stdout, [2, 3, 4], 20).correct and len(model.requests) == 3
+    assert cli("runs", "replay", "last").stdout == done.stdout
 
 
 def test_the_budget_ends_a_search_that_finds_nothing(model):
