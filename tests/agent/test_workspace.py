@@ -221,8 +221,7 @@ def test_a_skill_that_bends_the_rules_is_loaded_with_a_notice(model, configure, 
 def test_a_fork_of_a_run_that_kept_no_earlier_files_still_gets_its_edits(model, home):
     edit = act(call("edit_file", {"path": "a.txt", "old_text": "text", "new_text": "text and more"}))
     model.script(act(write("a.txt")), edit, "ok", act(call("read_file", {"path": "a.txt"})), "ok")
-    work()
-    (file,) = RunStore(home).paths()
+    (file,) = home.glob(f"runs/*{work().run_id}.jsonl")  # reading the turn for memories makes a run file too
     file.write_text(file.read_text().replace('"before": {"a.txt": null}', '"before": {}'))
     assert asyncio.run(fork(RunStore(home).open("last"), 3)).tool_calls[-1].result == "text and more"
 
