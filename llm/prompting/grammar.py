@@ -19,6 +19,8 @@ up_to_answer[lazy]: TEXT /Answer:|[Ff]inal answer:|最[终終]答案[:：]|\n(�
 up_to_action[lazy]: TEXT "Action:"
 calls: call (/\n\n?Action:/ call){{0,{MAX_CALLS - 1}}} /\n\n?[A-Za-z]{{0,11}}/?
 TEXT: /(.|\n)*/"""
+# A model that has its answer often begins "Action:" by habit. If only a tool could follow, it would call one for ever.
+_OR_THE_ANSWER = '| "Answer:" TEXT | "Thought:" up_to_action / (Answer|Final answer):/ TEXT'
 
 
 def for_json(schema: Json) -> str:
@@ -28,9 +30,9 @@ def for_json(schema: Json) -> str:
 def for_tool_calls(tools: list[Json], *, has_observed: bool) -> str:
     """A thought comes first. Its words and the answer's are free, and an action must fit one of the tools.
 
-    Once the model has a tool's result, it may also answer at once.
+    Once the model has a tool's result, it may also answer at once, or as its action, like the paper's Finish.
     """
-    start = 'start: thought | "Answer:" TEXT' if has_observed else "start: thought"
+    start = f"start: thought {_OR_THE_ANSWER}" if has_observed else "start: thought"
     functions = [tool["function"] for tool in tools]
     choices = " | ".join(f'" {function["name"]} " arguments{number}' for number, function in enumerate(functions))
     arguments = [

@@ -27,7 +27,7 @@ _BURIES_THE_TASK = 800  # characters of observation, after which a small model a
 _LABELS = ("Thought:", "Action:", "Answer:")
 _THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
 _ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, since a task may have asked for it
-    r"(?:^|(?<=[.。]) ?)(?:\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?"
+    r"(?:^|(?<=[.。]) ?)(?:Action: )?(?:\**(?:(?:Final )?Answer|答案|回答)\**[:：](?:\*\*)?"
     r"|(?=\**(?:Final answer|最[终終]答案)\**[:：]))",
     re.MULTILINE,
 )
