@@ -163,4 +163,11 @@ def test_the_model_is_told_what_there_is_and_sent_each_passage_once(model, encod
     model.script(*(act(call("rag_query", {"query": query})) for query in ("bicycle", "bicycle price")), "Ten [1].")
     assert run(tool_names=["rag_query"]).citations[0]["source"] == "bikes"
     assert "It holds bikes." in model.requests[0]["tools"][0]["function"]["description"]
-    assert (model.text(2).count("costs ten"), model.text(2).count("[1] (shown above)")) == (1, 1)
+    assert (model.text(2).count("costs ten"), model.text(2).count("only passages that are shown above")) == (1, 1)
+
+
+def test_a_search_that_finds_something_new_only_points_to_the_rest(model, encoders):
+    fill(bikes="A bicycle costs ten a day.", boats="A boat costs forty a day.")
+    model.script(*(act(call("rag_query", {"query": "bicycle", "top_k": count})) for count in (1, 2)), "Ten [1].")
+    run(tool_names=["rag_query"])
+    assert [model.text(2).count(text) for text in ("costs ten", "[1] (shown above)", "costs forty")] == [1, 1, 1]

@@ -20,6 +20,10 @@ _HOW_TO_CITE = (
     "First quote the words above that bear on the task. If a fact is still missing, search for it with new words. "
     "Else answer from the passages, and cite them like [{number}]."
 )
+_NOTHING_NEW = (
+    "This search found only passages that are shown above. Read them again. If they give the answer, answer now. "
+    "If they name someone or something that you must know more about, search for that name alone."
+)
 
 
 class RagTool(FunctionTool):
@@ -47,6 +51,8 @@ class RagTool(FunctionTool):
         passages = citations.numbered(found, citations.by_number(ctx.happened(Retrieved, anywhere=True)))
         shown = _shown_in_this_loop(ctx)
         ctx.emit(Retrieved(query=query, items=passages))
+        if all(one["number"] in shown for one in passages):
+            return _NOTHING_NEW
         texts = [f"[{one['number']}] (shown above)" if one["number"] in shown else _for_model(one) for one in passages]
         return "\n\n".join([*texts, _HOW_TO_CITE.format(number=passages[0]["number"])])
 
