@@ -108,8 +108,6 @@ def _announce(paper: Paper, choices: Choices, count: int, cost: reproduction.Est
     screen.say(
         t("Expect about {requests} requests and {tokens} tokens.", requests=cost.requests, tokens=f"{cost.tokens:,}")
     )
-    if not recorded().has_result_of(paper):
-        screen.say(t("That leaves out {name}, which has no recorded result. It will add much more.", name=paper.agent))
     if cost.most_money:
         screen.say(t("At your prices, that many tokens cost at most {amount}.", amount=money(cost.most_money)))
     if is_embedded:
@@ -134,8 +132,6 @@ def _knowledge_base(paper: Paper, choices: Choices) -> str:
 def _show_recorded(paper: Paper) -> None:
     screen.show_result("\n" + t("Recorded on {model}, with {tasks}:", model=recorded().model, tasks=paper.tasks.public))
     screen.show_table(*tables.side_by_side(recorded().rows_of(paper)))
-    if not recorded().has_result_of(paper):
-        screen.say(t("{name} itself has no recorded result yet.", name=paper.agent))
 
 
 def _about(paper: Paper) -> Json:

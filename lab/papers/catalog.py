@@ -43,9 +43,6 @@ class Recorded:
         wanted = ("direct", *paper.controls, paper.agent)
         return [one for name in wanted for one in self.sets.get(paper.tasks.public, ()) if one.row == name]
 
-    def has_result_of(self, paper: Paper) -> bool:
-        return any(one.row == paper.agent for one in self.rows_of(paper))
-
 
 _TWO_HOPS = TaskSet(
     "HotpotQA",

@@ -15,8 +15,7 @@ def test_without_a_model_it_shows_the_recorded_result_and_downloads_nothing(cli,
         result = cli("reproduce", name)
         assert result.returncode == 0 and "nothing was run" in result.stderr
         last = recorded().rows_of(paper)[-1]
-        assert f"({last.correct}/{last.tasks})" in result.stdout
-        assert ("has no recorded result" in result.stderr) == (last.row != name)
+        assert last.row == name and f"({last.correct}/{last.tasks})" in result.stdout
     assert services.seen == []
     assert json.loads(cli("reproduce", "PAL", "--json").stdout)["recorded"]["agents"][-1]["row"] == "code"
 
