@@ -60,14 +60,14 @@ def verdict_on(reply: str, expected: str, scorer: str | None = None, question: s
     if (wanted_yes := _YES_OR_NO.get(_words(expected))) is not None:
         said = read_yes_or_no(plain(reply))
         return Verdict(_YES_OR_NO[said] == wanted_yes, said) if said else Verdict()
-    return _compare_text(plain(reply), plain(expected), whole=scorer == "exact")
+    return _compare_text(plain(reply), plain(expected), plain(question), whole=scorer == "exact")
 
 
 def read_number(reply: str, question: str = "") -> Quantity | None:
     """The marked number. Without a mark, the number of the last sentence that has one."""
     reply, asked = plain(reply), plain(question)
     stated = marked(reply)
-    looked_at = [claimed(one) for one in ([stated] if stated else from_the_end(reply))]
+    looked_at = [claimed(one, asked) for one in ([stated] if stated else from_the_end(reply))]
     if (
         not stated
         and len(every := sentences(reply)) > 1
@@ -140,13 +140,13 @@ def read_yes_or_no(reply: str) -> str | None:
     return "是" if "是" in wording and not re.search("[不没无]", wording) else None
 
 
-def _compare_text(reply: str, expected: str, *, whole: bool) -> Verdict:
+def _compare_text(reply: str, expected: str, question: str, *, whole: bool) -> Verdict:
     stated = marked(reply)
     looked_at = [stated] if stated else from_the_end(reply)
     if len(sentences(expected)) > 1:  # the marked sentence would be only a part of it
         looked_at = [reply[reply.rfind(stated) :] if stated else reply]
     if not has_denial(expected):
-        looked_at = [one for one in map(claimed, looked_at) if one]
+        looked_at = [claim for one in looked_at if (claim := claimed(one, question))]
     if not (wanted := re.sub(r"^(?:the|an?) (?=.)", "", _words(expected))):  # a symbol, such as >=
         symbols = re.findall(r"[^\w\s.。]+", stated or reply)
         return Verdict(expected in symbols, " ".join(symbols)) if symbols else Verdict()

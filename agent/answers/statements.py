@@ -65,6 +65,7 @@ _DENIAL = re.compile(
 _IS_WRONG = re.compile(
     r"\b(?:is|was|are|were)(?: not\b|n't\b| wrong\b| incorrect\b)|不是|不对|不正确|错误|是错的", re.I
 )
+_WITH_WHAT_IT_DENIES = re.compile(r"(?:\bnot|n't) (?:(?:the|an?) )?[a-z]+\b|不是[^\W\d]{2}", re.IGNORECASE)
 GIVES_UP = re.compile(
     r"\b(?:I|we)(?: am|'m| do)? ?(?:cannot|can't|not|n't|unable)\b|我(?:不知道|不确定|无法|不会)", re.I
 )
@@ -117,8 +118,14 @@ def from_the_end(reply: str) -> list[str]:
     return [*reversed(found), *afterthoughts]
 
 
-def claimed(sentence: str) -> str:
-    """Without what is denied, or given only as a reason: "5, not 6, because 2 + 3 = 5" claims 5."""
+def claimed(sentence: str, question: str = "") -> str:
+    """Without what is denied, or given only as a reason: "5, not 6, because 2 + 3 = 5" claims 5.
+
+    A denial that repeats the question denies nothing: "How many are not red?" is answered by "17 are not red".
+    """
+    sentence = _WITH_WHAT_IT_DENIES.sub(
+        lambda found: "" if found[0].lower() in question.lower() else found[0], sentence
+    )
     kept = []
     for clause in _CLAUSE_END.split(sentence if CONCLUDES.search(sentence) else _REASON.sub("", sentence)):
         wrong = _IS_WRONG.search(clause)

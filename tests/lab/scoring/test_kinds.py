@@ -187,6 +187,20 @@ def test_a_fraction_from_the_question_can_be_the_answer():
     assert is_correct("Final answer: 3/4", "3/4", question="Which is larger, 3/4 or 2/3?")
 
 
+@pytest.mark.parametrize(
+    ("question", "reply", "expected", "verdict"),
+    [
+        ("How many pupils are not on a team?", "Final answer: 17 pupils are not on a team.", "17", RIGHT),
+        ("How many eggs weren't sold?", "So 8 eggs weren't sold.", "9", WRONG),
+        ("Which city is not the capital?", "Lyon is not the capital.", "Lyon", RIGHT),
+        ("有几个学生不是队员？", "最终答案：17 个学生不是队员。", "17", RIGHT),
+        ("How many pupils are not on a team?", "17 is not the answer.", "17", UNSCORED),
+    ],
+)
+def test_a_denial_that_repeats_the_question_denies_nothing(question, reply, expected, verdict):
+    assert verdict_on(reply, expected, question=question).correct is verdict
+
+
 def test_the_kind_follows_from_the_expected_answer():
     kinds = {
         "number": [
