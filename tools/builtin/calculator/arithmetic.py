@@ -179,6 +179,7 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     **{name: getattr(math, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "exp")},
     **{name: getattr(math, name) for name in ("degrees", "radians")},
     **{name: _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
+    "int": _rounding(math.trunc),
     "sqrt": lambda value: power(value, Fraction(1, 2)),
     "cbrt": lambda value: power(value, Fraction(1, 3)),
     "ln": lambda value: _log(value),

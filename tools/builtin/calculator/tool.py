@@ -16,8 +16,9 @@ MAX_CHARACTERS = 2000
 
 _NAME = r"[^\W\d]\w*"
 _NAMED_STEP = re.compile(rf"\s*({_NAME})\s*[=＝](?=\s*[^\s?？])(.*)", re.DOTALL)
+_UPDATE = re.compile(rf"^\s*({_NAME})\s*([-+*/])=(.*)", re.DOTALL)  # total += 5
 # A comma ends a step only before a named one, and a line break only where no operator joins the two lines.
-_BETWEEN_STEPS = re.compile(rf"[;；]|[\n,，](?=\s*{_NAME}\s*[=＝])|(?<=[\w)])\s*\n(?=\s*[\w(])")
+_BETWEEN_STEPS = re.compile(rf"[;；]|[\n,，](?=\s*{_NAME}\s*[-+*/]?[=＝])|(?<=[\w)])\s*\n(?=\s*[\w(])")
 _NO_RUN = RunContext()
 _FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
 
@@ -29,7 +30,7 @@ def calculator(expression: str, ctx: RunContext = _NO_RUN) -> str:
     results = _from_earlier_calls(ctx, set(re.findall(_NAME, expression)))
     lines = []
     for step in [step for step in _BETWEEN_STEPS.split(expression) if step.strip()] or [""]:
-        if named := _NAMED_STEP.fullmatch(step):
+        if named := _NAMED_STEP.fullmatch(_UPDATE.sub(r"\1 = \1 \2 (\3)", step)):
             results[named[1]] = evaluate(named[2], results)
             lines.append(f"{named[1]} = {arithmetic.show(results[named[1]])}")
         else:

@@ -86,6 +86,7 @@ def test_any_text_gives_a_number_or_a_tool_error(text):
         ("e = -2, E = e^2, times = max(e, E) +\n 1;", ["e = -2", "E = 4", "times = 5"]),
         ("增加＝3万；总数＝增加×2", ["增加 = 30000", "总数 = 60000"]),
         ("n = 2; n = n * 5; 3n", ["n = 2", "n = 10", "30"]),
+        ("n = 7; n -= 1 + 1, n /= 2\nint(n)", ["n = 7", "n = 5", "n = 2.5", "2"]),
     ],
 )
 def test_named_steps(steps, results):
