@@ -81,14 +81,14 @@ def corrections(store: MemoryStore, cases: list[Json]) -> None:
             response = run_blocking(chat.execute(message, background_listeners=PRINTED))
             print(f"{message} -> {response.answer}", file=sys.stderr)
             keeper.finish()
-        later = replace(chat, conversation=Conversation(db=store.db), memory=_OnlyRecalls(store))
+        later = replace(chat, conversation=Conversation(db=store.db), memory=OnlyRecalls(store))
         answer = later.run_sync(case["question"]).answer
         right += (is_right := gives_the_new_value(answer, case))
         print(f"{'right' if is_right else 'wrong'}: {case['question']} -> {answer}", flush=True)
     print(f"the new value was answered in {right} of {len(cases)}")
 
 
-class _OnlyRecalls(MemoryKeeper):
+class OnlyRecalls(MemoryKeeper):
     """Reading the last turn for memories would only make the benchmark longer."""
 
     async def read_later(self, ctx: RunContext, turn: Turn) -> None:

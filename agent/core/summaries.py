@@ -25,6 +25,7 @@ async def summarise(agent: Agent, ctx: RunContext, notes: str, messages: Sequenc
     async def condense(instruction: str, text: str) -> str:
         while estimate(text) > window * FULL:
             text = head_and_tail(text, len(text) * 3 // 4)
+        # The request ends with a question. Told only to write notes, a small model copies the text.
         request = [system(prompt(phase, instruction)), user(prompt(phase, "summariser_task", text=text))]
         return (await agent.llm.complete(phase, request, model=agent.model)).text.strip()
 

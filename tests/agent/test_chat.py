@@ -19,7 +19,7 @@ def test_history_is_saved_and_resumed_within_its_session(model):
 def test_history_is_summarised_by_whole_exchanges(model, configure):
     def reply(body):
         last = body["messages"][-1]
-        if last["content"].endswith("Write the notes."):
+        if last["content"].startswith("<text>"):
             return "Sums."
         return "好" * 80 if last["role"] == "tool" else calculate("1+1")
 

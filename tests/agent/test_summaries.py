@@ -12,7 +12,7 @@ FACT = re.compile(r"code is \w+")
 
 
 def is_summary(body):
-    return body["messages"][-1]["content"].endswith("Write the notes.")
+    return body["messages"][-1]["content"].startswith("<text>")
 
 
 def forgetful(body):
