@@ -45,7 +45,10 @@ class Conversation:
         for earlier in await ctx.lookup("notes", partial(read, Split.earlier)):
             notes = earlier["notes"]
             for piece in earlier["due"]:
-                if (longer := await summarise(agent, ctx, notes, piece["messages"], earlier["window"])) is None:
+                longer = await summarise(
+                    agent, ctx, notes, piece["messages"], earlier["window"], question="summary_of_talk"
+                )
+                if longer is None:
                     break  # the next turn tries again
                 notes = longer
                 if not ctx.isolated:

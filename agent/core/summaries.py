@@ -16,31 +16,40 @@ FULL = 3 / 4  # of the context: a loop that has grown past this is summarised
 _NOTES = 1 / 6  # of the context: notes that are longer are written again, more briefly
 
 
-async def summarise(agent: Agent, ctx: RunContext, notes: str, messages: Sequence[Message], window: int) -> str | None:
+async def summarise(
+    agent: Agent, ctx: RunContext, notes: str, messages: Sequence[Message], window: int, *, question: str
+) -> str | None:
     """`notes`, and after them what matters of `messages`. None if the model fails, which need not end the run.
 
+    `question` names the prompt that asks for it. Told only to write notes, a small model copies the text.
     The older notes are written again only when they have grown too long, since every rewriting loses something.
     """
 
-    async def condense(instruction: str, text: str) -> str:
-        while estimate(text) > window * FULL:
-            text = head_and_tail(text, len(text) * 3 // 4)
-        # The request ends with a question. Told only to write notes, a small model copies the text.
-        request = [system(prompt(phase, instruction)), user(prompt(phase, "summariser_task", text=text))]
+    async def condense(instruction: str, text: str, asked: str) -> str:
+        task = prompt(phase, "summariser_task", text=_within(window * FULL - estimate(asked), text), question=asked)
+        request = [system(prompt(phase, instruction)), user(task)]
         return (await agent.llm.complete(phase, request, model=agent.model)).text.strip()
 
     with ctx.phase("summary") as phase:
+        # The user's words are shown a second time, because a small model overlooks them among the long replies.
+        said = _within(window * _NOTES, _transcript([one for one in messages if one["role"] == "user"]))
         try:
-            notes = f"{notes}\n{await condense('summariser', _transcript(messages))}".strip()
-            if estimate(notes) > window * _NOTES:
-                notes = await condense("summary_shortener", notes)
+            added = await condense("summariser", _transcript(messages), prompt(phase, question, said=said))
+            if estimate(notes := f"{notes}\n{added}".strip()) > window * _NOTES:
+                notes = await condense("summary_shortener", notes, prompt(phase, "summary_of_notes"))
         except ModelError as error:
             phase.notice("The summary failed, so the oldest messages are left out: {reason}", reason=str(error))
             return None
-        while estimate(notes) > window * _NOTES * 1.5:  # a model that will not be brief must not fill the context
-            notes = head_and_tail(notes, len(notes) * 3 // 4)
+        notes = _within(window * _NOTES * 1.5, notes)  # a model that will not be brief must not fill the context
         phase.emit(Summarised(text=notes, count=len(messages)))
     return notes
+
+
+def _within(tokens: float, text: str) -> str:
+    kept, characters = text, len(text)
+    while estimate(kept) > tokens and characters:
+        kept = head_and_tail(text, characters := characters * 3 // 4)
+    return kept
 
 
 def _transcript(messages: Sequence[Message]) -> str:
@@ -68,7 +77,8 @@ class LoopSummary:
         return self._start + self._messages[self._kept_from :] if self._notes else self._messages
 
     async def _summarise_up_to(self, cut: int, window: int) -> None:
-        if notes := await summarise(self._agent, self._ctx, self._notes, self._messages[self._kept_from : cut], window):
+        steps = self._messages[self._kept_from : cut]
+        if notes := await summarise(self._agent, self._ctx, self._notes, steps, window, question="summary_of_steps"):
             *before, task = self._messages[: len(self._start)]
             self._start = [*before, user(prompt(self._ctx, "steps_summary", task=text_of(task), notes=notes))]
             self._notes, self._kept_from = notes, cut

@@ -37,6 +37,9 @@ def test_a_fact_from_turn_2_is_known_at_turn_60_in_4096_tokens(model, configure,
     resumed = ChatAgent(tool_names=[], conversation=Conversation(resume=True))
     assert "code is K7Q" in resumed.run_sync("What is my code?").answer
     assert 3 <= len(summarised) <= 15 and "Turn 3." not in model.text(-1) and "Turn 59." in model.text(-1)
+    first_summary = next(body for body in model.requests if is_summary(body))["messages"][-1]["content"]
+    after_the_text = first_summary.partition("</text>")[2]
+    assert "My code is K7Q." in after_the_text and "Yes." not in after_the_text
     assert any("too long" in body["messages"][0]["content"] for body in model.requests)
 
     configure(LLM_CONTEXT_TOKENS=None)
