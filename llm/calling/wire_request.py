@@ -39,7 +39,9 @@ class RequestWriter:
             instruction = fill(read_prompt(prompted_tools.PROMPTS / "structured.md"), {"shape": shape})
             messages = with_instruction(messages, instruction)
         elif self.tools_are_prompted:
-            messages, tools = prompted_tools.translate(messages, tools, read_prompt, coached=self.quirks.coached), []
+            # The examples show no private reasoning. After them, a model skips its own, or never ends it.
+            coached = self.quirks.coached and not self.settings.llm_thinking
+            messages, tools = prompted_tools.translate(messages, tools, read_prompt, coached=coached), []
         if self.correction:
             reply, advice = self.correction
             messages = [*messages, assistant(reply), user(advice)] if reply else with_user_text(messages, advice)

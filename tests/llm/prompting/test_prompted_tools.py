@@ -34,6 +34,13 @@ def test_a_server_that_refuses_tools_gets_them_in_the_prompt(model, complaint):
     assert "".join(event.text for event in of_type(response, Delta)) == "Two sums.2 and 4"
 
 
+@pytest.mark.parametrize(("thinking", "has_examples"), [("off", True), ("on", False)])
+def test_a_model_that_thinks_in_private_gets_no_worked_examples(model, configure, thinking, has_examples):
+    configure(LLM_TOOL_MODE="prompted", LLM_THINKING=thinking)
+    model.script("Answer: 2")
+    assert run().answer == "2" and ("Observation: " in model.text(-1)) == has_examples
+
+
 def test_native_mode_does_not_fall_back(model, configure):
     configure(LLM_TOOL_MODE="native")
     model.script(refuse(400, "does not support tools"))
