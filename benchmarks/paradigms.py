@@ -23,7 +23,8 @@ SECONDS_A_RUN = 20_000  # with many jobs on one slow server, a run spends most o
 SETS = {  # the file, the agents, and their tools
     "GSM-Hard": ("gsm-hard", ["react", "plan", "reflection", "code"], ["calculator"]),
     "HotpotQA": ("multihop", ["react", "plan"], ["rag_query"]),
-    "GSM8K": ("gsm8k", ["react", "vote"], ["calculator"]),
+    "GSM8K": ("gsm8k", ["vote"], []),
+    "GSM8K, with a calculator": ("gsm8k", ["react"], ["calculator"]),
     "MGSM, Chinese": ("mgsm-zh", ["react", "vote"], ["calculator"]),
     "HumanEval": ("humaneval", ["reflexion"], []),
     "Game of 24": ("game24", ["tree"], []),
