@@ -168,7 +168,9 @@ def test_with_no_settings_the_default_is_downloaded_and_streams(configure, tiny_
 def test_a_real_model_is_held_to_the_schema(tiny):
     plan = asyncio.run(get_llm_client().structured(RunContext(), [user("List two steps to make tea.")], Plan))
     assert plan.steps
-    response = run("What is 12 * 12?", max_steps=1)
+    # A model this small only imitates, so it gets an example of its own, which does nothing but call the tool.
+    example = 'What is 7 * 31?\n---\nThought: I multiply.\nAction: calculator {"expression": "7 * 31"}'
+    response = run("What is 12 * 12?", max_steps=1, prompt_overlay={"calculator": example})
     assert response.tool_calls
     assert all(set(use.arguments) == {"expression"} for use in response.tool_calls)
 
