@@ -15,6 +15,8 @@ _SPELLINGS = {
 }  # fmt: skip
 _WORDS = {"x": "*", "of": "*", "times": "*", "plus": "+", "minus": "-"}
 _OPERATORS = {*"+-*/^()!%°√,万亿", "//", "mod"}
+_BEFORE_AN_OPERAND = {*"+-*/^(√,", "//", "mod"}
+_NO_OPERAND = re.compile(r"\s*(?:$|[+*/^)=,]|-\s)|-")  # 3 x -1 is a product, but 3x-1 and 3x - 1 are not
 _NUMBER = r"(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _TOKEN = re.compile(rf"{_NUMBER}|log10|log2|atan2|[a-z_]+|//|\S", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?", re.ASCII)
@@ -36,7 +38,9 @@ def tokenize(expression: str, symbols: Container[str] = ()) -> list[str]:
         grouped, arguments = _GROUPED.match(text, match.start()), "".join(argument_lists[-1:])
         if grouped and not (arguments and _separates_arguments(arguments, grouped[0])):
             match = grouped
-        token = _WORDS.get(match[0], match[0].replace(",", "") if match is grouped else match[0])
+        token = match[0].replace(",", "") if match is grouped else match[0]
+        if token != "x" or _is_between_operands(tokens, text[match.end() :]):  # any other x is an unknown
+            token = _WORDS.get(token, token)
         if token == "(":
             argument_lists.append(_bracket_at(text, match.start()) if tokens and tokens[-1] in TAKES_SEVERAL else "")
         elif token == ")":
@@ -44,6 +48,10 @@ def tokenize(expression: str, symbols: Container[str] = ()) -> list[str]:
         tokens.append(token if token in symbols else _known(token))
         position = match.end()
     return tokens
+
+
+def _is_between_operands(before: list[str], after: str) -> bool:
+    return bool(before) and before[-1] not in _BEFORE_AN_OPERAND and not _NO_OPERAND.match(after)
 
 
 def _bracket_at(text: str, start: int) -> str:
@@ -85,6 +93,7 @@ def _known(token: str) -> str:
     if token in _OPERATORS or token in FUNCTIONS or token in CONSTANTS or re.fullmatch(_NUMBER, token, re.ASCII):
         return token
     raise ToolError(
-        f"The calculator does not know {token!r}. Use no units or equations, and define each name first, as in "
-        "a = 3; b = a * 2. It has + - * / ^ % and functions such as sqrt, log, sin, round, min and max."
+        f"The calculator does not know {token!r}. Use no units, and define each name first, as in a = 3; b = a * 2. "
+        "It has + - * / ^ % and functions such as sqrt, log, sin, round, min and max. "
+        "It cannot solve for an unknown. If you have an equation, solve it yourself in your thought, step by step."
     )

@@ -22,7 +22,7 @@ CASES = {
     "sum([1, 2, 3])": "6", "floor(-2.5)": "-3", "1.0001^10000": "2.71814592682522", "1 ½ + 1": "2.5",
     "(1+1e-16)^(1e16)": "2.71828182845905", "max(1, 2) + min(100,200)": "102", "log(1000,10)//1": "3",
     "log10(1000) mod 1": "0", "floor(pi*1e18)": "3.14159265358979e+18", "log₂(8)": "3", "-7.5 mod 2": "0.5",
-    "sum(1,200*(1+5%), 300)": "1560", "1/(1+exp(-800))": "1",
+    "3x4": "12", "(1 + 2) x -4": "-12", "sum(1,200*(1+5%), 300)": "1560", "1/(1+exp(-800))": "1",
 }  # fmt: skip
 
 
@@ -93,9 +93,9 @@ def test_named_steps(steps, results):
     assert calculator(steps).splitlines() == results
 
 
-@pytest.mark.parametrize("steps", ["a = b + 1; b = 2", "2a = 6", "a = 1 = 2"])
+@pytest.mark.parametrize("steps", ["a = b + 1; b = 2", "2a = 6", "a = 1 = 2", "a = x", "3x + 5", "3x-1", "2 * x"])
 def test_an_equation_is_not_a_step(steps):
-    with pytest.raises(ToolError, match="define each name first"):
+    with pytest.raises(ToolError, match=r"define each name first.*solve it yourself"):
         calculator(steps)
 
 
