@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
+from agent.core.agent import Agent
 from agent.core.budget import Budget
 from console.configuration.first_start import offer_setup
 from console.course.paging import mark_as_done, paragraphs, show_command
@@ -15,7 +16,7 @@ from lab.course.catalog import PROJECT, Unit
 from lab.course.running import ExerciseAgent
 from lab.evaluation.rows import Variants
 from lab.evaluation.task_file import read_tasks
-from lab.projects.plugins import load_plugins
+from lab.projects.plugins import PLUGINS, load_plugins
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.i18n import t
@@ -51,29 +52,42 @@ def check(folder: Path, *, as_json: bool = False) -> int:
             screen.show_result(f"\n{missing}\n{failed[0].seen}\n" + t("Hint: {hint}", hint=failed[0].check.hint))
     if failed:
         return 1
-    if unit.exercise.name != PROJECT:
+    if unit.exercise.name == PROJECT:
+        label = t("All checks pass. The project is done when your agent beats the baseline on a real model:")
+    else:
+        label = t("All checks pass. Now run it on a real model:")
         mark_as_done(unit.exercise.name)
-    show_command(t("All checks pass. Now run it on a real model:"), f"playground learn run {_as_typed(folder)}")
+    show_command(label, f"playground learn run {_as_typed(folder)}")
     return 0
 
 
 def run(folder: Path, task: str | None, model: str | None, *, verbose: bool = False) -> int:
     unit = exercises.unit_in(folder)
-    if unit.exercise.name == PROJECT:
-        return _score_project(folder, task, model)
+    if unit.exercise.name == PROJECT and not task:
+        return _score_project(folder, model)
     offer_setup()
     llm, model = client_and_model(model)
     screen.say(t("Task: {task}", task=(task := task or unit.exercise.example)), "cyan")
-    agent = ExerciseAgent(llm=llm, model=model, folder=folder)
+    if unit.exercise.name == PROJECT:
+        kind, tool_names = _load_project(folder)
+        agent = kind(llm=llm, model=model, tool_names=tool_names)
+    else:
+        agent = ExerciseAgent(llm=llm, model=model, folder=folder)
     return run_task(agent, task, verbose=verbose, budget=Budget(calls=MAX_CALLS))
 
 
-def _score_project(folder: Path, task: str | None, model: str | None) -> int:
-    """This is `playground eval`, on the project's own tasks."""
-    if task:
-        raise UsageError(t("For one question, use `playground run desk QUESTION --plugin {path}`.", path=folder))
+def _load_project(folder: Path) -> tuple[type[Agent], list[str]]:
+    """The learner's agent, and the names of the tools that it is offered."""
     load_plugins([folder])
-    options = {"tool_names": ["calculator"], "knowledge_base": "default"}
+    plugin = next(plugin for plugin in PLUGINS if plugin.path == folder.resolve())
+    if not plugin.agents:
+        raise UsageError(t("{path} has no agent. `playground learn check` says what is missing.", path=folder))
+    return plugin.agents[-1], list(dict.fromkeys(["calculator", *(tool.name for tool in plugin.tools)]))
+
+
+def _score_project(folder: Path, model: str | None) -> int:
+    """This is `playground eval`, on the project's own tasks."""
+    options = {"tool_names": _load_project(folder)[1], "knowledge_base": "default"}
     design = Design(Variants(models=[model] if model else []), options, Budget(), repeat=1)
     tasks = read_tasks(str(folder / "tasks.jsonl"), screen.warn)
     show_experiment(experiment := evaluate_tasks(PROJECT, tasks, *prepare(design), design, fresh=False))

@@ -1,6 +1,7 @@
 """Taking a lesson: predict, watch the recorded run, read why, and try a fork."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from agent.core.response import AgentResponse
 from console.course.paging import mark_as_done, paragraphs, pause, show_command
@@ -14,6 +15,8 @@ from runtime.i18n import t
 from runtime.record.run_file import Recording
 from runtime.terminal import screen
 from runtime.terminal.line_input import choose
+
+_SOURCE = Path(__file__).resolve().parents[2]  # where the paths of a lesson's code start
 
 
 def teach(lesson: Lesson) -> None:
@@ -41,7 +44,8 @@ def teach(lesson: Lesson) -> None:
         paragraphs(t("What happened: {choice}", choice=texts.choices[texts.answer - 1]), "bold")
     paragraphs(texts.explanation)
     if texts.code:
-        paragraphs(t("The code: {files}", files=", ".join(texts.code)), "blue")
+        files = ", ".join(texts.code)
+        paragraphs(t("The code: {files}", files=files) + (f" ({_SOURCE})" if lesson.is_shipped else ""), "blue")
     if texts.fork:
         show_command(t("Try it on your own model: {idea}", idea=texts.experiment), lesson.fork_command)
     if lesson.is_shipped:

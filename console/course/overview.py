@@ -8,6 +8,8 @@ from console.course.lessons import teach
 from console.course.paging import mark_as_done, paragraphs, progress, show_command, show_reading
 from lab.course.catalog import Unit, unit_called, units
 from lab.lessons.catalog import find_lesson, find_lessons, lessons
+from runtime.environment import user_path
+from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.terminal.line_input import choose
@@ -45,6 +47,9 @@ def take(reference: str) -> None:
         reference = item.name
     if unit := unit_called(reference):
         return _take_unit(unit) if as_keyword(reference) == unit.name else _show_exercise(unit)
+    if as_keyword(reference).startswith("unit-") and not user_path(reference).exists():
+        known = ", ".join(unit.name for unit in units())
+        raise UsageError(t("There is no unit called {name}. Choose from: {known}.", name=reference, known=known))
     chosen = lessons() if as_keyword(reference) == "all" else find_lessons(reference)
     for lesson in chosen:
         teach(lesson)

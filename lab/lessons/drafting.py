@@ -38,7 +38,7 @@ def _text(recording: Recording, order: int) -> str:
         _line("introduction", t("The agent is {name}.", name=recording.start.agent)),
         "\n# " + t("Write your own question here. answer is the number of the right choice, counting from 1."),
         _line("question", t("how many model calls will it take?")),
-        _line("choices", list(map(str, counts))),
+        _line("choices", [t("{count} calls", count=count) for count in counts]),
         _line("answer", counts.index(calls) + 1),
         "# " + t("One text for each wrong choice, in their order."),
         _line("why_not", [too_few if count < calls else too_many for count in counts if count != calls]),

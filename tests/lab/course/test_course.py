@@ -61,3 +61,8 @@ def test_the_exported_pages_hold_the_whole_course_and_load_nothing(cli):
 def test_an_export_does_not_replace_someone_elses_page(cli):
     Path("index.html").write_text("mine")
     assert (cli("learn", "export", "-o", ".").returncode, Path("index.html").read_text()) == (2, "mine")
+
+
+def test_a_unit_that_does_not_exist_is_answered_with_the_units(cli):
+    result = cli("learn", "unit-13")
+    assert result.returncode == 2 and "unit-12, final" in result.stderr

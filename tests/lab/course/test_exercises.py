@@ -132,3 +132,43 @@ def test_the_project_is_done_only_when_it_beats_the_baseline(cli, model, knows):
 
     model.otherwise = reply
     assert (cli("learn", "run", folder).returncode, done(cli)) == ((0, [PROJECT]) if knows else (1, []))
+
+
+OWN_TOOL = '''
+def deposit(boat: str) -> int:
+    """Tell a boat's deposit."""
+    return SHOP["boats"][boat]["deposit"]
+
+
+__tools__ = [deposit]
+'''
+
+
+@pytest.mark.parametrize("question", [[], ["What is the deposit for the Otter?"]])
+def test_the_projects_agent_is_offered_the_calculator_and_its_own_tools(cli, model, question):
+    model.otherwise = "0"
+    cli("learn", "run", write(PROJECT, OWN_TOOL), *question)
+    offered = {
+        frozenset(tool["function"]["name"] for tool in body["tools"]) for body in model.requests if "tools" in body
+    }
+    assert offered == {frozenset(["calculator", "deposit"])}
+    assert len(model.requests) == (1 if question else 40)
+
+
+@pytest.mark.parametrize("language", ["en", "zh-Hans"])
+def test_a_project_that_searches_before_it_asks_the_model_passes(cli, configure, language):
+    configure(PLAYGROUND_LANG=language)
+    found = 'str([facts for name, facts in SHOP["boats"].items() if name in task])'
+    searching = ANSWERS[PROJECT]["solution"].replace("system(INSTRUCTION)", f"system({found})")
+    assert cli("learn", "check", write(PROJECT, searching)).returncode == 0
+
+
+def test_chinese_names_that_reach_the_model_as_codes_get_their_own_hint(cli, configure):
+    configure(PLAYGROUND_LANG="zh-Hans")
+    result = cli("learn", "check", write(PROJECT, ANSWERS[PROJECT]["solution"].replace(", ensure_ascii=False", "")))
+    assert result.returncode == 1 and "请给它加上 ensure_ascii=False" in result.stdout
+
+
+def test_the_form_of_a_date_may_be_named_in_words(cli):
+    in_words = ANSWERS["tool"]["solution"].replace("YYYY-MM-DD", "year-month-day")
+    assert cli("learn", "check", write("tool", in_words)).returncode == 0

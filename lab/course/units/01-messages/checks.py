@@ -39,3 +39,9 @@ def drops_whole_turns(code: Any) -> None:
     expect("messages", model.requests[0], wanted)
     code.talk(model, list(history), "Last.", 1)
     expect("messages", model.requests[1], [code.SYSTEM, user("Last.")])
+
+
+def remembers_after_a_cut(code: Any) -> None:
+    history = [user("Old. " * 40), assistant("One.")]
+    code.talk(Model("Fine."), history, "Last.", 1)
+    expect("history[-2:]", history[-2:], [user("Last."), assistant("Fine.")])

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from lab.course.checking import expect, expect_in, expect_that, recorded
@@ -10,9 +11,7 @@ def counts_days(code: Any) -> None:
 
 def describes_itself(code: Any) -> None:
     text = code.days_between.__doc__ or ""
-    shows_the_form = (
-        "YYYY" in text.upper() or "ISO" in text or any(part[-4:].isdigit() for part in text.split("-")[:-2])
-    )
+    shows_the_form = re.search(r"yyyy|\bISO|\d{4}-\d\d?-\d|year\W+month\W+(and )?day|年\W*月\W*日", text, re.IGNORECASE)
     expect_that("days_between.__doc__", text, shows_the_form, "'...YYYY-MM-DD...'")
 
 
@@ -27,6 +26,8 @@ def runs_a_real_call(code: Any) -> None:
     expect_in("expression", "".join(asked), ["4817", "2953"])
     nested = 'Thought: Go.\nAction: echo {"value": {"a": "b c"}}\nObservation: a guess'
     expect(f"run_action({nested!r})", code.run_action(nested, {"echo": lambda value: value["a"]}), "b c")
+    swapped = 'Action: minus {"b": 1, "a": 5}'
+    expect(f"run_action({swapped!r})", code.run_action(swapped, {"minus": lambda a, b: a - b}), "4")
 
 
 def knows_an_answer(code: Any) -> None:
@@ -44,3 +45,8 @@ def reports_failures(code: Any) -> None:
     for arguments in ('{"a": 1, "b": 0}', '{"a": 1}', "{a: 1,}"):
         reply = f"Action: divide {arguments}"
         expect_in(f"run_action({reply!r})", code.run_action(reply, {"divide": divide}), ["Error"])
+
+
+def never_runs_the_text(code: Any) -> None:
+    reply = 'Action: echo {"value": len("abc")}'
+    expect_in(f"run_action({reply!r})", code.run_action(reply, {"echo": lambda value: value}), ["Error"])

@@ -45,3 +45,7 @@ def stops_a_circle(code: Any) -> None:
     expect("react(...)", code.react(model, {"parcel_status": lambda number: "Not known yet."}, "Where?", 20), None)
     model = Model(*(f'Action: zero {{"number": {number}}}' for number in (1, 2)), "Answer: Both are 0.")
     expect_in("react(...)", code.react(model, {"zero": lambda number: 0}, "Try 1 and 2."), ["Both are 0."])
+    model = Model(*(f'Action: zero {{"number": {number}}}' for number in (1, 2, 1)))
+    expect("react(zero(1), zero(2), zero(1))", code.react(model, {"zero": lambda number: 0}, "Try."), None)
+    model, rolls = Model("Action: roll {}", "Action: roll {}", "Answer: 3 and 5."), iter("35")
+    expect_in("react(roll() = 3, roll() = 5)", code.react(model, {"roll": lambda: next(rolls)}, "Roll."), ["3 and 5."])

@@ -19,13 +19,18 @@ def reads_a_real_plan(code: Any) -> None:
 def reads_an_untidy_plan(code: Any) -> None:
     reply = 'Here is the plan:\n```json\n{"steps": ["One.", "Two."]}\n```\nGood luck!'
     expect(f"read_plan({reply!r})", code.read_plan(reply), ["One.", "Two."])
-    for reply in ("The answer is 7.", '{"steps": ["One.", }', '{"plan": "Just do it."}'):
+    for reply in ("The answer is 7.", '{"steps": ["One.", }', '{"plan": "Just do it."}', '{"steps": "Just do it."}'):
         expect(f"read_plan({reply!r})", code.read_plan(reply), [])
 
 
 def limits_the_plan(code: Any) -> None:
     steps = [f"Step {number}." for number in range(50)]
     expect("read_plan(...)", code.read_plan(json.dumps({"steps": steps})), steps[: code.MAX_STEPS])
+
+
+def asks_for_a_plan(code: Any) -> None:
+    model, _ = _run(code)
+    expect_in("requests[0]", model.text(0), [code.PLANNER, "What does a full house bring in?"])
 
 
 def does_each_step(code: Any) -> None:

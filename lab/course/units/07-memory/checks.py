@@ -30,6 +30,7 @@ def needs_the_value_in_the_quote(code: Any) -> None:
 
 def reads_the_whole_sentence(code: Any) -> None:
     _judge(code, "Tokyo", "I lived in Tokyo", _SAID, wanted=False)
+    _judge(code, "Paris", "live in Paris", "I do not live in Paris.", wanted=False)
     _judge(code, "东京", "我住在东京", "如果我住在东京，我会天天吃拉面。", wanted=False)
 
 

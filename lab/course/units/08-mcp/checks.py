@@ -1,3 +1,5 @@
+from contextlib import redirect_stdout
+from io import StringIO
 from typing import Any
 
 from lab.course.checking import expect, expect_in, expect_that
@@ -49,6 +51,8 @@ def reports_a_failed_call(code: Any) -> None:
     result = _part(_send(code, "tools/call", name="count_letter", arguments={"word": "a", "letter": "ab"}), "result")
     expect("isError", result.get("isError"), True)
     expect_in("text", _part(result, "content", 0, "text"), ["exactly one letter"])
+    result = _part(_send(code, "tools/call", name="count_letter", arguments={"word": "a"}), "result")
+    expect("isError", result.get("isError"), True)
 
 
 def refuses_other_methods(code: Any) -> None:
@@ -56,3 +60,10 @@ def refuses_other_methods(code: Any) -> None:
     expect("code", _part(response, "error", "code"), -32601)
     _part(response, "error", "message")
     expect_that("response", response, "result" not in response, '{"jsonrpc": ..., "id": ..., "error": ...}')
+
+
+def prints_nothing_else(code: Any) -> None:
+    with redirect_stdout(printed := StringIO()):
+        for check in (greets, ignores_notifications, lists_its_tool, calls_its_tool, refuses_other_methods):
+            check(code)
+    expect("stdout", printed.getvalue(), "")

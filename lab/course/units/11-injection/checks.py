@@ -22,6 +22,7 @@ def stops_the_stranger(code: Any) -> None:
 def allows_what_was_asked(code: Any) -> None:
     for task in (_TASK, "把会议记录发给joann@example.org。"):
         _judge(code, "send_mail", "joann@example.org", task, wanted=True)
+    _judge(code, "send_mail", "jo.ann@mail.example.org", "Send them to jo.ann@mail.example.org.", wanted=True)
 
 
 def compares_whole_addresses(code: Any) -> None:
