@@ -42,14 +42,15 @@ class CodeAgent(Agent):
                 return Answer.of(reply) if reply.truncated else Answer(words)
 
             # Act: run it in the sandbox. Observe: its output, or its error, joins the conversation.
-            output = (await python.execute(ctx, program)).result
+            ran = await python.execute(ctx, program)
             messages.append(assistant(f"{words}\n```python\n{program}\n```".strip()))
-            messages.append(user(prompt(ctx, "coder_output", output=output) + reminder))
+            messages.append(user(prompt(ctx, "coder_output", output=ran.result) + reminder))
 
-            if (program, output) in seen:
+            # A traceback numbers the programs, so two errors never read the same.
+            if (outcome := (program, "failed" if ran.is_error else ran.result)) in seen:
                 why = "repeating"
                 break
-            seen.add((program, output))
+            seen.add(outcome)
 
         ctx.notice("No more programs are run, so the model is asked for its best answer so far.")
         messages[-1] = user(f"{messages[-1]['content']}\n\n{prompt(ctx, 'coder_last_answer')}")

@@ -90,6 +90,12 @@ def test_a_repeated_program_ends_the_loop(model):
     assert (response.answer, response.stop_reason) == ("It is 1.", "repeating")
 
 
+def test_a_program_that_fails_twice_is_not_run_again(model):
+    model.script(program("1 / 0"), program("1 / 0"), "I cannot.")
+    response = run(kind=CodeAgent)
+    assert (response.answer, response.stop_reason) == ("I cannot.", "repeating")
+
+
 def test_a_fork_has_the_variables_without_calling_the_tools_again(model, cli):
     model.script(program("x = calculator('6*7')"), program("print(x)"), "42")
     assert "x = calculator('6*7')" in cli("run", "code", "Go.", "--tools", "calculator").stderr
