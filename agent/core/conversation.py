@@ -45,8 +45,9 @@ class Conversation:
         for earlier in await ctx.lookup("notes", partial(read, Split.earlier)):
             notes = earlier["notes"]
             for piece in earlier["due"]:
+                quoted = "\n".join([notes, *piece.get("quotes", ())])  # older run files have none
                 longer = await summarise(
-                    agent, ctx, notes, piece["messages"], earlier["window"], question="summary_of_talk"
+                    agent, ctx, quoted, piece["messages"], earlier["window"], question="summary_of_talk"
                 )
                 if longer is None:
                     break  # the next turn tries again

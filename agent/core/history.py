@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from agent.core.quotes import quotes_from
 from llm.llm_client import LLMClient
 from llm.messages import Message, text_of
 from llm.tokens import TokenCounter
@@ -56,6 +57,7 @@ class Split:
             if not pieces or self._count(pieces[-1]["messages"] + words) > self._window // 2:
                 pieces.append({"messages": []})
             pieces[-1] = {"messages": pieces[-1]["messages"] + words, "through": exchange.id}
+        pieces = [piece | {"quotes": quotes_from(piece["messages"])} for piece in pieces]
         return [{"notes": self._notes, "due": pieces, "window": self._window}] if self._notes or pieces else []
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agent.core.agent import Agent
+from agent.core.quotes import prose_and_quotes
 from agent.prompts import prompt
 from llm.llm_response import calls_of
 from llm.messages import Message, system, text_of, user
@@ -10,39 +11,50 @@ from llm.tokens import TokenCounter, estimate
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, Summarised
+from runtime.text.chinese import script_of
 from runtime.text.strings import head_and_tail
 
 FULL = 3 / 4  # of the context: a loop that has grown past this is summarised
 _NOTES = 1 / 6  # of the context: notes that are longer are written again, more briefly
+_QUOTES = 2 / 3  # of the notes: the oldest quotes beyond this are then written again too
 
 
 async def summarise(
     agent: Agent, ctx: RunContext, notes: str, messages: Sequence[Message], window: int, *, question: str
 ) -> str | None:
-    """`notes`, and after them what matters of `messages`. None if the model fails, which need not end the run.
+    """`notes`, with what matters of `messages` added. None if the model fails, which need not end the run.
 
     `question` names the prompt that asks for it. Told only to write notes, a small model copies the text.
     The older notes are written again only when they have grown too long, since every rewriting loses something.
     """
 
-    async def condense(instruction: str, text: str, asked: str) -> str:
+    async def condense(instruction: str, text: str, question: str) -> str:
+        asked = prompt(phase, question)
+        if script := script_of(text):
+            asked += "\n" + prompt(phase, f"notes_in_{script}")
         task = prompt(phase, "summariser_task", text=_within(window * FULL - estimate(asked), text), question=asked)
         request = [system(prompt(phase, instruction)), user(task)]
         return (await agent.llm.complete(phase, request, model=agent.model)).text.strip()
 
+    room = window * _NOTES
+    prose, quotes = prose_and_quotes(notes)
     with ctx.phase("summary") as phase:
-        # The user's words are shown a second time, because a small model overlooks them among the long replies.
-        said = _within(window * _NOTES, _transcript([one for one in messages if one["role"] == "user"]))
         try:
-            added = await condense("summariser", _transcript(messages), prompt(phase, question, said=said))
-            if estimate(notes := f"{notes}\n{added}".strip()) > window * _NOTES:
-                notes = await condense("summary_shortener", notes, prompt(phase, "summary_of_notes"))
+            prose += "\n" + await condense("summariser", _transcript(messages), question)
+            if estimate(_joined(prose, quotes)) > room:
+                while estimate(_joined("", quotes)) > room * _QUOTES:
+                    prose += "\n" + quotes.pop(0)
+                prose = await condense("summary_shortener", prose.strip(), "summary_of_notes")
         except ModelError as error:
             phase.notice("The summary failed, so the oldest messages are left out: {reason}", reason=str(error))
             return None
-        notes = _within(window * _NOTES * 1.5, notes)  # a model that will not be brief must not fill the context
+        notes = _joined(_within(room, prose), quotes)  # a model that will not be brief must not fill the context
         phase.emit(Summarised(text=notes, count=len(messages)))
     return notes
+
+
+def _joined(prose: str, quotes: Sequence[str]) -> str:
+    return "\n".join([prose, *quotes]).strip()
 
 
 def _within(tokens: float, text: str) -> str:

@@ -56,7 +56,7 @@ def test_the_conversation_goes_on_with_its_persona_and_files(cli, model):
 def test_the_notes_on_a_long_conversation_are_kept(cli, model, stored):
     model.script("Still here.")
     cli("chat", "--session", "long", "--resume", "--tools", "", typed="Hello\n")
-    assert ('"the user".\nThe locker is number 4417.' in model.text(0)) == (stored >= "home-3")
+    assert ("my own words.\nThe locker is number 4417." in model.text(0)) == (stored >= "home-3")
 
 
 def test_finished_evaluation_results_are_read(home):
