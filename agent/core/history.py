@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from agent.core.quotes import quotes_from
+from agent.core.summaries import quotes_from
 from llm.llm_client import LLMClient
 from llm.messages import Message, text_of
 from llm.tokens import TokenCounter

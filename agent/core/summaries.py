@@ -1,22 +1,28 @@
 """When a conversation or a loop outgrows the model's context, its oldest messages give way to a summary of them."""
 
+import re
 from collections.abc import Sequence
 
 from agent.core.agent import Agent
-from agent.core.quotes import prose_and_quotes
 from agent.prompts import prompt
 from llm.llm_response import calls_of
 from llm.messages import Message, system, text_of, user
 from llm.tokens import TokenCounter, estimate
+from memory.checks.sentences import sentences_of
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, Summarised
 from runtime.text.chinese import script_of
-from runtime.text.strings import head_and_tail
+from runtime.text.strings import head_and_tail, one_line
 
 FULL = 3 / 4  # of the context: a loop that has grown past this is summarised
 _NOTES = 1 / 6  # of the context: notes that are longer are written again, more briefly
 _QUOTES = 2 / 3  # of the notes: the oldest quotes beyond this are then written again too
+
+_QUOTE_MARK = "> "
+_ABOUT_THE_USER_OR_A_NUMBER = re.compile(r"\b(?:i|my|we|our)\b|[我咱\d]", re.IGNORECASE)
+_QUOTES_A_MESSAGE = 3  # so that a pasted document does not push out all the others
+_MESSAGE_CHARACTERS, _QUOTE_CHARACTERS = 4000, 200
 
 
 async def summarise(
@@ -37,7 +43,7 @@ async def summarise(
         return (await agent.llm.complete(phase, request, model=agent.model)).text.strip()
 
     room = window * _NOTES
-    prose, quotes = prose_and_quotes(notes)
+    prose, quotes = _prose_and_quotes(notes)
     with ctx.phase("summary") as phase:
         try:
             prose += "\n" + await condense("summariser", _transcript(messages), question)
@@ -51,6 +57,24 @@ async def summarise(
         notes = _joined(_within(room, prose), quotes)  # a model that will not be brief must not fill the context
         phase.emit(Summarised(text=notes, count=len(messages)))
     return notes
+
+
+def quotes_from(messages: Sequence[Message]) -> list[str]:
+    """The user's own statements, as lines that the notes keep word for word.
+
+    Code picks them. A small model loses names when it retells, and takes all or none when it is asked to pick.
+    """
+    quotes = []
+    for text in (text_of(one)[:_MESSAGE_CHARACTERS] for one in messages if one["role"] == "user"):
+        statements = [one for one in sentences_of(text) if not one.endswith(("?", "？"))]
+        quotes += list(filter(_ABOUT_THE_USER_OR_A_NUMBER.search, statements))[:_QUOTES_A_MESSAGE]
+    return [_QUOTE_MARK + one_line(quote, _QUOTE_CHARACTERS) for quote in quotes]
+
+
+def _prose_and_quotes(notes: str) -> tuple[str, list[str]]:
+    lines = notes.split("\n")
+    quotes = [line for line in lines if line.startswith(_QUOTE_MARK)]
+    return "\n".join(line for line in lines if not line.startswith(_QUOTE_MARK)), quotes
 
 
 def _joined(prose: str, quotes: Sequence[str]) -> str:
