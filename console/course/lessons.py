@@ -1,7 +1,6 @@
 """Taking a lesson: predict, watch the recorded run, read why, and try a fork."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from agent.core.response import AgentResponse
 from console.course.paging import mark_as_done, paragraphs, pause, show_command
@@ -10,13 +9,12 @@ from console.styles import as_text
 from console.trace import Trace
 from lab.lessons.lesson_file import Lesson
 from lab.lessons.protocols import both_protocols
+from lab.projects.importing import OUR_ROOT
 from lab.replay.calls import models_of
 from runtime.i18n import t
 from runtime.record.run_file import Recording
 from runtime.terminal import screen
 from runtime.terminal.line_input import choose
-
-_SOURCE = Path(__file__).resolve().parents[2]  # where the paths of a lesson's code start
 
 
 def teach(lesson: Lesson) -> None:
@@ -45,7 +43,7 @@ def teach(lesson: Lesson) -> None:
     paragraphs(texts.explanation)
     if texts.code:
         files = ", ".join(texts.code)
-        paragraphs(t("The code: {files}", files=files) + (f" ({_SOURCE})" if lesson.is_shipped else ""), "blue")
+        paragraphs(t("The code: {files}", files=files) + (f" ({OUR_ROOT})" if lesson.is_shipped else ""), "blue")
     if texts.fork:
         show_command(t("Try it on your own model: {idea}", idea=texts.experiment), lesson.fork_command)
     if lesson.is_shipped:
