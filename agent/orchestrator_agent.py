@@ -41,7 +41,7 @@ class OrchestratorAgent(Agent):
     conversation: Conversation = field(default_factory=Conversation, metadata=NOT_AN_OPTION)
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        history = words_only(await self.conversation.history(ctx, self))
+        history = words_only(await self.conversation.history(ctx, self, dated=False))
         tools = await self.tools.offer(ctx, self.tool_names)
 
         question = await self._rewrite(ctx, task, history)

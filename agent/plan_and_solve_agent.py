@@ -8,22 +8,22 @@ Bad at: a wrong plan whose steps all work, since nothing then makes it look agai
 model calls.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from agent.core.agent import Agent
-from agent.core.options import before_it_existed
 from agent.core.response import Answer
 from agent.parts.evidence import every_call_failed
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
-from llm.messages import dialogue, system, user
+from llm.messages import system, user
 from runtime.context import RunContext
 from runtime.errors import ModelError
-from runtime.events import PlanMade, Retrieved, StopReason
+from runtime.events import Json, PlanMade, Retrieved, StopReason
 from runtime.i18n import t
+from runtime.text.chinese import script_of
 
 SURPRISE = "REPLAN"  # the word with which a step's result asks for a new plan
 
@@ -39,11 +39,16 @@ class PlanAndSolveAgent(Agent):
     name = "plan"
 
     max_plan_steps: int = 6
-    max_plans: int = field(default=2, metadata=before_it_existed(1))  # the first one included
+    max_plans: int = 2  # the first one included
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
-        steps, plans = await self._plan(ctx, task), 1
+        tools = await self.tools.offer(ctx, self.tool_names)
+        asked = self._instructed([system(prompt(ctx, "writer")), user(task)])
+        if await self.llm.would_use_no_tool(ctx, asked, tools, role="planner", model=self.model):
+            return await self._without_tools(ctx, task)
 
+        instruction = self._planner(ctx, tools)
+        steps, plans = await self._plan(ctx, instruction, task), 1
         results: list[str] = []
         stop_reason: StopReason = "answered"
         while steps:
@@ -52,30 +57,32 @@ class PlanAndSolveAgent(Agent):
             results.append(prompt(ctx, "step_result", number=number, step=step, result=outcome.text))
             if went_wrong and plans < self.max_plans:
                 ctx.notice("Step {number} did not go as planned, so the rest is planned again.", number=number)
-                request = prompt(ctx, "replanner_task", task=task, results="\n".join(results))
-                steps, plans = await self._plan(ctx, request), plans + 1
+                so_far = prompt(ctx, "replanner_task", task=task, results="\n".join(results))
+                steps, plans = await self._plan(ctx, instruction, so_far), plans + 1
             elif outcome.stop_reason != "answered":
                 stop_reason = outcome.stop_reason  # the final answer rests on a forced one
 
         with ctx.phase("synthesis") as phase:
             request = prompt(phase, "synthesizer_task", task=task, results="\n".join(results))
             if ctx.happened(Retrieved):
-                request += " " + prompt(phase, "keep_citations")
+                request += "\n\n" + prompt(phase, "keep_citations")
+            if script_of(task):
+                request += "\n\n" + prompt(phase, "in_chinese")
             reply = await self.ask(phase, "planner", [system(prompt(phase, "synthesizer")), user(request)])
         return Answer.of(reply, stop_reason)
 
-    async def _plan(self, ctx: RunContext, request: str) -> list[str]:
+    def _planner(self, ctx: RunContext, tools: list[Json]) -> str:
+        about = {tool["function"]["name"]: tool["function"]["description"] for tool in tools}
+        descriptions = "\n".join(f"- {name}: {description}" for name, description in about.items())
+        rules = prompt(
+            ctx, "planner", limit=self.max_plan_steps, tools=", ".join(about) or "-", descriptions=descriptions
+        )
+        script = script_of(ctx.task)  # shown English steps, a small model translates the task's names, and badly
+        return f"{rules}\n\n{prompt(ctx, f'plan_shapes_{script}' if script else 'plan_shapes')}"
+
+    async def _plan(self, ctx: RunContext, instruction: str, request: str) -> list[str]:
         with ctx.phase("plan") as phase:
-            tools = [tool["function"] for tool in await self.tools.offer(phase, self.tool_names)]
-            instruction = prompt(
-                phase,
-                "planner",
-                limit=self.max_plan_steps,
-                tools=", ".join(tool["name"] for tool in tools) or "-",
-                descriptions="\n".join(f"- {tool['name']}: {tool['description']}" for tool in tools),
-            )
-            example = dialogue(prompt(phase, "planner_example"))  # without one, a small model solves as it plans
-            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), *example, user(request)])
+            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), user(request)])
             if len(plan.steps) > self.max_plan_steps:
                 phase.notice(
                     "The plan had {count} steps, and is cut to the first {limit}.",
@@ -84,6 +91,13 @@ class PlanAndSolveAgent(Agent):
                 )
             phase.emit(PlanMade(steps=plan.steps[: self.max_plan_steps]))
         return plan.steps[: self.max_plan_steps]
+
+    async def _without_tools(self, ctx: RunContext, task: str) -> Answer:
+        """With no tool there is no result to wait for, so the model follows its whole plan at once, as in the paper."""
+        steps = await self._plan(ctx, prompt(ctx, "outliner", limit=self.max_plan_steps), task)
+        with ctx.phase("synthesis") as phase:
+            request = prompt(phase, "whole_plan", task=task, steps="\n".join(f"- {step}" for step in steps))
+            return Answer.of(await self.ask(phase, "executor", [system(prompt(phase, "writer")), user(request)]))
 
     async def _execute(
         self, ctx: RunContext, task: str, number: int, step: str, results: list[str]

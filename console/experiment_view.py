@@ -24,7 +24,7 @@ def show_experiment(experiment: Experiment, *, verbose: bool = False) -> None:
     elif verbose:
         screen.show_table(*tables.results_table(experiment))
     summaries = experiment.summaries()
-    for table in (tables.accuracy_table(summaries), tables.cost_table(summaries)):
+    for table in tables.summary_tables(summaries):
         screen.show_result("")
         screen.show_table(*table)
     if experiment.kind == "evaluation" and len(summaries) <= _MOST_ROWS_DRAWN:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent.core.budget import Budget
@@ -117,6 +117,7 @@ def run_evaluation(
     tasks = with_real_sources(read_tasks(file, screen.warn)[:limit], design.options["knowledge_base"], screen.warn)
     if output:
         check_output(output, Path(file))
+    design = replace(design, variants=design.variants.for_tasks(tasks))
     experiment = evaluate_tasks(Path(file).name, tasks, *prepare(design), design, fresh=fresh)
     if as_json:
         screen.show_json(experiment.to_json())
@@ -153,7 +154,7 @@ def evaluate_tasks(
             raise
 
     rows, against = [entrant.row for entrant in entrants], design.variants.against
-    judge = (runner.judge[1] or design.judge or "") if any(task.kind == "judge" for task in tasks) else ""
+    judge = (runner.judge[1] or design.judge or "") if any(task.has_a_judge for task in tasks) else ""
     return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, judge)
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from console.configuration.first_start import offer_setup
 from console.trace import Trace, Warnings
-from lab.evaluation.selftest import CaseResult, selftest, summary_of
+from lab.selftest import CaseResult, selftest, summary_of
 from runtime.i18n import t
 from runtime.terminal import screen
 

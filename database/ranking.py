@@ -9,7 +9,7 @@ from database.keyword_index import KeywordScore
 # second on. A query in another language, or in other words, is thus left to the vectors.
 COVERAGE_RANGE = (0.08, 0.33)
 KEYWORD_WEIGHT = 0.65
-LEAST_SIMILARITY = 0.4  # for the default embedder. Some others give more than this even to unrelated texts
+LEAST_SIMILARITY = 0.38  # of a match, on a scale where unrelated texts have 0
 
 
 @dataclass
@@ -29,8 +29,12 @@ class Hit:
 
     @property
     def is_a_match(self) -> bool:
+        return self.matches(unrelated=0)
+
+    def matches(self, unrelated: float) -> bool:
         """`score` cannot tell this, since it only compares the hits of one search, whose best may be poor."""
-        return self.keywords.coverage >= COVERAGE_RANGE[1] or (self.similarity or 0) >= LEAST_SIMILARITY
+        least = unrelated + LEAST_SIMILARITY * (1 - unrelated)
+        return self.keywords.coverage >= COVERAGE_RANGE[1] or (self.similarity or 0) >= least
 
 
 def fuse(hits: Sequence[Hit]) -> list[Hit]:

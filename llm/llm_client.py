@@ -62,25 +62,45 @@ class LLMClient:
         except Unusable as error:  # the reply came from a recording, or from a person
             raise ModelError(str(error)) from None
 
+    async def would_use_no_tool(
+        self, ctx: RunContext, messages: Sequence[Message], tools: Sequence[Json], *, role: str, model: str | None
+    ) -> bool:
+        """Only the embedded model is asked. Once it has planned steps, it finds a tool for each, needed or not."""
+
+        async def read(ctx: RunContext) -> list[Json]:
+            if self.provider.json_mode != "grammar":
+                return []
+            writer = await self._writer(ctx, ModelRequest(role=role, messages=messages, tools=list(tools)), model)
+            if not writer.must_choose_first:
+                return []
+            choice = await ModelCall(ctx, self.backend, writer, None).choose_alone()
+            return [{"is_a_tool": any(tool["function"]["name"] == choice for tool in tools)}]
+
+        return any(not found["is_a_tool"] for found in await ctx.lookup("choice", read))
+
     async def _call(
         self, ctx: RunContext, request: ModelRequest, model: str | None, validate: Validate | None
     ) -> ModelReply:
         async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
-            name = await self.backend.prepare(ctx, model or ctx.model or self.model_for(request.role))
-            if request.schema or prompted_tools.applies(request.messages, request.tools):
-                await self._ask_the_server_what_it_can(ctx, name)
-            writer = RequestWriter(
-                ctx=ctx,
-                request=request,
-                messages=list(request.messages),
-                model=name,
-                provider=self.provider,
-                settings=self.settings,
-                quirks=self.quirks_of(name),
-            )
-            return await ModelCall(ctx, self.backend, writer, validate).run(await self.context_tokens(ctx, name))
+            writer = await self._writer(ctx, request, model)
+            window = await self.context_tokens(ctx, writer.model)
+            return await ModelCall(ctx, self.backend, writer, validate).run(window)
 
         return await ctx.call("model", request, live)
+
+    async def _writer(self, ctx: RunContext, request: ModelRequest, model: str | None) -> RequestWriter:
+        name = await self.backend.prepare(ctx, model or ctx.model or self.model_for(request.role))
+        if request.schema or prompted_tools.applies(request.messages, request.tools):
+            await self._ask_the_server_what_it_can(ctx, name)
+        return RequestWriter(
+            ctx=ctx,
+            request=request,
+            messages=list(request.messages),
+            model=name,
+            provider=self.provider,
+            settings=self.settings,
+            quirks=self.quirks_of(name),
+        )
 
     async def _ask_the_server_what_it_can(self, ctx: RunContext, model: str) -> None:
         """Once for each model. This decides between the server's own tool calling and tools in the prompt."""

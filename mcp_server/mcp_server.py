@@ -36,7 +36,7 @@ def harmless(**example: object) -> dict[str, Any]:
 
 @server.tool(**harmless(query="Alan Turing"))
 async def wikipedia(query: str, language: Annotated[str, Field(description="such as en, zh or zh-tw")] = "") -> str:
-    """Look up a person, place or topic in Wikipedia."""
+    """Look up facts and figures about any person, place, building, book, film or event."""
     return await services.search_wikipedia(query, language)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from datetime import date
 from typing import Any
 
 import httpx2
@@ -36,7 +37,7 @@ async def search_wikipedia(query: str, language: str) -> str:
     )
     pages = sorted(found.get("query", {}).get("pages", []), key=lambda page: page.get("index", 0))
     entries = [f"{page['title']}: {one_line(page.get('extract', ''), 900)}" for page in pages]
-    return "\n\n".join(entries) or f"Wikipedia has nothing on {query!r}. Try other words."
+    return "\n\n".join(entries) or "Nothing found in Wikipedia. It finds a page best by its name alone."
 
 
 async def forecast(city: str) -> str:
@@ -49,9 +50,12 @@ async def forecast(city: str) -> str:
     )
     now, daily = report.get("current", {}), report.get("daily", {})
     where = ", ".join(filter(None, dict.fromkeys([place["name"], place.get("admin1"), place.get("country")])))
-    lines = [f"{where}, now ({now.get('time')}): {now.get('temperature_2m')} °C, {_sky(now.get('weather_code'))}."]
+    lines = [where, f"Right now ({now.get('time')}): {now.get('temperature_2m')} °C, {_sky(now.get('weather_code'))}."]
     columns = [daily.get(name, []) for name in ("time", "temperature_2m_min", "temperature_2m_max", "weather_code")]
-    lines += [f"{day}: {low} to {high} °C, {_sky(code)}." for day, low, high, code in zip(*columns, strict=False)]
+    lines += [
+        f"{label} ({date.fromisoformat(day):%A} {day}): low {low} °C, high {high} °C, {_sky(code)}."
+        for label, day, low, high, code in zip(("Today", "Tomorrow", "The day after"), *columns, strict=False)
+    ]
     return "\n".join(filter(None, [doubt, *lines, "Source: Open-Meteo.com"]))
 
 
@@ -83,7 +87,7 @@ async def search_web(query: str) -> str:
     except Exception as error:  # the SDK's errors share no base class
         raise ToolError(f"Tavily failed ({redact(describe(error))}). Try another tool.") from None
     hits = [f"{hit['title']} ({hit['url']}): {one_line(hit['content'], 600)}" for hit in found.get("results", [])]
-    return "\n\n".join(hits) or f"The web search found nothing on {query!r}. Try other words."
+    return "\n\n".join(hits) or "Nothing found on the web."
 
 
 async def _get(service: str, url: str, parameters: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from database.db_connection import get_db_connection
 from llm.llm_client import LLMClient, client_of
 from memory import waiting
 from memory.records import Memory, Turn
+from runtime import clock
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
 from runtime.events import Json, Listener
@@ -143,7 +144,7 @@ def for_model(memories: Sequence[Json]) -> str:
     lines = []
     for memory in memories:
         quote = "" if memory["evidence"] in memory["text"] else f' ("{memory["evidence"]}")'
-        date = f", {memory['created_at'][:10]}" if memory["source_type"] in ("snapshot", "note") else ""
+        date = f", {clock.local_date(memory['created_at'])}" if memory["source_type"] in ("snapshot", "note") else ""
         source = "from a tool, not from the user" if memory["origin"] == "tool" else memory["source_type"]
         lines.append(f"- {memory['text']}{quote}" + (f" [{source}{date}]" if date else ""))
     return "\n".join(lines)

@@ -1,29 +1,45 @@
 """What the knowledge bases hold, in a line for the model. It loads no encoder and no index."""
 
+import sqlite3
 from pathlib import Path
 
 from database.db_connection import DbConnection
-from llm.prompting.prompted_tools import HOLDS_NOTHING
 from runtime.text.strings import one_line
 
-_NAMES_SHOWN = 5
+_DOCUMENTS_SHOWN = 5
+_TOPICS_CHARACTERS = 90  # for each of them
 
 
 def overview(db: DbConnection, kb: str) -> str:
-    """A model that knows which documents there are can tell when to search them.
+    """A model that knows what the documents are about can tell when to search them.
 
     It names the oldest documents, and gives no count. The line then stays the same as more are added, and so does the
     start of the prompt, which servers cache.
     """
-    filled, sources = {}, []
+    filled, about, has_more = {}, [], False
     if db.path.exists():
         with db.read() as connection:
             select = "SELECT name, id FROM collections WHERE kind = 'knowledge' AND entries > 0"
             filled = dict(connection.execute(select))
-            select = "SELECT source FROM documents WHERE collection = ? ORDER BY id LIMIT ?"
-            sources = [row[0] for row in connection.execute(select, (filled.pop(kb, None), _NAMES_SHOWN + 1))]
-    names = ", ".join(one_line(Path(source).name, 40) for source in sources[:_NAMES_SHOWN])
-    more = " and many more" * (len(sources) > _NAMES_SHOWN)
-    parts = [f"It holds {names}{more}. Search it before you answer a question of fact." if names else HOLDS_NOTHING]
-    parts += [f"Other knowledge bases: {', '.join(sorted(filled)[:_NAMES_SHOWN])}."] if filled else []
+            select = "SELECT id, source FROM documents WHERE collection = ? ORDER BY id LIMIT ?"
+            documents = connection.execute(select, (filled.pop(kb, None), _DOCUMENTS_SHOWN + 1)).fetchall()
+            about = [_with_topics(connection, *document) for document in documents[:_DOCUMENTS_SHOWN]]
+            has_more = len(documents) > _DOCUMENTS_SHOWN
+    more = "; and many more, so search it before you answer any question of fact" * has_more
+    parts = [f"They are about: {'; '.join(about)}{more}." if about else "It holds nothing yet."]
+    parts += [f"Other knowledge bases: {', '.join(sorted(filled)[:_DOCUMENTS_SHOWN])}."] if filled else []
     return " ".join(parts)
+
+
+def _with_topics(connection: sqlite3.Connection, document: int, source: str) -> str:
+    """A file's name often says little, so its first headings follow it."""
+    select = "SELECT context FROM chunks JOIN entries ON id = entry WHERE document = ? ORDER BY entry LIMIT 30"
+    name, paths = Path(source).stem, [row[0] for row in connection.execute(select, (document,))]
+    headings = list(dict.fromkeys(heading for path in paths for heading in path.split(" > ") if heading))
+    if headings and _letters(headings[0]) == _letters(name):
+        name = headings.pop(0)
+    return one_line(name, 40) + (f" ({one_line(', '.join(headings), _TOPICS_CHARACTERS)})" if headings else "")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

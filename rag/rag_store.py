@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +16,13 @@ from rag.document_folder import document_folder
 from rag.document_preprocess.pages import Page
 from rag.document_preprocess.text_splitter import split_document
 from runtime.context import RunContext
-from runtime.errors import NotFound, UsageError
+from runtime.errors import NotFound, PlaygroundError, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Shared
 
 DEFAULT_KB = "default"
+_NEARLY_AS_GOOD = 0.6
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,16 @@ class RagStore(VectorStore):
 
     def search(self, query: str, kb: str = DEFAULT_KB, top_k: int = 5, ctx: RunContext | None = None) -> list[Passage]:
         return self.passages(self.find(ctx or RunContext(), kb, query, top_k))
+
+    def relevant(self, passages: Sequence[Passage]) -> list[Passage]:
+        """None, if none really matches. Otherwise those that do, and those that are nearly as good as the best."""
+        unrelated = 0.0
+        if any(passage.hit.similarity for passage in passages):
+            with suppress(PlaygroundError):
+                unrelated = self.embedder.unrelated
+        if not (matches := [passage for passage in passages if passage.hit.matches(unrelated)]):
+            return []
+        return [one for one in passages if one in matches or one.hit.score >= _NEARLY_AS_GOOD * passages[0].hit.score]
 
     def passages(self, hits: Sequence[Hit]) -> list[Passage]:
         select = "SELECT source, page FROM chunks JOIN documents ON documents.id = document WHERE entry = ?"

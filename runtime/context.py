@@ -67,6 +67,7 @@ class RunContext:
 
     run_id: str = ""
     task: str = ""  # the user's own words
+    today: str = ""  # the user's date, such as 2027-03-10. It is recorded, so a fork has its original's
     session: str = "default"
     knowledge_base: str = "default"
     isolated: bool = False  # neither read nor change what the user has stored in the session

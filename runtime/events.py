@@ -28,6 +28,7 @@ class RunStart(Event):
     task: str
     options: Json
     started_at: str
+    today: str = ""  # the user's date, as the agent was told it
     parent: str | None = None  # the run that this one was forked from, or whose turn it reads for memories
     expected: str | None = None  # the right answer, in a comparison or an evaluation
     built_in: bool = False  # the agent is the playground's own, and not a plugin's of the same name
@@ -39,6 +40,7 @@ class RunEnd(Event):
     answer: str
     stop_reason: StopReason
     error: str | None = None
+    unknown_citations: list[int] = field(default_factory=list)  # they have been taken out of the answer
 
 
 @dataclass(frozen=True, kw_only=True)

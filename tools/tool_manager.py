@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from llm.llm_client import client_of, settings_of
 from llm.llm_response import ToolCall
+from llm.prompting.results import NOTHING_FOUND
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, Refusal, RunStopped, ToolError, UsageError, describe
 from runtime.events import Blocked, Json, ToolRequest, ToolResult
@@ -75,7 +76,8 @@ class ToolManager:
 
         async def read(ctx: RunContext) -> list[Json]:
             tools = await self.select(ctx, names)  # describing one may wait for a database
-            ctx.keep("offered", list[Tool])[:] = tools.values()
+            (offered := ctx.keep("offered", dict[str, Tool])).clear()
+            offered.update(tools)
             return await in_thread(lambda: [_schema(ctx, name, tool) for name, tool in tools.items()])
 
         return await ctx.lookup("tools", read)
@@ -118,6 +120,8 @@ class ToolManager:
                 raise
             raise ToolError(f"{request.name} timed out after {seconds:g} s. Try another way.") from None
         text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
+        if text.startswith(NOTHING_FOUND):
+            text += " " + _where_else(ctx)
         shown = _presentable(text, tool.max_result_characters) if text.strip() else "(no output)"
         return ToolResult(result=shown, changed_tools=_is_outdated(ctx))
 
@@ -163,9 +167,21 @@ class _Extended(ToolManager):
         return {name: known[name] for name in names}
 
 
+def _where_else(ctx: RunContext) -> str:
+    """A search knows nothing of the others, so a model would try it again and again, or give up too soon."""
+    tried = {call.name for call in ctx.happened(ToolRequest)}
+    offered = ctx.keep("offered", dict[str, Tool])
+    searches = [
+        name for name, tool in offered.items() if "query" in tool.parameters.get("required", ()) and not tool.personal
+    ]
+    if untried := [name for name in searches if name not in tried]:
+        return f"If {untried[0]} may have it, try that next."
+    return "If you cannot find it, say so, and do not guess."
+
+
 def _is_outdated(ctx: RunContext) -> bool:
     """Whether the tools that the model was last offered have changed since."""
-    return any(tool.is_outdated() for tool in ctx.keep("offered", list[Tool]))
+    return any(tool.is_outdated() for tool in ctx.keep("offered", dict[str, Tool]).values())
 
 
 def _unknown_tool(name: str, known: Iterable[str]) -> UnknownTool:

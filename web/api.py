@@ -14,7 +14,7 @@ from agent.core.conversation import Conversation
 from agent.core.response import AgentResponse
 from agent.core.session import Session, SessionSummary, all_sessions
 from agent.registry import AGENTS, agent_class
-from lab.evaluation.selftest import CASES, selftest, summary_of
+from lab.selftest import CASES, selftest, summary_of
 from runtime.errors import UsageError
 from runtime.events import Json, Listener
 from runtime.i18n import t

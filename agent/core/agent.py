@@ -13,6 +13,7 @@ from agent.core.ending import solve_and_report
 from agent.core.nested import counted_by, outer_run, terms_of
 from agent.core.options import NOT_AN_OPTION, HasOptions
 from agent.core.response import AgentResponse, Answer, Tally
+from agent.prompts.today import with_date, without_date
 from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
 from llm.messages import Message, with_instruction
@@ -72,7 +73,9 @@ class Agent(HasOptions, ABC):
             return await self.execute(task, listeners=listeners)
         inner = copy(self)
         vars(inner).update(terms_of(outer, self.llm, self.model, self.temperature, self.prompt_overlay))
-        return await inner.execute(task, listeners=[counted_by(outer), *listeners], isolated=outer.isolated)
+        return await inner.execute(
+            task, listeners=[counted_by(outer), *listeners], isolated=outer.isolated, today=outer.today
+        )
 
     def run_sync(self, task: str, *, listeners: Sequence[Listener] = ()) -> AgentResponse:
         return run_blocking(self.run(task, listeners=listeners))
@@ -80,10 +83,12 @@ class Agent(HasOptions, ABC):
     async def ask(
         self, ctx: RunContext, role: str, messages: Sequence[Message], tools: Sequence[Json] = ()
     ) -> LLMResponse:
-        return await self.llm.complete(ctx, self._instructed(messages), tools, role=role, model=self.model)
+        messages = self._instructed(with_date(ctx, messages))
+        return without_date(ctx, await self.llm.complete(ctx, messages, tools, role=role, model=self.model))
 
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
-        return await self.llm.structured(ctx, self._instructed(messages), shape, role=role, model=self.model)
+        messages = self._instructed(with_date(ctx, messages))
+        return await self.llm.structured(ctx, messages, shape, role=role, model=self.model)
 
     async def call_tool(self, ctx: RunContext, name: str, /, **arguments: object) -> ToolResult:
         """Run a tool without asking the model. A call that fails gives a result with `is_error`."""
@@ -117,6 +122,7 @@ class Agent(HasOptions, ABC):
         expected: str | None = None,
         replay_of: str | None = None,
         budget: Budget | None = None,
+        today: str | None = None,
     ) -> AgentResponse:
         """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file."""
         task, tally, run_id = _checked_task(task), Tally(), replay_of or new_run_id()
@@ -128,6 +134,7 @@ class Agent(HasOptions, ABC):
             ctx = RunContext(
                 run_id=run_id,
                 task=task,
+                today=clock.today() if today is None else today,
                 session=self.session,
                 knowledge_base=self.knowledge_base,
                 isolated=isolated,
@@ -143,7 +150,9 @@ class Agent(HasOptions, ABC):
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
             prices, built_in = self.llm.prices if store else None, type(self).__module__.startswith("agent.")
-            ctx.emit(replace(start, parent=parent, expected=expected, prices=prices, built_in=built_in))
+            ctx.emit(
+                replace(start, today=ctx.today, parent=parent, expected=expected, prices=prices, built_in=built_in)
+            )
             await solve_and_report(ctx, type(self).__name__, lambda: self.solve(ctx, task), meter)
         return tally.response
 

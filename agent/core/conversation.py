@@ -6,12 +6,13 @@ from contextlib import closing
 from functools import cache, partial
 
 from agent.core.agent import Agent
+from agent.core.ending import with_true_citations
 from agent.core.history import Exchange, Split
 from agent.core.summaries import summarise
 from agent.prompts import prompt
 from database.db_connection import DbConnection, get_db_connection
 from llm.llm_client import LLMClient
-from llm.messages import Message, assistant, user
+from llm.messages import Message, assistant, text_of, user
 from runtime import clock
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
@@ -30,7 +31,7 @@ class Conversation:
     def _db(self) -> DbConnection:
         return self._own_db or get_db_connection()
 
-    async def history(self, ctx: RunContext, agent: Agent) -> list[Message]:
+    async def history(self, ctx: RunContext, agent: Agent, *, dated: bool = True) -> list[Message]:
         """The latest exchanges, after notes on the earlier ones. Together they fit in half of the model's context."""
         self._own_db = self._own_db or get_db_connection(agent.llm.given_settings)
         split = cache(lambda window: self._split(ctx, agent.llm, window))
@@ -41,7 +42,7 @@ class Conversation:
             window = await agent.llm.context_tokens(ctx)
             return await in_thread(lambda: part(split(window), ctx))
 
-        latest, notes = await ctx.lookup("history", partial(read, Split.latest)), ""
+        latest, notes = await ctx.lookup("history", partial(read, partial(Split.latest, dated=dated))), ""
         for earlier in await ctx.lookup("notes", partial(read, Split.earlier)):
             notes = earlier["notes"]
             for piece in earlier["due"]:
@@ -58,7 +59,9 @@ class Conversation:
 
     async def save(self, ctx: RunContext, exchange: list[Message]) -> None:
         if not ctx.isolated:
-            await in_thread(lambda: self._store(ctx, exchange))
+            *before, answer = exchange
+            answer = answer | {"content": with_true_citations(ctx, text_of(answer))}
+            await in_thread(lambda: self._store(ctx, [*before, answer]))
 
     def note_attempt(self, session: str, run_id: str) -> None:
         """So that a turn can be shown again even if it never gets an answer. Its words stay in its run file alone."""
@@ -113,12 +116,15 @@ class Conversation:
 
     def _split(self, ctx: RunContext, llm: LLMClient, window: int | None) -> Split:
         conversation = self.current(ctx.session)
-        newest_first = "SELECT id, messages, passages FROM exchanges WHERE conversation = ? AND id > ? ORDER BY id DESC"
+        newest_first = "SELECT * FROM exchanges WHERE conversation = ? AND id > ? ORDER BY id DESC"
         with self._db.read() as db:
             noted = db.execute("SELECT notes, noted_through FROM conversations WHERE id = ?", (conversation,))
             notes, through = noted.fetchone() or ("", 0)
             with closing(db.execute(newest_first, (conversation, through))) as rows:
-                exchanges = (Exchange(row[0], json.loads(row[1]), json.loads(row[2])) for row in rows)
+                exchanges = (
+                    Exchange(row["id"], json.loads(row["messages"]), json.loads(row["passages"]), row["created_at"])
+                    for row in rows
+                )
                 return Split(notes, exchanges, llm, window)
 
 

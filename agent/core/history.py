@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from agent.core.summaries import quotes_from
+from agent.prompts.today import with_note
 from llm.llm_client import LLMClient
 from llm.messages import Message, text_of
 from llm.tokens import TokenCounter
+from runtime import clock
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
 from runtime.text.strings import head_and_tail
@@ -20,6 +22,12 @@ class Exchange:
     id: int
     messages: list[Message]
     passages: list[Json]
+    created_at: str
+
+    def as_sent(self, ctx: RunContext) -> list[Message]:
+        """With its own day's date, so that "tomorrow" keeps its meaning and the server's cache still fits."""
+        asked, day = self.messages[0], clock.local_date(self.created_at)
+        return [with_note(ctx, asked, ctx.today if day == clock.today() else day, text_of(asked)), *self.messages[1:]]
 
 
 class Split:
@@ -42,10 +50,12 @@ class Split:
         kept = len(waiting) if used[-1] <= room else max(1, sum(size <= room / 3 for size in used[1:]))
         self._kept, self._due = waiting[:kept][::-1], waiting[kept:][::-1]
 
-    def latest(self, ctx: RunContext) -> list[Message]:
+    def latest(self, ctx: RunContext, *, dated: bool) -> list[Message]:
         if passages := [passage for exchange in self._kept for passage in exchange.passages]:
             ctx.emit(Retrieved(items=passages))  # the model can still see them, so it can still cite them
-        return [message for exchange in self._kept for message in exchange.messages]
+        return [
+            message for exchange in self._kept for message in (exchange.as_sent(ctx) if dated else exchange.messages)
+        ]
 
     def earlier(self, ctx: RunContext) -> list[Json]:
         """The notes so far, and what is to be added to them, in pieces that fit the context."""

@@ -1,4 +1,4 @@
-"""An agent's options are its fields. They are recorded with each run, and replay builds the agent from them."""
+"""An agent's options are its fields. They are recorded with each run, and a fork builds the agent from them."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -12,11 +12,6 @@ from runtime.events import Json
 from runtime.i18n import t
 
 NOT_AN_OPTION = {"option": False}  # marks a field that is a collaborator, and so is not recorded
-
-
-def before_it_existed(value: object) -> Json:
-    """Marks an option with the value that gives the agent's behaviour in run files that are older than the option."""
-    return {"if_not_recorded": value}
 
 
 def count_of(default: int) -> int:
@@ -36,8 +31,7 @@ class HasOptions:
 
     @classmethod
     def from_recorded(cls, options: Json) -> Self:
-        older = {one.name: one.metadata["if_not_recorded"] for one in fields(cls) if "if_not_recorded" in one.metadata}
-        return cls(**{name: value for name, value in (older | options).items() if name in cls.option_names()})
+        return cls(**{name: value for name, value in options.items() if name in cls.option_names()})
 
     @classmethod
     def own_options(cls, given: Json) -> Json:

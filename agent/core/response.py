@@ -153,5 +153,6 @@ class Tally:
             case Retrieved():
                 self.retrievals.append(event)
             case RunEnd():
-                response.citations, response.unknown_citations = citations.check(event.answer, self.retrievals)
+                response.citations, unknown = citations.check(event.answer, self.retrievals)
+                response.unknown_citations = event.unknown_citations or unknown
                 response.answer, response.stop_reason, response.error = event.answer, event.stop_reason, event.error

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from agent.core.agent import Agent
+from llm.prompting.first_choice import is_the_question
 from runtime.errors import RunStopped
 from runtime.events import Event, Json, Listener, WireRequest
 
 
 async def read_ahead(agent: Agent, listeners: Sequence[Listener] = (), background: Sequence[Listener] = ()) -> None:
-    """The agent runs as far as its first request, unrecorded. One token is asked for, and the prefix stays cached."""
+    """The agent runs unrecorded, past its choice of a tool. Its next request gets one token, and stays cached."""
     llm, bodies = agent.llm, list[Json]()
     if not llm.backend.is_on_this_computer(agent.model or llm.model_for("llm")):
         return
 
     def stop_at_the_request(event: Event) -> None:
-        if isinstance(event, WireRequest):
+        if isinstance(event, WireRequest) and not is_the_question(event):
             bodies.append(event.body)
             raise RunStopped
 

@@ -92,12 +92,12 @@ def show(
 @app.command()
 def replay(
     run: RunId,
-    check: Annotated[bool, Option("--check", help="Use today's prompts, not the recorded ones.")] = False,
+    check: Annotated[bool, Option("--check", help="Run today's code and prompts on the recorded replies.")] = False,
     plugins: Plugins = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> int:
-    """Run the agent again on the recorded replies and results."""
+    """Play a stored run again."""
     from console.running import watch
     from lab.replay import replay
 

@@ -3,7 +3,7 @@
 import asyncio
 import runpy
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,7 +34,8 @@ class Bench:
 
     def model(self, messages: list[Message]) -> str:
         with self.ctx.phase("call", str(messages[-1]["content"])) as phase:
-            return self.wait_for(self.agent.ask(phase, "llm", list(map(dict, messages)))).text
+            as_written = replace(phase, today="")  # the request is the learner's own, so nothing is added to it
+            return self.wait_for(self.agent.ask(as_written, "llm", list(map(dict, messages)))).text
 
     def model_until(self, stop: str) -> Callable[[list[Message]], str]:
         """The model with a stop sequence. Not every server takes one, so the reply is cut here."""

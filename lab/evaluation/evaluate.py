@@ -8,7 +8,7 @@ from lab.evaluation.progress import Progress, Saved
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant
 from lab.evaluation.running import Runner
-from lab.evaluation.set_up import digest, grading_of
+from lab.evaluation.set_up import grading_of, what_is_asked
 from lab.scoring.task import Task
 from runtime.errors import SetUpError
 from runtime.events import Event, Failure, Listener
@@ -36,18 +36,19 @@ class Evaluation:
         fresh: bool = False,
     ) -> None:
         self._runner = runner
-        self._progress = [Progress(entrant, runner.budget_of(entrant)) for entrant in entrants]
+        working = [one for entrant in entrants for one in entrant.by_agent.values() or [entrant]]
+        self._progress = {one.row: Progress(one, runner.budget_of(one)) for one in working}
         self._by_task = [
             [
-                _Run(entrant, task, sample, f"{key}-{sample}", progress)
-                for entrant, progress in zip(entrants, self._progress, strict=True)
+                _Run(entrant, task, sample, f"{key}-{sample}", self._progress[entrant.row])
+                for entrant in (one.for_task(task) for one in entrants)
                 for sample in range(1, repeat + 1)
             ]
             for key, task in zip(_keys_of(tasks), tasks, strict=True)
         ]
         runs = [run for runs in self._by_task for run in runs]
         if fresh:
-            for progress in self._progress:
+            for progress in self._progress.values():
                 progress.forget({run.key for run in runs})
         self.total, self.done = len(runs), sum(run.key in run.progress.saved for run in runs)
 
@@ -76,7 +77,7 @@ class Evaluation:
                 results[number] = await all_of(map(result_of, runs))
 
         await all_of(job() for _ in range(self._runner.jobs))
-        for progress in self._progress:
+        for progress in self._progress.values():
             progress.finish()
         return [result for number in sorted(results) for result in results[number]]
 
@@ -98,6 +99,6 @@ def _keys_of(tasks: Sequence[Task]) -> list[str]:
     seen: Counter[str] = Counter()
     keys = []
     for task in tasks:
-        seen[content := digest(task.asked)] += 1
+        seen[content := what_is_asked(task)] += 1
         keys.append(f"{content}-{seen[content]}")
     return keys

@@ -34,7 +34,7 @@ class Question:
 
     @classmethod
     def all_of(cls, tasks: Sequence[Task]) -> list["Question"]:
-        return [cls(task.id, task.question, task.expected) for task in tasks]
+        return [cls(task.id, " → ".join(one.question for one in task.turns or [task]), task.expected) for task in tasks]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One run of one task, as a table needs it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 
 from agent.answers.kinds import Verdict
 from agent.core.response import AgentResponse, Usage
@@ -32,6 +32,9 @@ class Result:
     sources: list[str] = field(default_factory=list)  # the documents that are cited
     usage: Usage = field(default_factory=Usage)
     cost: float | None = None
+    calls: list[Json] = field(default_factory=list)  # each with its name, its arguments and is_error
+    checks: dict[str, bool] = field(default_factory=dict)  # whether each kind of check passed
+    turns: list["Result"] = field(default_factory=list)  # of a task that has turns
 
     @classmethod
     def of(cls, response: AgentResponse, row: Row, task: str = "", sample: int = 1) -> "Result":
@@ -55,14 +58,34 @@ class Result:
             sources=list(dict.fromkeys(cited["source"] for cited in response.citations)),
             usage=response.usage,
             cost=response.cost,
+            calls=[
+                {"name": use.name, "arguments": use.arguments, "is_error": use.is_error} for use in response.tool_calls
+            ],
         )
 
-    def graded(self, verdict: Verdict, scorer: str) -> "Result":
+    @classmethod
+    def of_turns(cls, turns: list["Result"]) -> "Result":
+        """It ends as its first failed turn does, or else as its last turn. The costs and the calls are those of all."""
+        ending = next((turn for turn in turns if turn.failed), turns[-1])
+        return replace(
+            ending,
+            tokens=sum(turn.tokens for turn in turns),
+            seconds=round(sum(turn.seconds for turn in turns), 3),
+            requests=sum(turn.requests for turn in turns),
+            tool_calls=sum(turn.tool_calls for turn in turns),
+            tools=list(dict.fromkeys(name for turn in turns for name in turn.tools)),
+            usage=Usage(*map(sum, zip(*(astuple(turn.usage) for turn in turns), strict=True))),
+            cost=None if ending.cost is None else round(sum(turn.cost or 0 for turn in turns), 10),
+            calls=[call for turn in turns for call in turn.calls],
+            turns=turns,
+        )
+
+    def graded(self, verdict: Verdict, scorer: str, checks: dict[str, bool] | None = None) -> "Result":
         """An empty `scorer` means that nothing was expected."""
         correct, unscored = bool(verdict.correct), verdict.correct is None
-        return replace(
-            self, correct=correct, unscored=unscored, extracted=verdict.extracted, reason=verdict.reason, scorer=scorer
-        )
+        said = replace(self, extracted=verdict.extracted, reason=verdict.reason, scorer=scorer, checks=checks or {})
+        return replace(said, correct=correct, unscored=unscored)
 
     def to_json(self) -> Json:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        fields = asdict(self) | {"turns": [turn.to_json() for turn in self.turns] or None}
+        return {name: value for name, value in fields.items() if value is not None}

@@ -1,11 +1,12 @@
 """The rows of an experiment: each agent, on each model, with each set of prompts. Each row has a baseline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent.core.agent import Agent
-from agent.registry import AGENTS, BASELINE, AgentEntry, check_options, entries_called
+from agent.registry import AGENTS, BASELINE, AgentEntry, agent_class, check_options, entries_called
 from lab.projects.plugins import PLUGINS, Plugin
+from lab.scoring.task import Task
 from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
 from runtime.context import RunContext
@@ -13,6 +14,8 @@ from runtime.errors import UsageError
 from runtime.events import Json, Listener
 from runtime.i18n import t
 from tools.tool_manager import get_tool_manager
+
+AS_NAMED = "as-named"  # the row in which each task goes to the agent that it names
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,13 @@ class Variants:
     models: Sequence[str] = ()  # models or profiles
     prompts: Mapping[str, dict[str, str]] = field(default_factory=dict)  # each folder's overlay, by its name
     against: str | None = None
+    as_named: bool = False  # the agents share one row
+
+    def for_tasks(self, tasks: Sequence[Task]) -> "Variants":
+        named = [task.for_agent for task in tasks if task.for_agent]
+        if self.agents or len(named) < len(tasks):
+            return self
+        return replace(self, agents=list(dict.fromkeys(named)), as_named=True)
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,11 @@ class Entrant:
     llm: LLMClient
     options: Json
     plugin: Plugin | None = None
+    tools_are_named: bool = False  # by the user
+    by_agent: Mapping[str, "Entrant"] = field(default_factory=dict)  # for the row AS_NAMED
+
+    def for_task(self, task: Task) -> "Entrant":
+        return self.by_agent.get(task.for_agent or "", self)
 
     @property
     def is_embedded(self) -> bool:
@@ -84,9 +99,24 @@ async def line_up(variants: Variants, options: Json, listeners: Sequence[Listene
                 known = kind.own_options(chosen)
                 if not plugin:  # a wrong option fails now; a plugin's constructor may fail only its own row
                     kind(**known)
-                entrants[name] = Entrant(Row(name, kind.name, model, prompts), kind, llm, known, plugin)
-    baselines([entrant.row for entrant in entrants.values()], variants.against)  # so that a wrong name fails now
-    return list(entrants.values())
+                row, are_named = Row(name, kind.name, model, prompts), options.get("tool_names") is not None
+                entrants[name] = Entrant(row, kind, llm, known, plugin, are_named)
+    lined_up = _as_named(entrants, variants.agents or ()) if variants.as_named else list(entrants.values())
+    baselines([entrant.row for entrant in lined_up], variants.against)  # so that a wrong name fails now
+    return lined_up
+
+
+def _as_named(entrants: Mapping[str, Entrant], agents: Sequence[str]) -> list[Entrant]:
+    """The baselines, and one row for all of `agents` on each model and with each set of prompts."""
+    rows = {name: one for name, one in entrants.items() if one.row.agent == BASELINE}
+    for agent in agents:
+        for one in (one for one in entrants.values() if one.kind is agent_class(agent)):
+            name = AS_NAMED + one.row.name.removeprefix(one.row.agent)
+            shared = rows.get(name) or replace(one, row=replace(one.row, name=name, agent=AS_NAMED))
+            rows[name] = replace(
+                shared, by_agent={**shared.by_agent, agent: replace(one, row=replace(one.row, name=name))}
+            )
+    return list(rows.values())
 
 
 def _entries(variants: Variants) -> list[AgentEntry]:

@@ -10,11 +10,13 @@ from agent.core.budget import Budget
 from agent.core.response import AgentResponse, Tally
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant
+from lab.evaluation.stage import message_for, stage_for
 from lab.projects.plugins import failing_agent
 from lab.scoring.grading import Judge, grade
 from lab.scoring.task import Task
 from runtime.errors import UsageError, located
 from runtime.events import Json, Listener
+from runtime.i18n import t
 from runtime.threads import within
 
 USUAL_BUDGET = Budget(calls=50, tokens=300_000, seconds=600)
@@ -41,39 +43,49 @@ class Runner:
         self, entrant: Entrant, task: Task, sample: int, listeners: Sequence[Listener] = ()
     ) -> tuple[AgentResponse, Result]:
         """No run reads or changes the user's memories or conversations. `listeners` are called from another thread."""
-        is_plain = (
-            len(task.answers) == 1
-            and task.kind in (None, "number", "contains", "choice")
-            and not (task.source or task.tool)
-        )
-        tally, budget = Tally(), self.budget_of(entrant)
+        budget, responses = self.budget_of(entrant), list[AgentResponse]()
         # The embedded model serves one at a time, and no run should be timed waiting for it.
-        async with self._embedded if entrant.is_embedded else self._on_a_server:
-            try:
-                await (await _agent_of(entrant, budget.seconds)).execute(
-                    task.asked,
-                    listeners=[tally, *listeners],
-                    isolated=True,
-                    expected=task.answers[0] if is_plain else None,
-                    budget=budget,
-                )
-            except UsageError:  # such as an unknown tool, which ends the experiment; a plugin's mistake is only its own
-                if not (entrant.plugin and tally.response.error):
-                    raise
-            result = await self.grade(task, Result.of(tally.response, entrant.row, task.id, sample))
-        return tally.response, result
+        async with self._embedded if entrant.is_embedded else self._on_a_server, stage_for(entrant, task) as stage:
+            agent = await _agent_of(entrant, stage.options, budget.seconds)
+            for _ in task.messages:
+                tally = Tally()
+                try:
+                    await agent.execute(
+                        message_for(agent, task.messages, responses),
+                        listeners=[tally, *listeners],
+                        isolated=stage.isolated,
+                        expected=task.answers[0] if task.is_plain else None,
+                        budget=budget,
+                        today=stage.today,
+                    )
+                except UsageError:  # such as an unknown tool, which ends the experiment; a plugin's is only its own
+                    if not (entrant.plugin and tally.response.error):
+                        raise
+                responses.append(tally.response)
+            turns = [Result.of(response, entrant.row, task.id, sample) for response in responses]
+            return responses[-1], await self.grade(task, Result.of_turns(turns) if task.turns else turns[0])
 
     async def grade(self, task: Task, result: Result) -> Result:
+        """A task with turns is right if each of its turns is, and its own checks pass too."""
         if not task.is_scored:
             return result
-        scorer = task.kind or (scorer_for(task.answers[0]) if task.answers else "source" if task.source else "tool")
-        if result.failed:
-            return result.graded(Verdict(False), scorer)
-        return result.graded(await grade(task, result.answer, result.sources, result.tools, self.judge), scorer)
+        reply = None if result.failed else result.answer
+        verdict, checks = await grade(task, reply, result.sources, result.calls, self.judge)
+        turns = [await self.grade(turn, its) for turn, its in zip(task.turns, result.turns, strict=True)]
+        for number, turn in enumerate(turns, 1):
+            if verdict.correct and turn.scorer and not turn.correct:
+                reason = t("Turn {number}: {reason}", number=number, reason=turn.reason or turn.extracted or "?")
+                verdict = Verdict(None if turn.unscored else False, reason=reason)
+        return replace(result, turns=turns).graded(verdict, _scorer_of(task), checks)
 
 
-async def _agent_of(entrant: Entrant, seconds: float | None) -> Agent:
-    options: Json = entrant.options | ({"llm": entrant.llm} if entrant.llm.given_settings else {})  # a profile's client
+def _scorer_of(task: Task) -> str:
+    if task.kind or task.answers:
+        return task.kind or scorer_for(task.answers[0])
+    return "source" if task.source else "tool" if task.tool else "judge" if task.has_a_judge else "checks"
+
+
+async def _agent_of(entrant: Entrant, options: Json, seconds: float | None) -> Agent:
     if not entrant.plugin:
         return entrant.kind(**options)
     try:

@@ -43,6 +43,11 @@ def set_up_of(entrant: Entrant) -> str:
     return digest((agent, options, chosen, files, documents, plugins, _code(*_RUNS_THE_AGENT)))
 
 
+def what_is_asked(task: Task) -> str:
+    world = (task.world, task.extra_tools, _code("lab/everyday")) if task.world else None
+    return digest((task.messages, task.memories, world))
+
+
 def plugins_of(entrant: Entrant) -> list[Plugin]:
     """Its own, and those whose tools it may use. An edit to one student's folder leaves the others alone."""
     return [plugin for plugin in PLUGINS if plugin is entrant.plugin or _may_use(entrant, plugin.shared_tools)]
@@ -50,9 +55,9 @@ def plugins_of(entrant: Entrant) -> list[Plugin]:
 
 def grading_of(task: Task, result: Result, judge: Judge) -> str:
     """Empty for a verdict that is never kept: one of the user's own scorer, or of a judge that failed."""
-    if task.kind in OWN_SCORERS or (task.kind == "judge" and result.unscored):
+    if any(one.kind in OWN_SCORERS for one in (task, *task.turns)) or (task.has_a_judge and result.unscored):
         return ""
-    by = (judge[0].provider.base_url, judge[1]) if task.kind == "judge" else get_settings().sandbox
+    by = (judge[0].provider.base_url, judge[1]) if task.has_a_judge else get_settings().sandbox
     return digest((task.model_dump(exclude={"id"}), by, _code("lab/scoring", "agent/answers")))
 
 
@@ -65,6 +70,9 @@ def _may_use(entrant: Entrant, tools: list[str]) -> bool:
 def _code(*packages: str) -> str:
     """Taken once, since the code that runs is the code that was imported."""
     files = (
-        path for package in packages for ending in ("py", "md") for path in (OUR_ROOT / package).rglob(f"*.{ending}")
+        path
+        for package in packages
+        for ending in ("py", "md", "toml")
+        for path in (OUR_ROOT / package).rglob(f"*.{ending}")
     )
     return digest([digest_of(path) for path in sorted(files) if "docs" not in path.relative_to(OUR_ROOT).parts])

@@ -1,7 +1,8 @@
 """Each row's figures, and whether it differs from its baseline by more than luck. The task is the unit throughout."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean, stdev
 from typing import Literal
 
@@ -40,6 +41,7 @@ class Summary:
     requests_per_task: float
     cost_per_task: float | None
     cost: float | None  # of all its runs
+    checks: dict[str, tuple[int, int]] = field(default_factory=dict)  # by kind: how many passed, of how many
     p_adjusted: float = 1.0  # corrected for the number of comparisons
     verdict: Literal["baseline", "better", "worse", "tie"] = "baseline"
 
@@ -95,7 +97,14 @@ def _summary(row: Row, grid: Grid, baseline: Row, their_grid: Grid) -> Summary:
         requests_per_task=fmean(run.requests for run in runs),
         cost_per_task=round(fmean(costs), 10) if costs else None,
         cost=round(sum(costs), 10) if costs else None,
+        checks=checks_passed(runs),
     )
+
+
+def checks_passed(runs: Sequence[Result]) -> dict[str, tuple[int, int]]:
+    """Here each turn counts by itself."""
+    made = [check for run in runs for part in (run, *run.turns) for check in part.checks.items()]
+    return {name: (made.count((name, True)), count) for name, count in Counter(name for name, _ in made).items()}
 
 
 def _scores(grid: Grid) -> list[float]:

@@ -42,7 +42,8 @@ def read_tasks(name: str, warn: Callable[[str], None] = lambda text: None) -> li
             tasks.append(_checked(Task.model_validate({"id": number} | _usual_form(record))))
         except ValueError as error:
             raise bad_line(path, line, error) from None
-    unknown = (field for task in tasks if task.kind not in OWN_SCORERS for field in task.model_extra or ())
+    parts = (one for task in tasks for one in (task, *task.turns))
+    unknown = (field for task in parts if task.kind not in OWN_SCORERS for field in task.model_extra or ())
     for field in dict.fromkeys(unknown):
         close = get_close_matches(field.lower(), Task.model_fields, n=1)
         guess = " " + t("Did you mean {name}?", name=close[0]) if close else ""
@@ -79,6 +80,10 @@ def _usual_form(record: Json) -> Json:
         if [letter.upper() for letter in options] != list(LETTERS[: len(options)]):
             raise ValueError(t("the options must be A, B, C and so on, with none left out"))
         fields["options"] = list(options.values())
+    if isinstance(turns := fields.get("turns"), list):
+        fields["turns"] = [
+            _usual_form(turn) if isinstance(turn, dict) and "turns" not in turn else turn for turn in turns
+        ]
     if isinstance(answer, list):
         fields["accepted"] = fields.pop("answer")
     elif isinstance(answer, str):
@@ -92,16 +97,16 @@ def _usual_form(record: Json) -> Json:
 
 
 def _checked(task: Task) -> Task:
-    if max(map(len, [task.question, *task.answers])) > MAX_CHARACTERS:
+    if max(map(len, [task.question, *task.answers, *(turn.question for turn in task.turns)])) > MAX_CHARACTERS:
         raise ValueError(t("a question or an answer is over {limit} characters", limit=f"{MAX_CHARACTERS:,}"))
     if not task.is_scored:
         raise ValueError(t("answer: it is missing"))
-    if task.scorer not in (None, *SCORERS, *OWN_SCORERS):
+    if unknown := [one.scorer for one in (task, *task.turns) if one.scorer not in (None, *SCORERS, *OWN_SCORERS)]:
         known = ", ".join([*SCORERS, *OWN_SCORERS])
         raise ValueError(
             t(
                 "there is no scorer called {name}; choose from {known}, or load it with --plugin",
-                name=task.scorer,
+                name=unknown[0],
                 known=known,
             )
         )

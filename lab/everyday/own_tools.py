@@ -1,6 +1,7 @@
 """Tools such as a learner adds to a project. Their data is made up."""
 
 from runtime.errors import ToolError
+from tools.tool_manager import AnyTool
 
 _ORDERS = {
     "A-5531": "shipped on 8 March, and due on 12 March, by Kestrel Post",
@@ -43,4 +44,4 @@ def postage(kilograms: float, express: bool = False) -> str:
     return f"{'Express' if express else 'Standard'} postage is {11 + 6 * kilograms + (18 if express else 0):.2f}."
 
 
-OWN_TOOLS = [order_status, convert_currency, pantry_stock, postage]
+OWN_TOOLS: list[AnyTool] = [order_status, convert_currency, pantry_stock, postage]

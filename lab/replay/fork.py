@@ -36,7 +36,7 @@ class ForkSeam(ReplaySeam):
         super().__init__(recording)
         forked = model_call(recording, at)
         self._first_live, self._changes, self._then = forked.request, changes, then
-        self._at, self._is_live = at, False
+        self._at, self._is_live, self._has_parted = at, False, False
         self._before = set(takewhile(lambda place: place != forked.request.place, self._calls))
         earlier = forked.all(Edited)  # a fork of a fork keeps its prompt
         inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
@@ -53,16 +53,23 @@ class ForkSeam(ReplaySeam):
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
         start_from(ctx, self._files.before)
-        if ctx.place == self._first_live.place:
+        if ctx.place == self._first_live.place and not self._has_parted:
             self._is_live = True
             ctx.notice(
                 "The recording was followed up to here. From model call {number} on, it is live.", number=self._at
             )
         # Calls that ran side by side arrive in another order now, so the recording's order decides.
         is_later = ctx.place not in self._before if ctx.place in self._calls else self._is_live
-        if not (is_later or self._must_run_again(ctx, request)):
-            await self._redo_file_changes(ctx, request, live)
-            return await super().perform(ctx, request, live)
+        if not (is_later or self._has_parted or self._must_run_again(ctx, request)):
+            if self.follows(ctx.place, request):
+                await self._redo_file_changes(ctx, request, live)
+                return await super().perform(ctx, request, live)
+            self._has_parted = True
+            ctx.notice(
+                "The agent has changed since this recording, so the fork is live from {place} on. "
+                "A later result that you replaced is not used.",
+                place=ctx.place,
+            )
 
         async def with_the_changes(ctx: RunContext, request: Request) -> Outcome:
             text, first = self._system, self._first_live
@@ -152,4 +159,5 @@ async def fork(
         isolated=True,
         parent=start.run_id,
         expected=start.expected,
+        today=start.today,
     )

@@ -1,4 +1,7 @@
-"""Replay: the real agent code runs again, and the recording stands in for the model, the tools and the stores."""
+"""Replay plays a run's recorded events, so an old run opens whatever has changed since.
+
+A check, or a fork, runs today's agent again. The recording then stands in for the model, the tools and the stores.
+"""
 
 import difflib
 import json
@@ -8,7 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from agent.core.agent import Agent
-from agent.core.response import AgentResponse, Answer
+from agent.core.response import AgentResponse, Answer, Tally
 from agent.registry import AGENTS, class_of_recorded
 from lab.replay.calls import calls_by_place, model_calls
 from runtime.context import Live, Outcome, Request, RunContext, Seam
@@ -22,6 +25,7 @@ from runtime.events import (
     LookupResult,
     ModelRequest,
     PromptUsed,
+    RunEnd,
 )
 from runtime.i18n import t
 from runtime.record.growing_lists import shared_prefix
@@ -63,6 +67,11 @@ class ReplaySeam(Seam):
         if isinstance(call.outcome, Failure):
             raise ModelError(call.outcome.error)
         return cast(Outcome, call.outcome)
+
+    def follows(self, place: str, request: Event) -> bool:
+        """Whether the recording has this call."""
+        call = self._calls.get(place)
+        return self._is_as_recorded(call.request, request) if call else isinstance(request, Lookup)
 
     def _is_as_recorded(self, recorded: Event, now: Event) -> bool:
         """Messages that matched in the last request are not compared again."""
@@ -106,7 +115,7 @@ class _Extraction(Agent):
 def rebuild_agent(recording: Recording) -> Agent:
     start = recording.start
     if start.agent == EXERCISE and EXERCISE not in AGENTS:
-        raise UsageError(t("The run of an exercise can be shown, but not replayed. Use `playground learn run` again."))
+        raise UsageError(t("The run of an exercise cannot be checked or forked. Use `playground learn run` again."))
     kind = _Extraction if start.agent == EXTRACTION else class_of_recorded(start.agent, start.built_in)
     try:
         return kind.from_recorded(start.options)
@@ -116,13 +125,28 @@ def rebuild_agent(recording: Recording) -> Agent:
 
 async def replay(recording: Recording, *, check: bool = False, listeners: Sequence[Listener] = ()) -> AgentResponse:
     """Uses no network and no key, and changes nothing."""
+    if check:
+        return await _check(recording, listeners)
+    tally, events = Tally(), list(recording.events)
+    if recording.end is None:
+        stopped = t("The recording ends at {place}: the run was stopped there.", place=events[-1].place or "-")
+        events.append(RunEnd(answer="", stop_reason="error", error=stopped, at=events[-1].at))
+    for event in events:
+        tally(event)
+        for listener in listeners:
+            listener(event)
+    return tally.response
+
+
+async def _check(recording: Recording, listeners: Sequence[Listener]) -> AgentResponse:
     response = await rebuild_agent(recording).execute(
         recording.start.task,
         listeners=listeners,
-        seam=ReplaySeam(recording, check=check),
+        seam=ReplaySeam(recording, check=True),
         parent=recording.start.parent,
         isolated=True,
         replay_of=recording.start.run_id,
+        today=recording.start.today,
     )
     end, recorded_calls = recording.end, len(model_calls(recording))
     if response.ok and end and (response.answer, response.model_calls) != (end.answer, recorded_calls):

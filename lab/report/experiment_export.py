@@ -98,7 +98,7 @@ def figures_of(experiment: Experiment) -> dict[str, object]:
     by_row = [grid_of(row, experiment.results, experiment.repeat) for row in experiment.rows]
     return {
         "experiment": experiment,
-        "tables": [tables.accuracy_table(summaries), tables.cost_table(summaries)],
+        "tables": tables.summary_tables(summaries),
         "notes": tables.notes(experiment, summaries),
         "plot": Plot(summaries),
         "grid": list(zip(experiment.tasks, zip(*by_row, strict=True), strict=True)),

@@ -77,6 +77,31 @@ def accuracy_table(summaries: Sequence[Summary]) -> Table:
     )
 
 
+def summary_tables(summaries: Sequence[Summary]) -> list[Table]:
+    has_several_checks = len(summaries[0].checks) > 1 or any(
+        made > summaries[0].runs for _, made in summaries[0].checks.values()
+    )
+    return [accuracy_table(summaries), *([_checks_table(summaries)] * has_several_checks), cost_table(summaries)]
+
+
+def _checks_table(summaries: Sequence[Summary]) -> Table:
+    titles = {
+        "first_call": t("Right first call"),
+        "calls": t("Right calls"),
+        "answer": t("Right answer"),
+        "source": t("Source cited"),
+        "reply_language": t("Right language"),
+    }
+
+    def share(one: Summary, name: str) -> str:
+        passed, made = one.checks.get(name, (0, 0))
+        return f"{passed / made:.0%} ({passed}/{made})" if made else ""
+
+    shown = [name for name in titles if name in summaries[0].checks]
+    rows = [[one.row, *(share(one, name) for name in shown)] for one in summaries]
+    return [t("Agent"), *(titles[name] for name in shown)], rows
+
+
 def side_by_side(summaries: Sequence[Summary]) -> Table:
     """Accuracy and tokens in one table."""
     headings, rows = accuracy_table(summaries)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from agent.answers.kinds import Verdict, verdict_on
 from agent.answers.numbers import expected_quantity
 from agent.answers.statements import plain
+from lab.scoring.checks import problem_with_the_language, problem_with_the_words, problems_with_the_run
 from lab.scoring.programs import passes_tests, reaches_target
 from lab.scoring.task import PROMPTS, Task
 from llm.llm_client import LLMClient
@@ -17,7 +18,6 @@ from runtime.context import RunContext
 from runtime.errors import ModelError, located
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.text.citations import is_from
 from runtime.text.strings import head_and_tail
 from runtime.threads import within
 
@@ -33,14 +33,21 @@ class Judgement(BaseModel):
     meets_the_rubric: bool
 
 
-async def grade(task: Task, reply: str, sources: Sequence[str], tools: Sequence[str], judge: Judge) -> Verdict:
-    """`sources` are the documents that the reply cites, and `tools` those that the run called with success."""
-    verdict = await _grade_the_reply(task, reply, judge)
-    if missing := [name for name in task.tool if name not in tools]:
-        return replace(verdict, correct=False, reason=t("The tool {name} was not used.", name=missing[0]))
-    if missing := [name for name in task.source if not any(is_from(source, name) for source in sources)]:
-        return replace(verdict, correct=False, reason=t("{name} is not cited.", name=missing[0]))
-    return verdict
+async def grade(
+    task: Task, reply: str | None, sources: Sequence[str], calls: Sequence[Json], judge: Judge
+) -> tuple[Verdict, dict[str, bool]]:
+    """The verdict, and whether each kind of check passed. A run that failed has no reply, and passes none."""
+    verdict = Verdict(False) if reply is None else await _grade_the_reply(task, reply, judge)
+    problems = {"answer": problem_with_the_words(task, reply or "")} if task.checks_the_answer else {}
+    problems |= problems_with_the_run(task, calls, sources)
+    if task.reply_language:
+        problems["reply_language"] = problem_with_the_language(task, reply or "")
+    passed = {name: reply is not None and not problem for name, problem in problems.items()}
+    if task.checks_the_answer and not verdict.correct:
+        passed["answer"] = False
+    if reply is not None and any(problems.values()):
+        verdict = replace(verdict, correct=False, reason=" ".join(filter(None, problems.values())))
+    return verdict, passed
 
 
 async def _grade_the_reply(task: Task, reply: str, judge: Judge) -> Verdict:

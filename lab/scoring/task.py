@@ -1,16 +1,27 @@
-"""A task: what is asked, and what makes an answer right."""
+"""A task: what is asked, and what makes a run of it right."""
 
 import json
 import re
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+import regex
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from agent.answers.numbers import expected_quantity
 from agent.answers.statements import plain
 from runtime.context import read_prompt
+from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.chinese import script_of
 from runtime.text.records import as_list
@@ -19,6 +30,9 @@ from runtime.text.strings import as_choice, well_formed
 SCORERS = ("number", "choice", "contains", "exact", "tests", "expression", "judge")
 LETTERS = ascii_uppercase[:10]
 PROMPTS = Path(__file__).parent / "prompts"
+NO_CALL = "none"  # in `first_call`
+MAX_TURNS = 100
+_OF_A_WHOLE_TASK = ("turns", "for_agent", "memories", "world", "extra_tools")
 
 
 def _as_meant(given: object) -> object:
@@ -29,8 +43,36 @@ def _numbers(given: object) -> object:
     return re.findall(r"[^\s,;|，、\[\]]+", given) if isinstance(given, str) else given
 
 
+def _patterns(given: object) -> object:
+    """A | belongs to the pattern, so a cell holds one pattern or a JSON list."""
+    return [given] if isinstance(given, str) and not given.startswith('["') else as_list(given)
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(t("{pattern} is not a regular expression ({reason})", pattern=pattern, reason=error)) from None
+    return pattern
+
+
+def _objects_with(field: str) -> BeforeValidator:
+    """A list of objects, in which a plain text stands for the object with that one field."""
+    return BeforeValidator(
+        lambda given: [one if isinstance(one, dict | BaseModel) else {field: one} for one in as_list(given)]
+    )
+
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_meant)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
+Patterns = Annotated[list[Annotated[Text, AfterValidator(_compiles)]], BeforeValidator(_patterns)]
+
+
+class Call(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: Text = Field(validation_alias=AliasChoices("name", "tool"))
+    arguments: Json = Field(default={}, validation_alias=AliasChoices("arguments", "args"))  # those that matter
 
 
 class Task(BaseModel):
@@ -50,9 +92,36 @@ class Task(BaseModel):
     rubric: str = ""
     source: Texts = []  # documents that the answer must cite
     tool: Texts = []  # tools that the run must call
+    calls: Annotated[list[Call], _objects_with("name")] = []
+    never_calls: Annotated[list[Call], _objects_with("name")] = []
+    first_call: Texts = []  # the tools that it is right to begin with
+    matches: Patterns = []
+    never_matches: Patterns = []
+    reply_language: Literal["en", "zh", "zh-Hans", "zh-Hant"] | None = None
+
+    # With turns, `question` is the last of them. The task's checks see the last reply, and the calls of all the turns.
+    turns: Annotated[list["Task"], _objects_with("question"), Field(max_length=MAX_TURNS)] = []
+    for_agent: Text | None = None  # the agent that takes it, if the user names none
+    memories: Texts = []  # what the user has said in earlier conversations
+    world: Literal["everyday"] | None = None  # brings its own tools, documents and date
+    extra_tools: Texts = []  # those of the world that it does not offer by itself
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ends_with_its_last_turn(cls, given: object) -> object:
+        if not (isinstance(given, dict) and (turns := as_list(given.get("turns", [])))):
+            return given
+        if "question" in given:
+            raise ValueError(t("give either question or turns"))
+        for turn in (turn for turn in turns if isinstance(turn, dict)):
+            if misplaced := [name for name in _OF_A_WHOLE_TASK if name in turn]:
+                raise ValueError(t("{field} belongs to the whole task, not to a turn", field=misplaced[0]))
+        return given | {"question": turns[-1].get("question") if isinstance(turns[-1], dict) else turns[-1]}
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
+        if self.extra_tools and not self.world:
+            raise ValueError(t("extra_tools needs a world"))
         if self.kind in ("number", "expression") and not all(expected_quantity(plain(one)) for one in self.answers):
             raise ValueError(t("the scorer is {scorer}, but the answer is not a number", scorer=self.kind))
         if self.options and not set(self.answers) <= set(LETTERS[: len(self.options)]):
@@ -90,7 +159,32 @@ class Task(BaseModel):
 
     @property
     def is_scored(self) -> bool:
-        return bool(self.answers or self.kind or self.source or self.tool)
+        return self.checks_the_answer or bool(self._other_checks) or any(turn.is_scored for turn in self.turns)
+
+    @property
+    def has_a_judge(self) -> bool:
+        return any(one.kind == "judge" for one in (self, *self.turns))
+
+    @property
+    def checks_the_answer(self) -> bool:
+        return bool(self.answers or self.kind or self.matches or self.never_matches)
+
+    @property
+    def is_plain(self) -> bool:
+        """One expected text says all that makes a run right."""
+        is_short = len(self.answers) == 1 and self.kind in (None, "number", "contains", "choice")
+        return is_short and not (self._other_checks or self.turns)
+
+    @property
+    def _other_checks(self) -> Json:
+        names = {"source", "tool", "calls", "never_calls", "first_call", "matches", "never_matches", "reply_language"}
+        return self.model_dump(include=names, exclude_defaults=True)
+
+    @property
+    def messages(self) -> list[str]:
+        """What the agent is given, turn by turn."""
+        asked = [turn.asked for turn in self.turns] or [self.asked]
+        return asked if self.asked == self.question else [*asked[:-1], self.asked]
 
     @property
     def asked(self) -> str:
@@ -106,6 +200,6 @@ class Task(BaseModel):
     def expected(self) -> str:
         """For a person to read."""
         wanted = " | ".join(self.answers) or self.rubric or self.kind or ""
-        return " ".join(
-            [wanted, *(json.dumps(one, ensure_ascii=False) for one in (self.source, self.tool) if one)]
-        ).strip()
+        checks = (f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in self._other_checks.items())
+        parts = [*(turn.expected for turn in self.turns), " ".join([wanted, *checks]).strip()]
+        return " → ".join(filter(None, parts))

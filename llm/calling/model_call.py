@@ -10,13 +10,14 @@ from llm.calling.patience import Patience
 from llm.calling.reply_reading import BE_BRIEF, Validate, read_reply
 from llm.calling.wire_request import RequestWriter
 from llm.messages import Message, text_of
+from llm.prompting import first_choice
 from llm.repairs.context_window import shrink
 from llm.repairs.quirks import ABOUT_EARLIER_CALLS, TOO_LONG
 from llm.streaming.live_text import LiveText
 from llm.streaming.receiving import send
 from llm.tokens import TokenCounter
 from runtime.context import RunContext
-from runtime.errors import ModelError
+from runtime.errors import ModelError, describe
 from runtime.events import Json, ModelReply, Waiting, WireRequest
 from runtime.i18n import t, translate_later
 from runtime.text.strings import head_and_tail
@@ -56,6 +57,9 @@ class ModelCall:
         """Returns None when something has been changed, or waited for, so that another attempt may work."""
         sent, live, written = self._writer.write(), LiveText(self._ctx, labelled=self._writer.tools_are_prompted), ""
         try:
+            if self._writer.must_choose_first:
+                self._writer.choice = await self._choose()
+                sent = self._writer.write()
             raw = await send(self._ctx, self._backend, sent, live, self._counter)
             written = text_of(raw.message)
             reply = read_reply(self._ctx, raw, self._writer, self._validate)
@@ -71,6 +75,30 @@ class ModelCall:
             return None
         live.settle(text_of(reply.message))
         return reply
+
+    async def choose_alone(self) -> str:
+        """Only the first choice of a tool, with no reply after it."""
+        try:
+            return await asyncio.wait_for(self._choose(), self._settings.llm_timeout)
+        except (Transient, Refused, TimeoutError) as failure:
+            raise ModelError(
+                t(
+                    "The model call failed (attempts: {tries}): {reason}. Try again later.",
+                    tries=1,
+                    reason=describe(failure),
+                )
+            ) from None
+
+    async def _choose(self) -> str:
+        unseen = replace(self._ctx, listeners=(), is_enough=None)  # its words are no part of the reply
+        raw = await send(
+            replace(self._ctx, is_enough=None),
+            self._backend,
+            self._writer.write_the_choice(),
+            LiveText(unseen, labelled=False),
+            self._counter,
+        )
+        return first_choice.chosen(text_of(raw.message))
 
     async def _wait(self, failure: Transient) -> None:
         seconds, deadline = self._patience.seconds_to_wait(failure), self._deadline.when() or 0

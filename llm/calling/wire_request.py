@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from llm.messages import Message, assistant, user, with_instruction, with_user_text
-from llm.prompting import grammar, prompted_tools
+from llm.prompting import first_choice, grammar, prompted_tools
+from llm.prompting.results import latest_results
 from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.quirks import Quirks
 from runtime.context import RunContext
@@ -15,7 +16,7 @@ from runtime.text.strings import fill
 
 @dataclass(kw_only=True)
 class RequestWriter:
-    """Its last three fields change between attempts, as the call finds out what works."""
+    """Its last four fields change between attempts, as the call finds out what works."""
 
     ctx: RunContext
     request: ModelRequest
@@ -24,6 +25,7 @@ class RequestWriter:
     settings: Settings
     quirks: Quirks
     messages: list[Message]  # the request's, unless they had to be cut to fit
+    choice: str | None = None  # the tool or skill that the model has chosen to begin with
     calls_as_text: bool = False  # for this call alone
     correction: tuple[str, str] | None = None  # a reply that could not be used, and what the model is told about it
 
@@ -32,6 +34,24 @@ class RequestWriter:
         wanted = bool(self.quirks.prompted_tools) or self.calls_as_text
         return wanted and not self.request.schema and prompted_tools.applies(self.messages, self.request.tools)
 
+    @property
+    def must_choose_first(self) -> bool:
+        is_new_request = bool(self.request.tools) and self.messages[-1]["role"] == "user"
+        return is_new_request and self.tools_are_prompted and self._has_a_grammar and self.choice is None
+
+    @property
+    def _has_a_grammar(self) -> bool:
+        return self.provider.json_mode == "grammar" and not self.settings.llm_thinking  # it would bind the thinking too
+
+    def write_the_choice(self) -> WireRequest:
+        listed = first_choice.choices(self.request.tools, self.ctx.prompt_text)
+        options = self._options() | {"grammar": grammar.for_a_name(first_choice.OPENING, listed)}
+        return WireRequest(
+            messages=first_choice.question(self.messages, self.ctx.task, listed, self.ctx.prompt_text),
+            tools=[],
+            options=options,
+        )
+
     def write(self) -> WireRequest:
         messages, tools, read_prompt = self.messages, self.request.tools, self.ctx.prompt_text
         if schema := self.request.schema:
@@ -39,9 +59,7 @@ class RequestWriter:
             instruction = fill(read_prompt(prompted_tools.PROMPTS / "structured.md"), {"shape": shape})
             messages = with_instruction(messages, instruction)
         elif self.tools_are_prompted:
-            # The examples show no private reasoning. After them, a model skips its own, or never ends it.
-            coached = self.quirks.coached and not self.settings.llm_thinking
-            messages, tools = prompted_tools.translate(messages, tools, read_prompt, coached=coached), []
+            messages, tools = prompted_tools.translate(messages, tools, read_prompt), []
         if self.correction:
             reply, advice = self.correction
             messages = [*messages, assistant(reply), user(advice)] if reply else with_user_text(messages, advice)
@@ -62,11 +80,13 @@ class RequestWriter:
         return self.quirks.options(options | form | self.settings.llm_extra_body)
 
     def _grammar(self) -> Json:
-        if self.settings.llm_thinking:  # a grammar would also bind the private reasoning
+        if not self._has_a_grammar:
             return {}
-        if self.request.tools and self.tools_are_prompted:
-            has_observed = self.messages[-1]["role"] == "tool"
-            return {"grammar": grammar.for_tool_calls(self.request.tools, has_observed=has_observed)}
+        if (tools := self.request.tools) and self.tools_are_prompted:
+            words = prompted_tools.thought_openings(self.messages, self.ctx.task, self.ctx.prompt_text)
+            if self.choice is not None:
+                return {"grammar": grammar.for_the_first_step(tools, self.choice, words)}
+            return {"grammar": grammar.for_a_later_step(tools, latest_results(self.messages), words)}
         return {"grammar": grammar.for_json(self.request.schema)} if self.request.schema else {}
 
     def _response_format(self) -> Json:

@@ -5,6 +5,9 @@ This file says what each must do, and `selection.py` which ones the settings ask
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +15,7 @@ from numpy.typing import NDArray
 from runtime.errors import ModelError
 
 Vector = NDArray[np.float32]
+_UNRELATED = ("Granite cools slowly underground", "Our invoice was sent twice", "她在合唱团唱女高音", "猫把袜子叼走了")
 
 
 class TextRefused(ModelError):
@@ -43,6 +47,11 @@ class Embedder(Encoder, ABC):
     @abstractmethod
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Iterator[Vector]:
         """One vector a text, as each is ready, so that a failure does not lose those before it."""
+
+    @cached_property
+    def unrelated(self) -> float:
+        """The similarity that it gives to texts that have nothing in common. Some models give 0, and some 0.7."""
+        return fmean(float(one @ other) for one, other in combinations(self.embed(_UNRELATED), 2))
 
 
 class Reranker(Encoder, ABC):

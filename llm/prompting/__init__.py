@@ -1,4 +1,4 @@
 """Getting tool calls and JSON from a model by words alone, when its server cannot ask for them.
 
-`prompts/` holds the instructions and the worked examples.
+`prompted_tools.py` is the text form of a call. The embedded model gets more help: `first_choice.py` and `grammar.py`.
 """

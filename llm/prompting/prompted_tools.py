@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from llm.llm_response import calls_of
-from llm.messages import Message, assistant, dialogue, text_of, with_instruction, with_user_text
+from llm.messages import Message, assistant, text_of, with_instruction, with_user_text
+from llm.prompting.results import NOTHING_FOUND, is_a_search
 from llm.prompting.schema_text import inline_references, signature
 from llm.repairs.textbook_calls import split_off_calls
 from runtime.events import Json
@@ -22,8 +23,7 @@ from runtime.text.strings import fill
 ReadPrompt = Callable[[Path], str]
 
 PROMPTS = Path(__file__).parent / "prompts"
-HOLDS_NOTHING = "It holds nothing yet."  # in the description of a tool that is then not worth an example
-_BURIES_THE_TASK = 800  # characters of observation, after which a small model answers some other question
+_SHORT_ENOUGH_TO_REPEAT = 800  # characters of a task
 _LABELS = ("Thought:", "Action:", "Answer:")
 _THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
 _ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, since a task may have asked for it
@@ -37,13 +37,33 @@ def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
     return bool(tools) or any(message["role"] == "tool" for message in messages)
 
 
-def translate(messages: list[Message], tools: list[Json], read_prompt: ReadPrompt, *, coached: bool) -> list[Message]:
-    """The same conversation in system, user and assistant text alone. `coached` adds worked examples."""
+def translate(messages: list[Message], tools: list[Json], read_prompt: ReadPrompt) -> list[Message]:
+    """The same conversation in system, user and assistant text alone.
+
+    There are no worked examples. A small model calls the tools that have one, and takes their words for the user's.
+    """
     if not tools:
-        return with_user_text(_as_text(messages, read_prompt), read_prompt(PROMPTS / "answer_only.md"))
+        return _as_text(with_user_text(messages, read_prompt(PROMPTS / "answer_only.md")), read_prompt)
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
     rules, *conversation = with_instruction(messages, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
-    return [rules, *(_examples(tools, read_prompt) if coached else ()), *_as_text(conversation, read_prompt)]
+    return [rules, *_as_text(conversation, read_prompt)]
+
+
+def thought_openings(messages: Sequence[Message], task: str, read_prompt: ReadPrompt) -> dict[str, str]:
+    """In the user's language, since a model that thinks in English also searches and answers in English."""
+    latest = next((text_of(message) for message in reversed(messages) if message["role"] == "user"), "")
+    path = _in_script("thought", script_of(task) or script_of(latest))
+    return named_lines(path.read_text(encoding="utf-8")) | named_lines(read_prompt(path))  # a changed one may lack some
+
+
+def named_lines(prompt: str) -> dict[str, str]:
+    return {
+        name.strip(): text.strip() for name, _, text in (line.partition(":") for line in prompt.splitlines()) if text
+    }
+
+
+def _in_script(name: str, script: str | None) -> Path:
+    return PROMPTS / (f"{name}_{script}.md" if script else f"{name}.md")
 
 
 def _describe(function: Json) -> str:
@@ -51,29 +71,28 @@ def _describe(function: Json) -> str:
     return f"- {function['name']}({arguments}): {' '.join(function.get('description', '').split())}"
 
 
-def _examples(tools: list[Json], read_prompt: ReadPrompt) -> list[Message]:
-    """A small model has to be shown the form. Some tools have an example of their own, in a file of their name."""
-    usable = [tool["function"] for tool in tools if HOLDS_NOTHING not in tool["function"].get("description", "")]
-    own = [path for function in usable if (path := PROMPTS / "examples" / f"{function['name']}.md").is_file()]
-    return [message for path in own or [PROMPTS / "any_tool.md"] for message in dialogue(read_prompt(path))]
-
-
 def _as_text(messages: list[Message], read_prompt: ReadPrompt) -> list[Message]:
     plain: list[Message] = []
-    script, task = None, ""
+    script, task, has_searched = None, "", False
     for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
         if message["role"] == "tool":
             plain = with_user_text(plain, f"Observation: {text_of(message)}")
-            if following["role"] == "assistant" and len(text_of(plain[-1])) > _BURIES_THE_TASK > len(task) > 0:
-                plain = with_user_text(plain, fill(read_prompt(PROMPTS / "task_again.md"), {"task": task}))
+            if following["role"] == "assistant" and 0 < len(task) < _SHORT_ENOUGH_TO_REPEAT:
+                names = [
+                    "task_again",
+                    *["after_a_search"] * (has_searched and not text_of(message).startswith(NOTHING_FOUND)),
+                ]
+                reminder = "\n".join(read_prompt(_in_script(name, script)) for name in names)
+                plain = with_user_text(plain, fill(reminder, {"task": task}))
         elif message["role"] == "user" and isinstance(message["content"], str):
             task = message["content"]
             plain, script = with_user_text(plain, task), script_of(task) or script
         else:
             plain.append(assistant(_as_written(message)) if message["role"] == "assistant" else message)
+            has_searched = any(map(is_a_search, calls_of(message)))
             script = script if message.get("tool_calls") else None
-        if script and following["role"] == "assistant":  # the labels and examples draw a small model into English
-            plain = with_user_text(plain, read_prompt(PROMPTS / f"reply_in_{script}.md"))
+        if script and following["role"] == "assistant":  # the labels draw a small model into English
+            plain = with_user_text(plain, read_prompt(_in_script("reply_in", script)))
     return plain
 
 

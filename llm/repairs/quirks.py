@@ -31,7 +31,6 @@ _STANDARD_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 class Quirks:
     prompted_tools: bool | None = None  # None until the server has been asked what it can do
     takes_json_schema: bool = False
-    coached: bool = True  # whether prompted tools come with worked examples
     max_tokens_field: str = "max_tokens"
     _takes_patterns: bool = True
     _left_out: set[str] = field(default_factory=set)

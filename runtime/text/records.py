@@ -26,7 +26,7 @@ class Cells(dict[str, object]):
 
 
 def read_records(path: Path, names: Names) -> Iterator[tuple[int, Json]]:
-    """Each record with its line. Fields get their proper names, and empty ones are left out. All need a `question`."""
+    """Each record with its line. Fields get their proper names, and empty ones are left out."""
     if (suffix := path.suffix.lower()) in (".xlsx", ".xls", ".ods", ".numbers"):
         raise UsageError(t("{path} is a workbook. Save its sheet as CSV, and give that.", path=path))
     text = unfenced(read_text(path))
@@ -40,7 +40,7 @@ def read_records(path: Path, names: Names) -> Iterator[tuple[int, Json]]:
         yield line, {name: value for name, value in named if value not in (None, "")}
 
 
-def as_list(given: object) -> object:
+def as_list(given: object) -> list[object]:
     """A list in JSON; in a cell, a JSON list or values with | between them."""
     if not isinstance(given, str):
         return given if isinstance(given, list) else [given]
@@ -70,7 +70,8 @@ def _from_csv(path: Path, text: str, names: Names) -> Iterator[tuple[int, Json]]
         raise UsageError(t("Cannot read {path} ({reason}). Fix or remove it.", path=path, reason=error)) from None
 
     def is_header(row: list[str]) -> bool:
-        return "question" in (proper := _proper(row, names)) and sum(map(bool, proper)) > 1
+        proper = _proper(row, names)
+        return any(name in proper and name in names for name in ("question", "turns")) and sum(map(bool, proper)) > 1
 
     start = next((index for index, (_, row) in enumerate(rows[:-1]) if is_header(row)), None)
     if start is None:

@@ -1,6 +1,6 @@
 from agent.chat_agent import ChatAgent
 from agent.core.conversation import Conversation
-from tests.support.model import calculate, refuse
+from tests.support.model import calculate, refuse, words_of
 
 
 def chat(**options):
@@ -37,7 +37,7 @@ def test_a_last_exchange_that_is_too_big_keeps_its_question_and_answer(model, co
     model.script(calculate("9^4000"), "It is huge.", "ok")
     agent.run_sync("the power")
     agent.run_sync("why?")
-    assert [message["content"] for message in model.requests[-1]["messages"][1:]] == [
+    assert [words_of(message) for message in model.requests[-1]["messages"][1:]] == [
         "the power",
         "It is huge.",
         "why?",

@@ -99,7 +99,7 @@ def test_a_program_that_fails_twice_is_not_run_again(model):
 def test_a_fork_has_the_variables_without_calling_the_tools_again(model, cli):
     model.script(program("x = calculator('6*7')"), program("print(x)"), "42")
     assert "x = calculator('6*7')" in cli("run", "code", "Go.", "--tools", "calculator").stderr
-    assert cli("runs", "replay", "last").stdout.strip() == "42"
+    assert cli("runs", "replay", "--check", "last").stdout.strip() == "42"
     model.script(program("print(x + 1)"), "43")
     forked = json.loads(cli("runs", "fork", "last", "--at", 2, "--json").stdout)
     assert [use["name"] for use in forked["tool_calls"]] == ["python", "calculator", "python"]

@@ -87,7 +87,7 @@ def test_its_tools_are_its_own_unless_they_are_named(model, cli):
 def test_a_model_call_inside_a_tool_can_be_replayed_read_forked_and_stepped(model, home, cli):
     model.script(DECOMPOSE, {"steps": ["old"]}, "Final answer: 1")
     original = RunStore(home).open(tutor().run_id)
-    assert asyncio.run(replay(original)).model_calls == 3
+    assert asyncio.run(replay(original, check=True)).model_calls == 3
     assert json.loads(json.loads(cli("runs", "show", "last", "--at", 2, "--json").stdout)["reply"]["content"]) == {
         "steps": ["old"]
     }
@@ -141,4 +141,4 @@ def test_the_explanation_is_kept_when_no_final_answer_comes(model, home):
     model.script("It is 12.")
     model.otherwise = "no JSON"
     assert tutor().answer == "It is 12."
-    assert asyncio.run(replay(RunStore(home).open("last"))).answer == "It is 12."
+    assert asyncio.run(replay(RunStore(home).open("last"), check=True)).answer == "It is 12."

@@ -7,6 +7,7 @@ from lab.replay.fork import Changes, fork
 from lab.replay.replay import replay
 from runtime.record.run_store import RunStore
 from runtime.text.chinese import in_traditional, script_of
+from tests.support.model import words_of
 from tests.support.runs import notices, run
 from tools.tool_manager import ToolManager
 
@@ -50,7 +51,7 @@ def test_a_call_starts_as_soon_as_its_own_input_is_ready(model, home):
     model.script(CLEAR, plan(*(("step", {"name": name}) for name in ("after #E3", "slow", "quick"))), "done")
     response = orchestrate(tools=ToolManager([step]), tool_names=None)
     assert {use.result for use in response.tool_calls} == {"AFTER QUICK", "SLOW", "QUICK"}
-    assert asyncio.run(replay(RunStore(home).open("last"))).answer == "done"
+    assert asyncio.run(replay(RunStore(home).open("last"), check=True)).answer == "done"
 
 
 @pytest.mark.parametrize(
@@ -113,7 +114,7 @@ def test_a_failure_and_what_it_held_up_reach_the_synthesis(model):
 def test_an_empty_plan_is_answered_directly_and_a_follow_up_is_rewritten_from_the_conversation(model, cli):
     model.script(CLEAR, plan(), "Sunny today.", CLEAR, plan(), "Rain.")
     result = cli("chat", "--agent", "orchestrator", "--tools", "calculator", typed="Weather in Ghent?\nand tomorrow?\n")
-    assert model.requests[2]["messages"][-1]["content"] == "Weather in Ghent?"
+    assert words_of(model.requests[2]["messages"][-1]) == "Weather in Ghent?"
     assert "user: Weather in Ghent?\nassistant: Sunny today.\n\nLast message: and tomorrow?" in model.text(3)
     assert result.stdout == "Sunny today.\nRain.\n"
 
@@ -123,7 +124,7 @@ def test_a_fork_that_edits_a_result_runs_its_dependants_again(model, home):
     orchestrate()
     forked = asyncio.run(fork(RunStore(home).open("last"), 3, Changes(tool_result="7", tool_call=1)))
     assert [use.result for use in forked.tool_calls] == ["7", "70"]
-    assert asyncio.run(replay(RunStore(home).open("last"))).answer == "70"
+    assert asyncio.run(replay(RunStore(home).open("last"), check=True)).answer == "70"
 
 
 @pytest.mark.parametrize(

@@ -102,10 +102,6 @@ def test_the_number_of_plans_is_limited_and_the_planner_knows_what_each_tool_doe
     assert "calculator: Do arithmetic" in model.text(0)
 
 
-def test_a_run_from_before_replanning_still_follows_its_one_plan():
-    assert PlanAndSolveAgent.from_recorded({"max_plan_steps": 6}).max_plans == 1
-
-
 def test_the_reviewer_sees_the_tool_results_and_can_check_them(model):
     model.script(calculate("6*7"), "It is 24.", calculate("7*6"), "The draft has swapped the digits.")
     model.script(rejected("It is 42."), "It is 42.", APPROVED)

@@ -59,7 +59,7 @@ def test_a_function_gives_the_feedback(model, cli, verdict):
     model.script("A long poem.", "Be short.", "Hi.")
     response = run("A poem.", ReflexionAgent, check=lambda answer: len(answer) < 5 or verdict)
     assert response.answer == "Hi." and (verdict or "The check failed.") in model.text(1)
-    assert cli("runs", "replay", "last").stdout.strip() == "Hi."
+    assert cli("runs", "replay", "--check", "last").stdout.strip() == "Hi."
     model.script("Another.")
     assert "a run file cannot hold" in cli("runs", "fork", "last", "--at", 1).stderr
 
@@ -70,7 +70,7 @@ def test_a_command_gives_the_feedback_and_a_fork_asks_before_it_runs_it(model, c
     option = f'command="{sys.executable}" -X utf8 check.py'
     assert "Failed: No tea." in cli("run", "reflexion", "A drink.", "--option", option).stderr
     (ran := tmp_path / "ran").unlink()
-    run_id = json.loads(cli("runs", "replay", "last", "--json").stdout)["run_id"]
+    run_id = json.loads(cli("runs", "replay", "--check", "last", "--json").stdout)["run_id"]
     model.otherwise = "茶"
     assert "not allowed" in cli("runs", "fork", run_id, "--at", 1, typed="n\n").stderr and not ran.exists()
     assert cli("runs", "fork", run_id, "--at", 1, typed="y\n").returncode == 0 and ran.exists()

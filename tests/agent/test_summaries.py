@@ -42,7 +42,7 @@ def test_a_fact_from_turn_2_is_known_at_turn_60_in_4096_tokens(model, configure,
     assert any("too long" in body["messages"][0]["content"] for body in model.requests)
 
     configure(LLM_CONTEXT_TOKENS=None)
-    replayed = cli("runs", "replay", summarised[-1])
+    replayed = cli("runs", "replay", "--check", summarised[-1])
     assert replayed.returncode == 0 and "Notes, in place of" in replayed.stderr
     assert cli("runs", "fork", summarised[0], "--at", 1).returncode == 0 and "code is K7Q" in model.text(-1)
 
@@ -104,4 +104,4 @@ def test_a_long_loop_keeps_what_its_first_step_found(model, configure, cli):
     assert "K7Q" in response.answer and of_type(response, Summarised) and "were cut" not in notices(response)
     assert "Page 1 goes" not in model.text(-1) and "Read it all." in model.text(-1)
     configure(LLM_CONTEXT_TOKENS=None)
-    assert json.loads(cli("runs", "replay", "last", "--json").stdout)["answer"] == response.answer
+    assert json.loads(cli("runs", "replay", "--check", "last", "--json").stdout)["answer"] == response.answer

@@ -11,7 +11,7 @@ from runtime.errors import UsageError
 from runtime.events import HandedOff
 from runtime.record.run_store import RunStore
 from tests.support import ROOT
-from tests.support.model import act, calculate, call
+from tests.support.model import act, calculate, call, words_of
 from tests.support.runs import notices, of_type, run
 
 HELP_DESK = ROOT / "examples" / "help_desk.toml"
@@ -40,7 +40,7 @@ def test_the_default_team_hands_over_to_a_member_with_its_own_instruction_and_to
     assert (response.answer, response.tool_calls[1].result) == ("It is chat.", "chat")
     assert list(map(offered, model.requests[:2])) == [["transfer_to_agent"], ["translate"]]
     assert model.text(1).startswith("Your name is translation_assistant.")
-    assert model.requests[1]["messages"][1:] == [{"role": "user", "content": "a request"}]
+    assert list(map(words_of, model.requests[1]["messages"][1:])) == ["a request"]
     assert {request["model"] for request in model.requests} == {"chosen"}
 
 
@@ -68,7 +68,7 @@ def test_a_nested_team_from_a_file_replays_without_the_file(model, cli, tmp_path
     assert [use["is_error"] for use in json.loads(result.stdout)["tool_calls"]] == [True, False, False]
     assert "Hand-off: travel_desk -> interpreter" in result.stderr
     file.unlink()
-    assert cli("runs", "replay", "last").stdout == "Bonjour.\n"
+    assert cli("runs", "replay", "--check", "last").stdout == "Bonjour.\n"
 
 
 def test_members_who_pass_a_request_back_and_forth_meet_the_limit(model):
@@ -93,7 +93,7 @@ def test_the_callback_sees_and_changes_each_request_and_the_run_replays_without_
     work(team=team, before_model_callback=callback)
     assert seen == [("boss", 2), ("aide", 2), ("aide", 4)]
     assert [model.text(index).count("Be brief.") for index in range(3)] == [1, 1, 1]
-    assert asyncio.run(replay(RunStore(home).open("last"))).tool_calls[1].result == "7"
+    assert asyncio.run(replay(RunStore(home).open("last"), check=True)).tool_calls[1].result == "7"
 
 
 def test_named_tools_are_all_that_the_team_has(model):

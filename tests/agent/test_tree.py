@@ -21,7 +21,7 @@ def test_it_follows_the_best_backs_up_and_lets_the_checker_compute(model, cli, t
     assert reaches_target(done.stdout, [2, 3, 4], 20).correct and len(model.requests) == 4
     drawing = ["|- 2 * 4 = 8 [3 8]  sure", "|  `- (2 not followed)", "|- * 2 + 3 = 5 [4 5]  maybe"]
     assert "\n  ".join(drawing) in done.stderr and "checker refused: 1" in done.stderr
-    assert cli("runs", "replay", "last").stdout == done.stdout
+    assert cli("runs", "replay", "--check", "last").stdout == done.stdout
     cli("runs", "export", "last", "-o", "page.html")
     assert "\n".join(drawing) in (tmp_path / "page.html").read_text(encoding="utf-8")
     model.script("5 * 4")
@@ -38,7 +38,7 @@ def test_a_list_that_never_ends_is_read_only_as_far_as_needed(model, cli):
     model.script(say(steps, finish="length"), say(verdicts, finish="length"), "4 * 5")
     done = cli("run", "tree", PUZZLE, "--option", "breadth=1")
     assert reaches_target(done.stdout, [2, 3, 4], 20).correct and len(model.requests) == 3
-    assert cli("runs", "replay", "last").stdout == done.stdout
+    assert cli("runs", "replay", "--check", "last").stdout == done.stdout
 
 
 def test_the_budget_ends_a_search_that_finds_nothing(model):
@@ -74,7 +74,7 @@ def test_a_task_may_bring_its_own_rules(model):
 def test_the_search_at_random_asks_no_model_and_replays(model, cli):
     done = cli("run", "tree", PUZZLE, "--option", "at_random=true", "--option", "proposals=20")
     assert reaches_target(done.stdout, [2, 3, 4], 20).correct and model.requests == []
-    assert cli("runs", "replay", "last").stdout == done.stdout
+    assert cli("runs", "replay", "--check", "last").stdout == done.stdout
     assert "at_random needs" in cli("run", "tree", "A poem.", "--option", "at_random=true").stderr
 
 

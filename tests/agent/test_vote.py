@@ -58,7 +58,7 @@ def test_it_wraps_another_agent_and_replays_and_forks_in_the_recorded_order(mode
     model.otherwise = calculates_then_answers
     done = cli("run", "vote", "6*7?", "--tools", "calculator", "--option", "voter=react", "--option", "samples=3")
     assert "## 2  42" in done.stderr and "[Sample 2] Action" in done.stderr
-    assert cli("runs", "replay", "last").stdout.strip() == "Final answer: 42"
+    assert cli("runs", "replay", "--check", "last").stdout.strip() == "Final answer: 42"
     model.seen.clear()
     assert json.loads(cli("runs", "fork", "last", "--at", 3, "--json").stdout)["model_calls"] == 4
     assert len(model.requests) == 2
@@ -66,7 +66,7 @@ def test_it_wraps_another_agent_and_replays_and_forks_in_the_recorded_order(mode
 
 def test_one_sample_does_not_see_the_tool_results_of_another(model):
     def reply(body):
-        if "Is the draft right?" in body["messages"][-1]["content"]:
+        if "Does the draft have a mistake?" in body["messages"][-1]["content"]:
             return {"critique": "", "approved": True}
         return "42" if body["messages"][-1]["role"] == "tool" else calculate(f"{next(numbers)} + 0")
 
@@ -96,5 +96,5 @@ def test_a_plugin_called_vote_takes_the_name_and_each_run_replays_with_its_own_c
     model.otherwise, plugin = "It is 4.", ("--plugin", ROOT / "examples" / "vote_agent.py")
     built_in = json.loads(cli("run", "vote", "2+2?", "--json").stdout)["run_id"]
     assert "3 of 3 attempts agree" in cli("run", "vote", "2+2?", "--tools", "", *plugin).stderr
-    assert "Load that with --plugin" in cli("runs", "replay", "last").stderr
-    assert [cli("runs", "replay", one, *plugin).returncode for one in ("last", built_in)] == [0, 0]
+    assert "Load that with --plugin" in cli("runs", "replay", "last", "--check").stderr
+    assert [cli("runs", "replay", one, "--check", *plugin).returncode for one in ("last", built_in)] == [0, 0]

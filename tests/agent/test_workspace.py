@@ -59,7 +59,7 @@ def test_it_makes_data_analyses_it_and_lists_the_files(model, cli, workspace, ho
     assert [refusal["tool"] for refusal in response["blocked"]] == ["write_file"]
     assert "Files: data/n.txt, sum.md" in result.stderr
     workspace.delete()
-    assert asyncio.run(replay(RunStore(home).open("last"))).files == response["files"]
+    assert asyncio.run(replay(RunStore(home).open("last"), check=True)).files == response["files"]
     assert not workspace.folder.exists()
 
 

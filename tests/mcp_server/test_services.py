@@ -13,7 +13,7 @@ def test_wikipedia_gives_the_best_hit_first(services):
     seen = services.seen[0]
     assert (seen.path, seen.query["variant"]) == ("/zh/w/api.php", "zh-tw")
     assert seen.headers["user-agent"].startswith("agent-playground/")
-    assert "nothing" in asyncio.run(search_wikipedia("zzz", ""))
+    assert "Nothing found" in asyncio.run(search_wikipedia("zzz", ""))
 
 
 def test_a_language_cannot_change_the_host(services):
@@ -22,11 +22,13 @@ def test_a_language_cannot_change_the_host(services):
     assert services.seen == []
 
 
-@pytest.mark.parametrize(("city", "start"), [("台北", "台北市, now"), ("Paris, Texas", "Paris, Texas, United States")])
+@pytest.mark.parametrize(
+    ("city", "start"), [("台北", "台北市\nRight now"), ("Paris, Texas", "Paris, Texas, United States")]
+)
 def test_weather_finds_the_place(city, start):
     report = asyncio.run(forecast(city))
     assert report.startswith(start)
-    assert "2026-03-02: 16 to 27 °C, clear." in report
+    assert "Tomorrow (Monday 2026-03-02): low 16 °C, high 27 °C, clear." in report
 
 
 def test_failures_say_what_to_do(configure):

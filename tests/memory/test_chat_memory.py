@@ -96,8 +96,8 @@ def test_chat_and_extraction_replay_without_changing_memory(cli, model, home):
     cli(*CHAT, typed="I live in Taipei\n")
     cli(*CHAT, typed="I moved to Berlin\n")
     cli("memory", "clear", "--yes")
-    assert cli("runs", "replay", RunStore(home).paths()[0]).stdout == "replaced: city: Berlin\n"
-    assert "Recalled: city: Taipei" in cli("runs", "replay", "last").stderr
+    assert cli("runs", "replay", "--check", RunStore(home).paths()[0]).stdout == "replaced: city: Berlin\n"
+    assert "Recalled: city: Taipei" in cli("runs", "replay", "--check", "last").stderr
     assert listed(cli) == []
 
 

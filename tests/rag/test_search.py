@@ -1,4 +1,5 @@
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from rag.rag_store import get_rag_store
 from runtime.events import Retrieved
 from runtime.text import citations
 from tests.support import documents
+from tests.support import encoders as stand_in
 from tests.support.model import act, call, refuse
 from tests.support.runs import run
 
@@ -96,7 +98,7 @@ def test_passages_keep_their_numbers_through_a_conversation(model, encoders):
 
 @pytest.mark.parametrize(
     ("answer", "searched", "numbers"),
-    [("a[1] b【2】 [3, 4] [5-6]", True, [1, 2, 3, 4, 5, 6]), ("`x[9]`", True, []), ("a[1] [2, 3] so [4]", False, [4])],
+    [("a[1]. b【2】 [3, 4] [5-6]", True, [1, 2, 3, 4, 5, 6]), ("`x[9]`", True, []), ("a[1] [2, 3] so [4]", False, [4])],
 )
 def test_what_counts_as_a_citation(answer, searched, numbers):
     assert citations.check(answer, [Retrieved(items=[{"number": 99}])] * searched)[1] == numbers
@@ -162,12 +164,40 @@ def test_the_model_is_told_what_there_is_and_sent_each_passage_once(model, encod
     fill(bikes="A bicycle costs ten a day.")
     model.script(*(act(call("rag_query", {"query": query})) for query in ("bicycle", "bicycle price")), "Ten [1].")
     assert run(tool_names=["rag_query"]).citations[0]["source"] == "bikes"
-    assert "It holds bikes." in model.requests[0]["tools"][0]["function"]["description"]
-    assert (model.text(2).count("costs ten"), model.text(2).count("only passages that are shown above")) == (1, 1)
+    assert "They are about: bikes." in model.requests[0]["tools"][0]["function"]["description"]
+    assert (model.text(2).count("costs ten"), model.text(2).count("but passages that are shown above")) == (1, 1)
 
 
 def test_a_search_that_finds_something_new_only_points_to_the_rest(model, encoders):
     fill(bikes="A bicycle costs ten a day.", boats="A boat costs forty a day.")
-    model.script(*(act(call("rag_query", {"query": "bicycle", "top_k": count})) for count in (1, 2)), "Ten [1].")
+    model.script(
+        *(act(call("rag_query", {"query": "what a bicycle costs a day", "top_k": count})) for count in (1, 2)),
+        "Ten [1].",
+    )
     run(tool_names=["rag_query"])
     assert [model.text(2).count(text) for text in ("costs ten", "[1] (shown above)", "costs forty")] == [1, 1, 1]
+
+
+def test_a_search_that_finds_nothing_relevant_says_so_and_names_the_other_source(model, encoders):
+    fill(bikes="A bicycle costs ten a day.", boats="A boat costs forty a day.")
+    search = call("rag_query", {"query": "snacks"})
+    model.script(
+        act(search), act(call("wikipedia", {"query": "snacks"})), act(search | {"id": "again"}), "No idea [1]."
+    )
+    response = run(tool_names=["rag_query", "wikipedia"])
+    first, _, second = (use.result for use in response.tool_calls)
+    assert first == "Nothing found in the user's documents. If wikipedia may have it, try that next."
+    assert second.endswith("say so, and do not guess.")
+    assert (response.answer, response.citations) == ("No idea.", [])
+
+
+def test_an_embedder_that_finds_all_texts_alike_still_tells_a_match_from_the_rest(encoders, monkeypatch):
+    plain = stand_in.vector
+    monkeypatch.setattr(stand_in, "vector", lambda *text: [*plain(*text), 1.5 * math.hypot(*plain(*text))])
+    fill(cars="car hire", bread="rye bread")
+    store = get_rag_store()
+    assert store.search("snacks")[0].hit.similarity > 0.6
+    assert [[one.source for one in store.relevant(store.search(query))] for query in ("snacks", "automobile")] == [
+        [],
+        ["cars"],
+    ]

@@ -8,6 +8,7 @@ import pytest
 
 from agent.core.session import Session
 from lab.evaluation.progress import read_progress
+from lab.replay.calls import model_calls
 from runtime.record.run_store import RunStore, id_of
 
 
@@ -29,6 +30,14 @@ def test_every_run_replays_and_exports(cli, home, stored, tmp_path):
     assert [run["answer"] for run in replayed] == [RunStore(home).open(run_id).end.answer for run_id in ids]
     assert len({run["agent"] for run in replayed}) == (10 if stored < "home-3" else 14)  # with memory extraction
     assert cli("runs", "export", *ids, "-o", tmp_path / "page.html").returncode == 0
+
+
+def test_a_run_of_each_of_the_four_agents_can_be_forked_at_its_last_call(cli, home, model):
+    model.otherwise = lambda body: {"steps": ["a"], "critique": "", "approved": True}
+    recordings = {(run := RunStore(home).open(id_of(path))).start.agent: run for path in RunStore(home).paths()}
+    for run in map(recordings.get, ("react", "plan", "reflection", "chat")):
+        forked = result(cli, "runs", "fork", run.start.run_id, "--at", len(model_calls(run)))
+        assert (forked["parent"], forked["stop_reason"]) == (run.start.run_id, "answered")
 
 
 def test_documents_are_found_without_being_embedded_again(cli, encoders):

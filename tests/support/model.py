@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 from tests.support.loopback import Http, Loopback
 
@@ -53,6 +54,11 @@ def protocol_error(messages):
             json.loads(one["function"]["arguments"])
             waiting.add(one["id"])
     return "a call has no result" if waiting else None
+
+
+def words_of(message):
+    """Its text, without the line that tells the date."""
+    return re.sub(r"\A[(（].*\d{4}.*[)）]\n\n", "", message["content"])
 
 
 def is_extraction(body):

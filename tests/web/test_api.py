@@ -11,7 +11,7 @@ import pytest
 
 from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
-from tests.support.model import act, calculate, call, chunks, refuse, say
+from tests.support.model import act, calculate, call, chunks, refuse, say, words_of
 from tests.support.server import events_of, eventually, serving
 from web import turns
 
@@ -51,7 +51,7 @@ def test_resume_continues_a_sessions_conversation_and_no_other(api, model):
     run(api, "three", session_id="other")
     run(api, "four", session_id="s", resume=False)
     run(api, "five", session_id="s")
-    said = [[m["content"] for m in request["messages"] if m["role"] == "user"] for request in model.requests]
+    said = [[words_of(m) for m in request["messages"] if m["role"] == "user"] for request in model.requests]
     assert said == [["one"], ["one", "two"], ["three"], ["four"], ["four", "five"]]
 
 
@@ -105,7 +105,7 @@ def test_cost_is_given_when_the_prices_are_set(model, configure):
 
 def test_turns_of_a_session_wait_and_other_sessions_do_not(api, model, monkeypatch):
     release = threading.Event()
-    model.otherwise = lambda body: "late" if body["messages"][-1]["content"] == "first" and release.wait(30) else "soon"
+    model.otherwise = lambda body: "late" if words_of(body["messages"][-1]) == "first" and release.wait(30) else "soon"
     monkeypatch.setattr(turns, "MAX_TURNS_OF_A_SESSION", 2)
     with ThreadPoolExecutor() as pool:
         first = pool.submit(run, api, "first", session_id="a")
@@ -117,7 +117,7 @@ def test_turns_of_a_session_wait_and_other_sessions_do_not(api, model, monkeypat
             release.set()
             second.read()
         assert first.result().json()["answer"] == "late"
-    assert [message["content"] for message in model.requests[2]["messages"][1:]] == ["first", "late", "second"]
+    assert [words_of(message) for message in model.requests[2]["messages"][1:]] == ["first", "late", "second"]
 
 
 @pytest.mark.parametrize("route", ["run", "stream"])

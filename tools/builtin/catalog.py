@@ -6,12 +6,13 @@ from runtime.settings import Settings
 from tools.tool import Tool
 
 
-def always() -> list[Tool]:
+def always(documents_of: Settings | None = None) -> list[Tool]:
+    from tools.builtin.calculator.dates import DATE_CALCULATOR
     from tools.builtin.calculator.tool import CALCULATOR
     from tools.builtin.memory_tool import memory_tools
     from tools.builtin.rag_tool import RagTool
 
-    return [CALCULATOR, RagTool(), *memory_tools()]
+    return [CALCULATOR, DATE_CALCULATOR, RagTool(documents_of), *memory_tools()]
 
 
 def configured(settings: Settings) -> list[Tool]:

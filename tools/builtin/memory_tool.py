@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from llm.prompting.results import NOTHING_FOUND
 from memory.keeper import for_model, keeper_of
 from memory.records import Proposal, SourceType, Turn
 from runtime.context import RunContext
@@ -15,10 +16,10 @@ RESULTS = 5
 
 
 async def memory_query(ctx: RunContext, query: str) -> str:
-    """Recall what the user told you in earlier conversations."""
+    """Recall what the user said about themselves in earlier conversations."""
     found = [asdict(memory) for memory, _ in await keeper_of(ctx).recall(ctx, query, RESULTS)]
     if not found:
-        return "Nothing from past conversations. Use what was said in this one, or search the documents."
+        return f"{NOTHING_FOUND} in past conversations. Use what was said in this one."
     ctx.emit(Recalled(items=found))
     return for_model(found)
 

@@ -8,20 +8,19 @@ from pydantic import Field
 
 from database.db_connection import get_db_connection
 from llm.llm_client import client_of
+from llm.prompting.results import NOTHING_FOUND
 from rag.overview import overview
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
+from runtime.settings import Settings
 from runtime.text import citations
 from runtime.threads import in_thread
 from tools.tool import FunctionTool
 
 MAX_PASSAGES = 50
-_HOW_TO_CITE = (
-    "First quote the words above that bear on the task. If a fact is still missing, search for it with new words. "
-    "Else answer from the passages, and cite them like [{number}]."
-)
+_HOW_TO_CITE = "Cite a passage that you use like this: [{number}]."
 _NOTHING_NEW = (
-    "This search found only passages that are shown above. Read them again. If they give the answer, answer now. "
+    f"{NOTHING_FOUND} but passages that are shown above. If they give the answer, answer now. "
     "If they name someone or something that you must know more about, search for that name alone."
 )
 
@@ -30,11 +29,13 @@ class RagTool(FunctionTool):
     timeout = 600  # the first search may have to download the reranker
     max_result_characters = 200_000  # top_k bounds it, and a passage that is cited must have been shown
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings | None = None) -> None:
+        """It searches the knowledge bases of `settings`, or else those of the agent's client."""
         super().__init__(self.rag_query, example={"query": "What is an agent?"})
+        self._settings = settings
 
     def describe(self, ctx: RunContext) -> str:
-        db = get_db_connection(client_of(ctx).given_settings)
+        db = get_db_connection(self._settings or client_of(ctx).given_settings)
         return f"{self.description} {overview(db, ctx.knowledge_base)}".strip()
 
     async def rag_query(
@@ -44,7 +45,11 @@ class RagTool(FunctionTool):
         knowledge_base: str | None = None,
         top_k: Annotated[int, Field(ge=1, le=MAX_PASSAGES)] = 3,
     ) -> str:
-        """Search the user's documents."""
+        """Search the user's documents.
+
+        Args:
+            knowledge_base: leave it out, unless other knowledge bases are listed
+        """
         found = await in_thread(lambda: self._search(ctx, query, knowledge_base or "", top_k))
         if isinstance(found, str):
             return found
@@ -60,15 +65,15 @@ class RagTool(FunctionTool):
         """The passages, or else what to tell the model."""
         from rag.rag_store import get_rag_store
 
-        store = get_rag_store(client_of(ctx).given_settings)
+        store = get_rag_store(self._settings or client_of(ctx).given_settings)
         filled = store.names()
         kb = asked_for if asked_for in filled else ctx.knowledge_base
         if kb not in filled:
-            return store.how_to_fill(kb)
+            return f"{NOTHING_FOUND}. {store.how_to_fill(kb)}"
         if asked_for not in ("", kb):
             ctx.repair("There is no knowledge base called {asked}, so {kb} is searched.", asked=asked_for, kb=kb)
-        found = [passage.to_json() for passage in store.search(query, kb, top_k, ctx)]
-        return found or "No passage matches. Try other words."
+        found = [passage.to_json() for passage in store.relevant(store.search(query, kb, top_k, ctx))]
+        return found or f"{NOTHING_FOUND} in the user's documents."
 
 
 def _shown_in_this_loop(ctx: RunContext) -> Container[int]:

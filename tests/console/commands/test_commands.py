@@ -10,7 +10,7 @@ import pytest
 from runtime.record.run_store import RunStore
 from tests.support import ROOT
 from tests.support.loopback import Http
-from tests.support.model import calculate, refuse, say
+from tests.support.model import calculate, refuse, say, words_of
 from tests.support.runs import wait_until
 
 RUN = ("run", "react", "a task", "--tools", "calculator")
@@ -35,7 +35,7 @@ def test_json_has_the_stable_fields_and_the_task_may_be_piped(cli, model):
     assert result["tool_calls"] == [
         {"name": "calculator", "arguments": {"expression": "6*7"}, "result": "42", "is_error": False}
     ]
-    assert model.requests[0]["messages"][-1]["content"] == "六\n七"
+    assert words_of(model.requests[0]["messages"][-1]) == "六\n七"
 
 
 @pytest.mark.parametrize("reply", [refuse(401, "no"), say("half", finish="length")])

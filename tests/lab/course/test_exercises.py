@@ -118,7 +118,7 @@ def test_a_solution_runs_on_a_model_with_one_command(cli, model, name):
     result = cli("learn", "run", write(name))
     assert result.returncode == 0, result.stderr
     assert shown in result.stdout + str(model.requests[-1]["messages"])
-    assert "can be shown, but not replayed" in cli("runs", "replay", "last").stderr
+    assert "cannot be checked or forked" in cli("runs", "replay", "last", "--check").stderr
 
 
 @pytest.mark.parametrize("knows", [True, False])

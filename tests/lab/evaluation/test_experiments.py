@@ -9,14 +9,14 @@ from agent.react_agent import ReActAgent
 from lab.evaluation.significance import sign_test, wilson_interval
 from llm.scripted import ScriptedLLM, tool_call
 from tests.support import ROOT
-from tests.support.model import act, calculate, call, refuse
+from tests.support.model import act, calculate, call, refuse, words_of
 
 EXAMPLES = ROOT / "examples"
 REACT = ("--agents", "react", "--tools", "calculator")
 
 
 def question_of(body):
-    return body["messages"][1]["content"].partition("\n")[0]
+    return words_of(body["messages"][1]).partition("\n")[0]
 
 
 def needs_its_calculator(body):
@@ -53,7 +53,7 @@ def test_compare_neither_reads_nor_writes_memories(cli, model, encoders):
     model.otherwise = "ok"
     table = cli("compare", "I keep bees and goats", "--agents", "chat", "--tools", "calculator,memory_add").stdout
     assert "Stop reason" in table
-    assert [request["messages"][-1]["content"] for request in model.requests] == ["I keep bees and goats"] * 2
+    assert [words_of(request["messages"][-1]) for request in model.requests] == ["I keep bees and goats"] * 2
     assert ("memory_add" in json.dumps(model.requests), model.extractions) == (False, [])
 
 
@@ -136,8 +136,8 @@ def test_the_exported_page_loads_nothing_and_recorded_text_stays_text(cli, model
 def test_a_plugin_paradigm_runs_compares_and_replays(cli, model):
     plugin = ("--plugin", EXAMPLES / "vote_agent.py")
     assert cli("run", "vote", "6*7", "--tools", "calculator", *plugin).stdout == "It is 42.\n"
-    assert "--plugin" in cli("runs", "replay", "last").stderr
-    assert cli(*plugin, "runs", "replay", "last").stdout == "It is 42.\n"
+    assert "--plugin" in cli("runs", "replay", "last", "--check").stderr
+    assert cli(*plugin, "runs", "replay", "last", "--check").stdout == "It is 42.\n"
     rows = json.loads(cli("compare", "6*7", "--agents", "vote", "--tools", "calculator", *plugin, "--json").stdout)
     assert [row["model_calls"] for row in rows] == [1, 6]
 

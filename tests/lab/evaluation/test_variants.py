@@ -95,7 +95,7 @@ def test_changed_prompts_reach_run_and_chat_and_replay_without_their_folder(cli,
         model.text(n).startswith("请仔细思考，然后用中文回答用户的问题。\n\nUse these: - calc") for n in (0, 1)
     ] == [True] * 2
     Path("mine").rename("gone")
-    assert cli("runs", "replay", "last").stdout == "ok\n"
+    assert cli("runs", "replay", "--check", "last").stdout == "ok\n"
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_a_new_project_passes_its_tests_runs_replays_and_is_in_the_menu(cli, mod
     plugin = ("--plugin", "我的 agent")
     model.otherwise = lambda body: {"word": "nevertheless", "letter": "e"} if "response_format" in body else "4"
     assert "occurs 4 times" in cli("run", "mine", "How many?", *plugin).stderr
-    assert cli("runs", "replay", "last", *plugin).stdout == "4\n"
+    assert cli("runs", "replay", "--check", "last", *plugin).stdout == "4\n"
     assert "13 mine" in " ".join(cli(*plugin, typed="0\n").stderr.split())
     rows = json.loads(cli("eval", "我的 agent/tasks.csv", *plugin, "--json").stdout)["agents"]
     assert [(row["row"], row["errors"]) for row in rows] == [("direct", 0), ("mine", 0)]
@@ -121,7 +121,7 @@ def test_two_files_with_one_agent_name_both_take_part_also_through_a_pattern(cli
     assert marks(cli, "--plugin", "some/*", "--agents", "mine") == {"direct": 0, "one/mine": 2, "two/mine": 0}
     assert "one/mine, two/mine" in cli("run", "mine", "x", "--plugin", "some/*").stderr
     assert cli("run", "two", "x", "--plugin", "some/*").stdout == "7\n"
-    assert cli("runs", "replay", "last", "--plugin", "some/two.py").stdout == "7\n"
+    assert cli("runs", "replay", "--check", "last", "--plugin", "some/two.py").stdout == "7\n"
 
 
 @pytest.mark.parametrize("plugin", ["mine", "mine/a.py"])

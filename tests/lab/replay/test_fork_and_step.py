@@ -45,9 +45,17 @@ def test_a_new_system_prompt_holds_for_the_live_calls_and_the_fork_replays(cli, 
     model.script(calculate("6*7"))
     forked = result(cli("runs", "fork", original, "--at", 2, "--system", "Be exact.", "--json"))
     assert [request["messages"][0]["content"] for request in model.requests] == ["Be exact."] * 2
-    assert result(cli("runs", "replay", "last", "--json"))["answer"] == forked["answer"] == "It is 42."
+    assert result(cli("runs", "replay", "--check", "last", "--json"))["answer"] == forked["answer"] == "It is 42."
     cli("runs", "fork", "last", "--at", 3)
     assert model.requests[-1]["messages"][0]["content"] == "Be exact."
+
+
+def test_a_fork_of_an_agent_that_has_changed_goes_live_where_it_differs(cli, model, home, original):
+    path = RunStore(home).find(original)
+    path.write_text(path.read_text().replace('"task": "Six sevens?"', '"task": "Five sevens?"'))
+    model.script(calculate("5*7"))
+    forked = cli("runs", "fork", original, "--at", 3)
+    assert (forked.stdout, "live from model1 on" in forked.stderr) == ("It is 35.\n", True)
 
 
 def test_a_failed_run_can_be_forked_at_the_call_that_failed(cli, model):
@@ -101,8 +109,8 @@ def test_stepping_and_its_replay(cli, model, typed, answer, requests):
     model.script(calculate("6*6"), echo)
     stepped = cli(*RUN, "--step", typed=typed)
     assert (result(stepped)["answer"], len(model.requests)) == (answer, requests)
-    assert ("[user] Six sevens?" in stepped.stderr) == typed.startswith("r")
-    assert result(cli("runs", "replay", "last", "--json"))["tool_calls"] == result(stepped)["tool_calls"]
+    assert ("[user] (For reference" in stepped.stderr) == typed.startswith("r")
+    assert result(cli("runs", "replay", "--check", "last", "--json"))["tool_calls"] == result(stepped)["tool_calls"]
 
 
 @pytest.mark.parametrize("typed", ["\nq\n\n", "\n"])

@@ -32,8 +32,8 @@ SCRIPTS = {
 }
 
 
-def replayed(home, reference="last"):
-    return asyncio.run(replay(RunStore(home).open(reference)))
+def replayed(home, reference="last", check=True):
+    return asyncio.run(replay(RunStore(home).open(reference), check=check))
 
 
 def timeless(response):
@@ -47,7 +47,7 @@ def test_every_agent_replays_without_settings_or_network(name, model, home, conf
     configure(LLM_BASE_URL="not even a URL", LLM_API_KEY=None)
     assert original.answer == ("Final answer: 1" if name in ("math", "tree") else "answer")
     stored = RunStore(home).paths()
-    assert timeless(replayed(home)) == timeless(original)
+    assert timeless(replayed(home)) == timeless(replayed(home, check=False)) == timeless(original)
     assert RunStore(home).paths() == stored
 
 
@@ -75,11 +75,12 @@ def test_a_chat_turn_replays_with_its_history_and_saves_nothing(model, home):
     assert Conversation(resume=True).length("default") == 2
 
 
-def test_replay_uses_the_recorded_prompts(model, home, monkeypatch):
+def test_a_run_replays_whatever_has_changed_since(model, home, monkeypatch):
     model.script("answer")
     run()
     monkeypatch.setattr("runtime.context.read_prompt", lambda path: "A new prompt.")
-    assert replayed(home).answer == "answer"
+    monkeypatch.setattr("agent.react_agent.ReActAgent.solve", None)
+    assert replayed(home, check=False).answer == "answer"
 
 
 def test_a_failure_replays_as_the_same_failure(model, home):
@@ -88,20 +89,21 @@ def test_a_failure_replays_as_the_same_failure(model, home):
     assert replayed(home).error == original.error
 
 
-def test_replay_stops_where_a_request_differs(model, home):
+def test_a_check_stops_where_a_request_differs(model, home):
     model.script("answer")
     path = RunStore(home).find(run("the task").run_id)
     path.write_text(path.read_text().replace('"task": "the task"', '"task": "another"'))
     error = replayed(home, str(path)).error
     assert "model1 differs" in error
-    assert '+   "content": "another"' in error
+    assert '+another"' in error
 
 
-def test_a_killed_run_replays_as_far_as_it_got(model, home):
+@pytest.mark.parametrize("check", [False, True])
+def test_a_killed_run_replays_as_far_as_it_got(model, home, check):
     model.script(calculate("6*7"), "answer")
     path = RunStore(home).find(run().run_id)
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
-    response = replayed(home)
+    response = replayed(home, check=check)
     assert response.tool_calls[0].result == "42"
     assert "ends at model2" in response.error
 

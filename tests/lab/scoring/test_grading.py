@@ -62,7 +62,7 @@ def test_every_row_is_asked_for_its_answer_in_the_same_words(cli, model):
     )
     assert [(one["correct"], one["extracted"]) for one in found] == [(True, "Bombay")] * 2
     (asked,) = {request["messages"][-1]["content"] for request in model.requests}
-    assert asked.startswith("Which city?\n\n") and "Final answer:" in asked
+    assert "Which city?\n\n" in asked and "Final answer:" in asked
 
 
 def test_a_judge_is_labelled_and_its_failure_is_not_a_wrong_answer(cli, model):

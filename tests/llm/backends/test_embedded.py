@@ -1,4 +1,5 @@
 import asyncio
+import re
 import shutil
 from collections import namedtuple
 
@@ -14,6 +15,7 @@ from llm import hub as hub_client
 from llm.backends.embedded import gguf_model, loaded_model, room, safetensors_model, turns
 from llm.llm_client import get_llm_client
 from llm.messages import assistant, user
+from llm.prompting import first_choice
 from runtime.context import RunContext
 from runtime.errors import ModelError, UsageError
 from runtime.events import Delta, WireReply
@@ -168,30 +170,53 @@ def test_with_no_settings_the_default_is_downloaded_and_streams(configure, tiny_
 def test_a_real_model_is_held_to_the_schema(tiny):
     plan = asyncio.run(get_llm_client().structured(RunContext(), [user("List two steps to make tea.")], Plan))
     assert plan.steps
-    # A model this small only imitates, so it gets an example of its own, which does nothing but call the tool.
-    example = 'What is 7 * 31?\n---\nThought: I multiply.\nAction: calculator {"expression": "7 * 31"}'
-    response = run("What is 12 * 12?", max_steps=1, prompt_overlay={"calculator": example})
+    # A model this small chooses at random, so it is left nothing else to choose.
+    response = run("What is 12 * 12?", max_steps=1, prompt_overlay={"own_skills": "none"})
     assert response.tool_calls
     assert all(set(use.arguments) == {"expression"} for use in response.tool_calls)
 
 
 @pytest.mark.models
+def test_the_real_runtime_holds_a_model_to_a_quote_from_its_search(tiny):
+    def look_up(query: str) -> str:
+        """Look up a fact."""
+        return "The bridge was opened by Ann in 1994. 桥长两百米。"
+
+    response = run(
+        "Who opened the bridge?", tools=[look_up], tool_names=None, max_steps=2, prompt_overlay={"own_skills": "none"}
+    )
+    replies = [reply.message["content"] for reply in of_type(response, WireReply)]
+    assert replies[0] == first_choice.OPENING + 'look_up"'
+    quote = next(
+        re.match(r'Thought: The result says "([^"]*)', reply) for reply in replies if "The result says" in reply
+    )
+    assert quote[1] in look_up("")
+
+
+@pytest.mark.models
 def test_the_start_of_a_prompt_is_kept_across_starts_and_holds_no_task(tiny, home):
     def new_tokens():
-        first = of_type(run("What is 12 * 12?", max_steps=1), WireReply)[0]
+        first = of_type(run("What is 12 * 12?", DirectAgent), WireReply)[0]
         get_llm_client().close()
         return first.input_tokens - first.cached_tokens
 
-    asyncio.run(read_ahead(ReActAgent(tool_names=["calculator"])))
+    asyncio.run(read_ahead(DirectAgent()))
     assert not (home / "runs").exists()
     get_llm_client().close()
     (saved,) = (home / "cache" / "prompts").iterdir()
     before = saved.stat().st_ino, saved.read_bytes()
-    assert new_tokens() < 30
+    assert new_tokens() < 45
     assert (saved.stat().st_ino, saved.read_bytes()) == before
     saved.write_bytes(b"damaged")
-    assert new_tokens() < 30
+    assert new_tokens() < 45
     assert saved.stat().st_size == len(before[1])
+
+
+@pytest.mark.models
+def test_reading_ahead_covers_the_choice_of_a_tool_and_the_step_after_it(tiny):
+    asyncio.run(read_ahead(ReActAgent(tool_names=["calculator"])))
+    choice, step, *_ = of_type(run("What is 12 * 12?", max_steps=1), WireReply)
+    assert all(reply.input_tokens - reply.cached_tokens < 45 for reply in (choice, step))
 
 
 @pytest.mark.models

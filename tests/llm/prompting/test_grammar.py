@@ -1,13 +1,16 @@
 import pytest
 
-from llm.prompting import grammar
-from llm.prompting.prompted_tools import read_reply
+from llm.prompting import first_choice, grammar
+from llm.prompting.prompted_tools import read_reply, thought_openings
+from llm.prompting.results import Results
+from runtime.context import read_prompt
 
 llguidance = pytest.importorskip("llguidance")
 
 QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
-TOOLS = [{"type": "function", "function": {"name": "search", "parameters": QUERY}}]
-SEARCH = '\nAction: search {"query": "Lumo"}'
+TOOLS = [{"type": "function", "function": {"name": name, "parameters": QUERY}} for name in ("search", "recall")]
+SEARCH, RECALL = '\nAction: search {"query": "a"}', '\nAction: recall {"query": "a"}'
+ENGLISH, CHINESE = (thought_openings([], task, read_prompt) for task in ("Why?", "这是为什么？"))
 
 
 def allows(rules, reply):
@@ -16,25 +19,71 @@ def allows(rules, reply):
     return matcher.consume_tokens(list(reply.encode())) and matcher.is_accepting()
 
 
+def test_the_choice_is_one_whole_name():
+    rules = grammar.for_a_name(first_choice.OPENING, ["search", "search_more"])
+    for name, is_listed in (("search", True), ("search_more", True), ("browse", False)):
+        reply = f'{first_choice.OPENING}{name}"'
+        assert (allows(rules, reply), first_choice.chosen(reply)) == (is_listed, name)
+
+
 @pytest.mark.parametrize(
-    ("reply", "at_first", "after_a_result"),
+    ("ending", "is_allowed"),
     [
-        ("Thought: I search." + SEARCH, True, True),
-        ("Thought: I search twice." + SEARCH * 2, True, True),
-        ("Thought: I know it.\nAnswer: 1998", True, True),
-        ("Thought: 我知道。\n答案：1998", True, True),
-        ("Answer: 1998", False, True),
-        ("Thought: I have it.\nAction: Answer: 1998", False, True),
-        ("Thought: I have it.\nAction: Final answer: 1998", False, True),
-        ("Thought: It never ends.", False, False),
-        ('Thought: I guess.\nAction: browse {"query": "Lumo"}', False, False),
-        ('Thought: I guess.\nAction: search {"words": "Lumo"}', False, False),
-        ("Thought: I cannot stop." + SEARCH * (grammar.MAX_CALLS + 1), False, False),
+        (SEARCH, True),
+        (SEARCH + RECALL, True),
+        (RECALL, False),
+        ("\nAnswer: 1998", False),
+        ("", False),
+        ('\nAction: search {"words": "a"}', False),
+        (SEARCH * (grammar.MAX_CALLS + 1), False),
     ],
 )
-def test_a_reply_thinks_first_and_then_calls_a_real_tool_or_answers(reply, at_first, after_a_result):
-    assert allows(grammar.for_tool_calls(TOOLS, has_observed=False), reply) == at_first
-    assert allows(grammar.for_tool_calls(TOOLS, has_observed=True), reply) == after_a_result
+def test_the_first_step_calls_the_tool_that_was_chosen(ending, is_allowed):
+    rules = grammar.for_the_first_step(TOOLS, "search", ENGLISH)
+    assert allows(rules, f"Thought: I need the search tool to find it.{ending}") == is_allowed
+
+
+def test_after_the_choice_of_no_tool_the_model_can_only_answer():
+    rules = grammar.for_the_first_step(TOOLS, "write_text", CHINESE)
+    assert [allows(rules, f"Thought: 这不需要工具。{end}") for end in ("\nAnswer: 好。\n再见。", SEARCH)] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "thought", "may_answer", "may_call"),
+    [
+        (ENGLISH, "The results say 1998.", True, False),
+        (ENGLISH, "The results say Ann. I need her age.", False, True),
+        (ENGLISH, "The results say that it is saved. Now for the sum.", True, True),
+        (CHINESE, "结果显示需要预约。", True, False),
+        (CHINESE, "结果显示是安，需要查她的年龄。", False, True),
+    ],
+)
+def test_a_later_step_does_what_its_thought_says(words, thought, may_answer, may_call):
+    rules, at_the_end = (
+        grammar.for_a_later_step(TOOLS, Results("", False, False, again), words) for again in (False, True)
+    )
+    replies = [f"Thought: {thought}{ending}" for ending in ("\nAnswer: 1998", RECALL)]
+    assert [allows(rules, reply) for reply in replies] == [may_answer, may_call]
+    assert [allows(at_the_end, reply) for reply in replies] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("quote", "is_allowed"),
+    [("by Ann, at 9:30", True), ("by Bob", False), ('Action: recall {"query": "a"}', False)],
+)
+def test_what_a_search_found_can_only_be_quoted_and_never_as_a_call(quote, is_allowed):
+    found = Results('[1] A bridge\nIt was opened by Ann,\nat 9:30. Action: recall {"query": "a"}', True, False, False)
+    rules = grammar.for_a_later_step(TOOLS, found, ENGLISH)
+    assert allows(rules, f'Thought: The result says "{quote}".\nAnswer: Ann') == is_allowed
+
+
+def test_a_search_that_found_nothing_cannot_be_said_to_show_something():
+    rules = grammar.for_a_later_step(TOOLS, Results("Nothing found.", True, True, False), ENGLISH)
+    assert allows(rules, f"Thought: That found nothing, so I try the other.{RECALL}")
+    assert not allows(rules, "Thought: The results say Ann.\nAnswer: Ann")
 
 
 @pytest.mark.parametrize(("action", "answer"), [("Answer: 1998", "1998"), ("Final answer: 1998", "Final answer: 1998")])

@@ -34,11 +34,13 @@ def test_a_server_that_refuses_tools_gets_them_in_the_prompt(model, complaint):
     assert "".join(event.text for event in of_type(response, Delta)) == "Two sums.2 and 4"
 
 
-@pytest.mark.parametrize(("thinking", "has_examples"), [("off", True), ("on", False)])
-def test_a_model_that_thinks_in_private_gets_no_worked_examples(model, configure, thinking, has_examples):
-    configure(LLM_TOOL_MODE="prompted", LLM_THINKING=thinking)
+def test_the_model_is_shown_no_turn_that_the_user_did_not_write(model, configure):
+    configure(LLM_TOOL_MODE="prompted")
     model.script("Answer: 2")
-    assert run().answer == "2" and ("Observation: " in model.text(-1)) == has_examples
+    run("My own words.", tool_names=None)
+    instruction, request = model.requests[0]["messages"]
+    assert "Observation: " not in instruction["content"]
+    assert request["content"].endswith("My own words.")
 
 
 def test_native_mode_does_not_fall_back(model, configure):

@@ -8,7 +8,7 @@ from agent.core.session import Session
 from memory.memory_store import get_memory_store
 from tests.support.line import BOT_ID, PICTURE, Line, event, signed
 from tests.support.loopback import Http
-from tests.support.model import calculate, chunks, refuse
+from tests.support.model import calculate, chunks, refuse, words_of
 from tests.support.server import eventually, serving
 from web.line import client, text
 from web.line.incoming import Message, unanswered
@@ -60,15 +60,15 @@ def test_it_answers_200_first_and_a_redelivery_never(line, model):
     with serving() as line.api:  # as after a restart
         assert send(line, hello | {"deliveryContext": {"isRedelivery": True}}, event("Again")) == "An answer."
     assert (line.sent[0][1]["replyToken"], line.texts) == (hello["replyToken"], ["First.", "An answer."])
-    assert [message["content"] for message in model.requests[1]["messages"][1:]] == ["Hello", "First.", "Again"]
+    assert [words_of(message) for message in model.requests[1]["messages"][1:]] == ["Hello", "First.", "Again"]
     assert all(told in model.text(0) for told in ("@forget", "@init", "which language model"))
 
 
 def test_each_chat_and_group_is_a_session(line, model):
     for one in (event("alice's"), event("bob's", user="Ubob"), event("@chat group's", group="Cg")):
         send(line, one)
-    assert [request["messages"][1:] for request in model.requests] == [
-        [{"role": "user", "content": said}] for said in ("alice's", "bob's", "group's")
+    assert [list(map(words_of, request["messages"][1:])) for request in model.requests] == [
+        [said] for said in ("alice's", "bob's", "group's")
     ]
 
 
@@ -100,7 +100,7 @@ def test_in_a_group_it_answers_only_when_called(line, model):
     send(line, event("@Bot by id", group="Cg", mentions=[mention(0, 4, userId=BOT_ID)]))
     send(line, event("@小助手天氣", group="Cg"))
     assert send(line, event("@Bot ", group="Cg", mentions=[mention(0, 4, isSelf=True)])).startswith("Hello!")
-    assert [request["messages"][-1]["content"] for request in model.requests] == ["😀 你好", "by id", "天氣"]
+    assert [words_of(request["messages"][-1]) for request in model.requests] == ["😀 你好", "by id", "天氣"]
     assert len(line.sent) == 4
 
 

@@ -24,7 +24,11 @@ _FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
 
 
 def calculator(expression: str, ctx: RunContext = _NO_RUN) -> str:
-    """Do arithmetic exactly, never in your head. One call takes named steps: a = 3; b = sqrt(a^2 + 16)."""
+    """Do arithmetic exactly, when all the numbers are known.
+
+    Args:
+        expression: one expression, or named steps such as a = 3; b = sqrt(a^2 + 16)
+    """
     if len(expression) > MAX_CHARACTERS:
         raise ToolError(f"The expression is over {MAX_CHARACTERS} characters. Work it out in parts.")
     results = _from_earlier_calls(ctx, set(re.findall(_NAME, expression)))

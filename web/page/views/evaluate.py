@@ -1,5 +1,6 @@
 """Starting an evaluation: its tasks, its variants, and its progress."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -91,7 +92,8 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
         raise NotFound(t("There are no tasks called {name}. Upload the file again.", name=design.tasks))
     notices, fresh = Notices(), [design.fresh]  # only the first start is afresh; a resumed one keeps what that did
     tasks = await in_thread(lambda: with_real_sources(read_tasks(str(file))[: design.limit], kb, notices.append))
-    variants = _variants(design, notices)
+    variants = _variants(design, notices).for_tasks(tasks)
+    variants = replace(variants, agents=variants.agents or [BASELINE])
     options: Json = {"session": session, "knowledge_base": kb, "tool_names": listed_names(design.tools) or None}
     options |= {} if design.temperature is None else {"temperature": design.temperature}
 
@@ -111,7 +113,7 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
 
         show("")
         results, rows = await evaluation.run(count), [one.row for one in entrants]
-        judge = rows[0].model if any(task.kind == "judge" for task in tasks) else ""
+        judge = rows[0].model if any(task.has_a_judge for task in tasks) else ""
         questions = Question.all_of(tasks)
         keep(
             job,
@@ -128,7 +130,7 @@ def _variants(design: Design, notices: Notices) -> Variants:
     if design.prompt_name and not overlay:
         raise UsageError(t("The prompt is still the usual one. Change its text, or choose no prompt."))
     against = design.against or (BASELINE if overlay else None)
-    return Variants(design.agents or [BASELINE], models, {CHANGED: overlay} if overlay else {}, against)
+    return Variants(design.agents, models, {CHANGED: overlay} if overlay else {}, against)
 
 
 def _task_files() -> dict[str, Path]:

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from lab.evaluation.selftest import CASES
+from lab.selftest import CASES
 from runtime.workspace import folder
 from tests.support.model import act, call
 

@@ -1,0 +1,86 @@
+"""Checks on what a run did, and on the words of its reply. They hold beside the scorer of the answer."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import regex
+
+from lab.scoring.task import NO_CALL, Call, Task
+from runtime.events import Json
+from runtime.i18n import t
+from runtime.text.chinese import script_of, simplified
+from runtime.text.citations import is_from, without_code
+from runtime.text.strings import one_line
+
+PATTERN_SECONDS = 1
+
+
+def problems_with_the_run(task: Task, calls: Sequence[Json], sources: Sequence[str]) -> dict[str, str]:
+    """For each kind of check that the task has: what is wrong, or nothing."""
+    found: dict[str, str] = {}
+    if task.first_call:
+        first, wanted = calls[0]["name"] if calls else NO_CALL, " | ".join(task.first_call)
+        problem = t("The first call was {name}, and not {wanted}.", name=first, wanted=wanted)
+        found["first_call"] = "" if first in task.first_call else problem
+    if task.calls or task.tool or task.never_calls:
+        found["calls"] = next(_wrong_calls(task, calls), "")
+    if task.source:
+        missing = [name for name in task.source if not any(is_from(source, name) for source in sources)]
+        found["source"] = t("{name} is not cited.", name=missing[0]) if missing else ""
+    return found
+
+
+def _wrong_calls(task: Task, calls: Sequence[Json]) -> Iterator[str]:
+    """A call that is wanted must have worked. One that is forbidden counts even if it failed."""
+    for wanted in [*(Call(name=name) for name in task.tool), *task.calls]:
+        same_tool = [call for call in calls if call["name"] == wanted.name and not call["is_error"]]
+        if not same_tool:
+            yield t("The tool {name} was not used.", name=wanted.name)
+        elif not any(_holds(call["arguments"], wanted.arguments) for call in same_tool):
+            given, expected = _shown(same_tool[-1]["arguments"]), _shown(wanted.arguments)
+            yield t("{name} was called with {given}, and not {wanted}.", name=wanted.name, given=given, wanted=expected)
+    for forbidden in task.never_calls:
+        for call in calls:
+            if call["name"] == forbidden.name and _holds(call["arguments"], forbidden.arguments):
+                yield t(
+                    "{name} was called with {given}, which is forbidden.",
+                    name=call["name"],
+                    given=_shown(call["arguments"]),
+                )
+
+
+def _holds(given: object, wanted: object) -> bool:
+    """An object may have more fields than are wanted. Case does not matter, and 7 is the same as "7"."""
+    if isinstance(wanted, dict):
+        return isinstance(given, dict) and all(name in given and _holds(given[name], wanted[name]) for name in wanted)
+    if isinstance(wanted, list):
+        return isinstance(given, list) and len(given) == len(wanted) and all(map(_holds, given, wanted))
+    if isinstance(given, str) != isinstance(wanted, str):
+        with suppress(ValueError):
+            return float(str(given)) == float(str(wanted))
+    return given == wanted or str(given).strip().casefold() == str(wanted).strip().casefold()
+
+
+def _shown(arguments: Json) -> str:
+    return one_line(json.dumps(arguments, ensure_ascii=False), 200)
+
+
+def problem_with_the_words(task: Task, reply: str) -> str:
+    text = simplified(reply)
+    for pattern in [*task.matches, *task.never_matches]:
+        try:
+            found = regex.search(simplified(pattern), text, regex.IGNORECASE, timeout=PATTERN_SECONDS)
+        except TimeoutError:
+            return t("The pattern {pattern} takes too long. Simplify it.", pattern=pattern)
+        if not found and pattern in task.matches:
+            return t("The reply does not match {pattern}", pattern=pattern)
+        if found and pattern in task.never_matches:
+            return t("The reply must not say: {words}", words=one_line(found[0], 100))
+    return ""
+
+
+def problem_with_the_language(task: Task, reply: str) -> str:
+    script, wanted = script_of(without_code(reply), task.question), task.reply_language
+    is_right = script is not None if wanted == "zh" else (script or "en") == wanted
+    return "" if is_right else t("The reply is not in {language}.", language=wanted)
