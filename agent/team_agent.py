@@ -28,9 +28,10 @@ from tools.tool import Tool
 
 class Transfer(Tool):
     name = "transfer_to_agent"
-    description = "Hand the request to another agent."
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, members: dict[str, Member]) -> None:
+        names, subjects = list(members), "; ".join(one.description or one.name for one in members.values())
+        self.description = f"Hand the request to another agent. Use it for any request about: {subjects}."
         self.parameters = {"type": "object", "properties": {"agent_name": {"enum": names}}, "required": ["agent_name"]}
 
     async def run(self, arguments: Json, ctx: RunContext) -> object:
@@ -68,6 +69,7 @@ class TeamAgent(Agent):
                 reachable = {}
 
             with ctx.phase("member", member.name) as phase:
+                phase = replace(phase, leans_on_tools=True)
                 if self.before_model_callback:
                     phase = replace(phase, seam=CallbackSeam(phase.seam, member.name, self.before_model_callback))
                 instruction = _instruction(phase, member, reachable)
@@ -93,7 +95,7 @@ class TeamAgent(Agent):
             others = {name for one in self.team.everyone() for name in one.shared_tools} - set(names)
             names = [name for name in self.tool_names if name in names or (member is self.team and name not in others)]
         if reachable:
-            own.append(Transfer(list(reachable)))
+            own.append(Transfer(reachable))
         return replace(self, tool_names=None).with_tools(lambda: own, names)
 
 

@@ -8,7 +8,7 @@ Good at: work that ends in a file, and calculations that are easier to program t
 Bad at: working with a small model, which has many tools to choose from and must write code that runs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.chat_agent import ChatAgent
 from agent.core.response import Answer
@@ -40,7 +40,9 @@ class WorkspaceAgent(ChatAgent):
         preface = prompt(ctx, "uploads", names=", ".join(found["uploads"])) + "\n\n" if found["uploads"] else ""
 
         equipped = self.with_tools(self.own_tools)
-        return await equipped.take_turn(ctx, "\n\n".join(filter(None, instruction)), task, preface)
+        return await equipped.take_turn(
+            replace(ctx, leans_on_tools=True), "\n\n".join(filter(None, instruction)), task, preface
+        )
 
     def own_tools(self) -> list[Tool]:
         return workspace_tools(self.llm.settings)

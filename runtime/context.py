@@ -76,6 +76,7 @@ class RunContext:
     background_listeners: tuple[Listener, ...] = ()  # for work that goes on after the run, such as memory extraction
     model: str | None = None  # the agent's choice for every role, which its tools follow too
     temperature: float | None = None  # the agent's choice, likewise
+    leans_on_tools: bool = False  # the agent should use a tool even for what the model could do by itself
     is_enough: Callable[[str], bool] | None = None  # asked of a reply as it streams. Once true, the rest is not read
     prompt_overlay: Mapping[str, str] = field(default_factory=dict)  # texts that stand in for prompt files, by name
     seam: Seam = field(default_factory=Seam)

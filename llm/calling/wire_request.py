@@ -44,7 +44,7 @@ class RequestWriter:
         return self.provider.json_mode == "grammar" and not self.settings.llm_thinking  # it would bind the thinking too
 
     def write_the_choice(self) -> WireRequest:
-        listed = first_choice.choices(self.request.tools, self.ctx.prompt_text)
+        listed = first_choice.choices(self.request.tools, self.ctx.prompt_text, leans_on_tools=self.ctx.leans_on_tools)
         options = self._options() | {"grammar": grammar.for_a_name(first_choice.OPENING, listed)}
         return WireRequest(
             messages=first_choice.question(self.messages, self.ctx.task, listed, self.ctx.prompt_text),

@@ -19,7 +19,7 @@ OPENING = '<tool_call>\n{"name": "'
 _REQUEST_CHARACTERS, _EARLIER_CHARACTERS = 1500, 200  # they are read a second time, and the gist is enough
 
 
-def choices(tools: list[Json], read_prompt: ReadPrompt) -> dict[str, Json]:
+def choices(tools: list[Json], read_prompt: ReadPrompt, *, leans_on_tools: bool) -> dict[str, Json]:
     """By name: the tools, and then the model's own skills."""
     listed = {}
     for function in (tool["function"] for tool in tools):
@@ -29,7 +29,8 @@ def choices(tools: list[Json], read_prompt: ReadPrompt) -> dict[str, Json]:
             "description": " ".join(function.get("description", "").split()),
             "parameters": needed,
         }
-    for name, description in named_lines(read_prompt(PROMPTS / "own_skills.md")).items():
+    skills = PROMPTS / ("few_skills.md" if leans_on_tools else "own_skills.md")
+    for name, description in named_lines(read_prompt(skills)).items():
         listed.setdefault(name, {"description": description, "parameters": {}})
     return listed
 

@@ -30,7 +30,8 @@ def for_json(schema: Json) -> str:
 
 def for_a_name(opening: str, names: Iterable[str]) -> str:
     """`opening`, and one of `names` with its closing quote."""
-    return _grammar(f"start: {_text(opening)} ({' | '.join(_text(name + chr(34)) for name in names)})")
+    closed = " | ".join(_text(f'{name}"') for name in names)
+    return _grammar(f"start: {_text(opening)} ({closed})")
 
 
 def for_the_first_step(tools: list[Json], choice: str, words: Mapping[str, str]) -> str:

@@ -31,7 +31,7 @@ def test_each_stage_gets_what_it_needs_and_shows_in_the_trace(model, cli):
     result = cli("run", "orchestrator", "my own words", "--tools", "calculator")
     assert result.stdout == "42 and 4\n"
     assert "my own words" not in model.text(1)
-    assert "Do arithmetic exactly" in model.text(1)
+    assert "Solve a sum" in model.text(1)
     assert all(text in model.text(2) for text in ("my own words", "The clear question?", "Result: 42", "Result: 4"))
     stages = ["Rewrite", "The clear question?", "Plan", "#E2 = calculator", "in parallel", "Observation", "Synthesis"]
     assert sorted(stages, key=result.stderr.index) == stages

@@ -99,7 +99,7 @@ def test_the_rest_is_planned_again_when_a_step_goes_wrong(model, second_step):
 def test_the_number_of_plans_is_limited_and_the_planner_knows_what_each_tool_does(model):
     model.script({"steps": ["First", "Second"]}, "REPLAN", "two", "done")
     assert run(kind=PlanAndSolveAgent, max_plans=1).answer == "done"
-    assert "calculator: Do arithmetic" in model.text(0)
+    assert "calculator: Solve a sum" in model.text(0)
 
 
 def test_the_reviewer_sees_the_tool_results_and_can_check_them(model):

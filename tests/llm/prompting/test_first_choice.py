@@ -4,6 +4,7 @@ import pytest
 
 from agent.chat_agent import ChatAgent
 from agent.plan_and_solve_agent import PlanAndSolveAgent
+from agent.team_agent import TeamAgent
 from llm.llm_client import get_llm_client
 from llm.prompting.first_choice import OPENING
 from runtime.events import Delta
@@ -45,8 +46,14 @@ def test_a_learners_tool_is_listed_as_the_calculator_is_and_can_take_a_skills_na
     assert "error code of our machines" in model.text(0)
 
 
+def test_a_coordinator_is_not_tempted_to_do_a_members_work_itself(model):
+    model.script(choose("greet_back"), "Answer: Hello.")
+    run(kind=TeamAgent, tool_names=None)
+    assert ("translation_assistant" in model.text(0), "translate_text" in model.text(0)) == (True, False)
+
+
 def test_a_follow_up_is_chosen_after_the_call_that_it_follows(model):
-    model.script(choose("calculator"), SUM, "Answer: 42", choose("small_talk"), "Answer: You are welcome.")
+    model.script(choose("calculator"), SUM, "Answer: 42", choose("greet_back"), "Answer: You are welcome.")
     agent = ChatAgent(tool_names=["calculator"])
     agent.run_sync("What is 6*7?")
     assert agent.run_sync("Thanks!").answer == "You are welcome."
@@ -62,7 +69,7 @@ def test_a_model_that_has_repeated_a_call_can_only_answer(model):
 
 
 def test_a_choice_that_fails_is_tried_again(model):
-    model.script(refuse(500, "blip"), choose("small_talk"), "Answer: Hello.")
+    model.script(refuse(500, "blip"), choose("greet_back"), "Answer: Hello.")
     assert run().answer == "Hello."
 
 

@@ -24,7 +24,7 @@ _FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
 
 
 def calculator(expression: str, ctx: RunContext = _NO_RUN) -> str:
-    """Do arithmetic exactly, when all the numbers are known.
+    """Solve a sum or a maths word problem exactly, when all the numbers are given.
 
     Args:
         expression: one expression, or named steps such as a = 3; b = sqrt(a^2 + 16)
