@@ -89,7 +89,7 @@ def compare(
 
 @app.command("eval")
 def evaluate(
-    file: Annotated[str, Argument(metavar="FILE", help="JSON Lines or CSV; or starter-en, starter-zh.")],
+    file: Annotated[str, Argument(metavar="FILE", help="JSON Lines or CSV; or starter-en, starter-zh, everyday-test.")],
     agents: Agents = None,
     tools: Tools = None,
     model: Models = None,

@@ -18,7 +18,10 @@ SUITES = Path(__file__).parent / "suites"
 MAX_TASKS = 10_000
 MAX_CHARACTERS = 100_000
 _ROUNDED = re.compile(r"-?\d[.,]\d{5}E\+1[1-4]")  # how Excel saves a whole number of 12 to 15 digits
-_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(Task.model_fields, ()) | {
+_NAMES: dict[str, tuple[str, ...]] = {
+    name: tuple(name.replace("_", gap) for gap in " -") for name in Task.model_fields
+} | {
+    "turns": ("对话", "對話"),
     "question": QUESTION,
     "answer": ("answers", "expected", "答案"),
     "id": ("编号", "編號"),

@@ -11,7 +11,7 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.chinese import script_of, simplified
 from runtime.text.citations import is_from, without_code
-from runtime.text.strings import one_line
+from runtime.text.strings import as_keyword, one_line
 
 PATTERN_SECONDS = 1
 
@@ -22,7 +22,7 @@ def problems_with_the_run(task: Task, calls: Sequence[Json], sources: Sequence[s
     if task.first_call:
         first, wanted = calls[0]["name"] if calls else NO_CALL, " | ".join(task.first_call)
         problem = t("The first call was {name}, and not {wanted}.", name=first, wanted=wanted)
-        found["first_call"] = "" if first in task.first_call else problem
+        found["first_call"] = "" if any(_same(first, name) for name in task.first_call) else problem
     if task.calls or task.tool or task.never_calls:
         found["calls"] = next(_wrong_calls(task, calls), "")
     if task.source:
@@ -34,7 +34,7 @@ def problems_with_the_run(task: Task, calls: Sequence[Json], sources: Sequence[s
 def _wrong_calls(task: Task, calls: Sequence[Json]) -> Iterator[str]:
     """A call that is wanted must have worked. One that is forbidden counts even if it failed."""
     for wanted in [*(Call(name=name) for name in task.tool), *task.calls]:
-        same_tool = [call for call in calls if call["name"] == wanted.name and not call["is_error"]]
+        same_tool = [call for call in calls if _same(call["name"], wanted.name) and not call["is_error"]]
         if not same_tool:
             yield t("The tool {name} was not used.", name=wanted.name)
         elif not any(_holds(call["arguments"], wanted.arguments) for call in same_tool):
@@ -42,12 +42,17 @@ def _wrong_calls(task: Task, calls: Sequence[Json]) -> Iterator[str]:
             yield t("{name} was called with {given}, and not {wanted}.", name=wanted.name, given=given, wanted=expected)
     for forbidden in task.never_calls:
         for call in calls:
-            if call["name"] == forbidden.name and _holds(call["arguments"], forbidden.arguments):
+            if _same(call["name"], forbidden.name) and _holds(call["arguments"], forbidden.arguments):
                 yield t(
                     "{name} was called with {given}, which is forbidden.",
                     name=call["name"],
                     given=_shown(call["arguments"]),
                 )
+
+
+def _same(tool: str, written: str) -> bool:
+    """A forbidden `Weather` must not pass because the tool is called `weather`."""
+    return as_keyword(tool) == as_keyword(written)
 
 
 def _holds(given: object, wanted: object) -> bool:

@@ -45,7 +45,7 @@ def _numbers(given: object) -> object:
 
 def _patterns(given: object) -> object:
     """A | belongs to the pattern, so a cell holds one pattern or a JSON list."""
-    return [given] if isinstance(given, str) and not given.startswith('["') else as_list(given)
+    return [given] if isinstance(given, str) and not re.match(r'\[\s*"', given) else as_list(given)
 
 
 def _compiles(pattern: str) -> str:

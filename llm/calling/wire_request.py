@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from llm.messages import Message, assistant, user, with_instruction, with_user_text
+from llm.messages import Message, assistant, dialogue, user, with_instruction, with_user_text
 from llm.prompting import first_choice, grammar, prompted_tools
-from llm.prompting.results import latest_results
+from llm.prompting.results import first_tool_of_the_turn, latest_results
 from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.quirks import Quirks
 from runtime.context import RunContext
 from runtime.events import Json, ModelRequest, WireRequest
 from runtime.providers import Provider
 from runtime.settings import Settings
+from runtime.text.chinese import script_of
 from runtime.text.strings import fill
 
 
@@ -43,6 +44,18 @@ class RequestWriter:
     def _has_a_grammar(self) -> bool:
         return self.provider.json_mode == "grammar" and not self.settings.llm_thinking  # it would bind the thinking too
 
+    @property
+    def _example(self) -> list[Message]:
+        """How to set out a word problem. It comes only once the calculator is chosen, so it cannot sway the choice.
+
+        It is left out of a conversation, where it could be taken for an earlier turn, and it is for English alone.
+        """
+        is_alone = sum(message["role"] == "user" for message in self.messages) == 1
+        is_wanted = self._has_a_grammar and self.request.tools and is_alone and not script_of(self.ctx.task)
+        if is_wanted and (self.choice or first_tool_of_the_turn(self.messages)) == "calculator":
+            return dialogue(self.ctx.prompt_text(prompted_tools.PROMPTS / "examples" / "calculator.md"))
+        return []
+
     def write_the_choice(self) -> WireRequest:
         listed = first_choice.choices(self.request.tools, self.ctx.prompt_text, leans_on_tools=self.ctx.leans_on_tools)
         options = self._options() | {"grammar": grammar.for_a_name(first_choice.OPENING, listed)}
@@ -60,6 +73,7 @@ class RequestWriter:
             messages = with_instruction(messages, instruction)
         elif self.tools_are_prompted:
             messages, tools = prompted_tools.translate(messages, tools, read_prompt), []
+            messages = [messages[0], *self._example, *messages[1:]]
         if self.correction:
             reply, advice = self.correction
             messages = [*messages, assistant(reply), user(advice)] if reply else with_user_text(messages, advice)
@@ -83,6 +97,9 @@ class RequestWriter:
         if not self._has_a_grammar:
             return {}
         if (tools := self.request.tools) and self.tools_are_prompted:
+            if self._example:
+                may_act = not latest_results(self.messages).are_repeated
+                return {"grammar": grammar.for_following_an_example(tools, self.choice, may_act=may_act)}
             words = prompted_tools.thought_openings(self.messages, self.ctx.task, self.ctx.prompt_text)
             if self.choice is not None:
                 return {"grammar": grammar.for_the_first_step(tools, self.choice, words)}

@@ -44,6 +44,17 @@ def for_the_first_step(tools: list[Json], choice: str, words: Mapping[str, str])
     return _grammar(start, _line("line"), *_calls(tools))
 
 
+def for_following_an_example(tools: list[Json], choice: str | None, *, may_act: bool) -> str:
+    """The thought is free, since the example leads it. The first one ends in a call of the tool that was chosen."""
+    thought = r"/(.|\n){0,1500}/"
+    rules = f'to_action[lazy]: {thought} "Action:"', f"to_answer[lazy]: {thought} /Answer:|[Ff]inal answer:/"
+    if choice:
+        ending = f"to_action call{[tool['function']['name'] for tool in tools].index(choice)} more_calls"
+    else:
+        ending = "to_answer TEXT" + " | to_action (call more_calls | / (Answer|Final answer):/ TEXT)" * may_act
+    return _grammar(f'start: "Thought:" ({ending})', *rules, *_ANSWER, *_calls(tools))
+
+
 def for_a_later_step(tools: list[Json], results: Results, words: Mapping[str, str]) -> str:
     """A thought that says what the results hold. The model is then held to it.
 

@@ -40,7 +40,7 @@ def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
 def translate(messages: list[Message], tools: list[Json], read_prompt: ReadPrompt) -> list[Message]:
     """The same conversation in system, user and assistant text alone.
 
-    There are no worked examples. A small model calls the tools that have one, and takes their words for the user's.
+    It adds no worked examples. A small model calls the tools that have one, and takes their words for the user's.
     """
     if not tools:
         return _as_text(with_user_text(messages, read_prompt(PROMPTS / "answer_only.md")), read_prompt)
@@ -100,7 +100,8 @@ def _as_written(message: Message) -> str:
     """Spelled as the model itself wrote it, so that the server need not read it again."""
     actions = [f"Action: {call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in calls_of(message)]
     thought = text_of(message) if actions else message.get("reasoning")
-    return "\n".join([f"Thought: {thought}"] * bool(thought) + (actions or [f"Answer: {text_of(message)}"]))
+    gap = "\n" if str(thought).startswith("1.") else " "
+    return "\n".join([f"Thought:{gap}{thought}"] * bool(thought) + (actions or [f"Answer: {text_of(message)}"]))
 
 
 def partial_words(text: str) -> str:

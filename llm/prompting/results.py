@@ -30,6 +30,11 @@ def is_a_search(call: ToolCall) -> bool:
     return "query" in call.arguments
 
 
+def first_tool_of_the_turn(messages: Sequence[Message]) -> str:
+    turn = takewhile(lambda message: message["role"] != "user", reversed(messages))
+    return ["", *(calls[0].name for message in turn if (calls := calls_of(message)))][-1]
+
+
 def latest_results(messages: Sequence[Message]) -> Results:
     turn = list(takewhile(lambda message: message["role"] != "user", reversed(messages)))  # the latest first
     results = {message["tool_call_id"]: text_of(message) for message in turn if message["role"] == "tool"}

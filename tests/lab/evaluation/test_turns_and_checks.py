@@ -58,6 +58,7 @@ def test_each_turn_has_its_own_checks_and_the_first_wrong_one_is_named(evaluate)
         ({"calls": [{"name": "calculator", "arguments": {"expression": 7}}]}, ""),
         ({"calls": [{"name": "calculator", "arguments": {"expression": "8"}}]}, '"7"}, and not {"expression": "8"}'),
         ({"calls": [{"name": "calculator", "arguments": {"expression": "1/0"}}]}, "and not"),
+        ({"never_calls": "Calculator"}, "forbidden"),
         ({"calls": "calculator|weather"}, "weather was not used"),
         ({"never_calls": [{"name": "calculator", "arguments": {"expression": "1/0"}}]}, "forbidden"),
         ({"never_calls": [{"name": "calculator", "arguments": {"expression": "9"}}]}, ""),
@@ -130,9 +131,13 @@ def test_each_turn_of_the_everyday_set_checks_its_first_call_and_its_answer(suit
 
 
 def test_turns_and_checks_in_a_spreadsheet():
-    Path("a.csv").write_text("Turns,matches,calls\nHi|Weather in Oslo?,cold|snow,weather\n")
+    Path("a.csv").write_text("Turns,matches,Never Calls\nHi|Weather in Oslo?,cold|snow,weather\n")
     (task,) = read_tasks("a.csv")
-    assert (task.messages, task.matches, task.calls[0].name) == (["Hi", "Weather in Oslo?"], ["cold|snow"], "weather")
+    assert (task.messages, task.matches, task.never_calls[0].name) == (
+        ["Hi", "Weather in Oslo?"],
+        ["cold|snow"],
+        "weather",
+    )
 
 
 @pytest.mark.parametrize(

@@ -214,8 +214,8 @@ def test_the_start_of_a_prompt_is_kept_across_starts_and_holds_no_task(tiny, hom
 
 @pytest.mark.models
 def test_reading_ahead_covers_the_choice_of_a_tool_and_the_step_after_it(tiny):
-    asyncio.run(read_ahead(ReActAgent(tool_names=["calculator"])))
-    choice, step, *_ = of_type(run("What is 12 * 12?", max_steps=1), WireReply)
+    asyncio.run(read_ahead(ReActAgent(tool_names=["date_calculator"])))
+    choice, step, *_ = of_type(run("What day is it?", tool_names=["date_calculator"], max_steps=1), WireReply)
     assert all(reply.input_tokens - reply.cached_tokens < 45 for reply in (choice, step))
 
 

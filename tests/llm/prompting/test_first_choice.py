@@ -31,7 +31,7 @@ def test_the_tool_is_chosen_once_in_a_request_of_its_own_that_is_counted_and_not
     response = run("What is 6*7?")
     assert (response.answer, response.model_calls, response.requests) == ("42", 2, 3)
     assert model.requests[0]["messages"][1:] == [{"role": "user", "content": "What is 6*7?"}]
-    assert "I need the calculator tool" in model.requests[1]["grammar"]
+    assert "I need no tool" not in model.requests[1]["grammar"]
     assert "tool_call" not in "".join(event.text for event in of_type(response, Delta))
 
 
@@ -44,6 +44,14 @@ def test_a_learners_tool_is_listed_as_the_calculator_is_and_can_take_a_skills_na
     assert run("E4?", tools=[explain], tool_names=None).tool_calls[0].result == "Out of paper."
     assert model.text(0).count("'name': 'explain'") == 1
     assert "error code of our machines" in model.text(0)
+
+
+def test_the_worked_example_comes_after_the_choice_and_never_among_a_users_turns(model):
+    model.script(*[choose("calculator"), SUM, "Answer: 42"] * 2)
+    agent = ChatAgent(tool_names=["calculator"])
+    for words in ("What is 6*7?", "Again, please."):
+        agent.run_sync(words)
+    assert ["crates" in model.text(index) for index in range(6)] == [False, True, True, False, False, False]
 
 
 def test_a_coordinator_is_not_tempted_to_do_a_members_work_itself(model):
@@ -59,12 +67,11 @@ def test_a_follow_up_is_chosen_after_the_call_that_it_follows(model):
     assert agent.run_sync("Thanks!").answer == "You are welcome."
     assert '{"name": "calculator", "arguments": {"expression": "6*7"}}' in model.requests[3]["messages"][2]["content"]
     assert "calculator" not in model.requests[4]["grammar"]
-    assert model.requests[4]["messages"][:4] == model.requests[2]["messages"]
 
 
 def test_a_model_that_has_repeated_a_call_can_only_answer(model):
     model.script(choose("calculator"), SUM, SUM, "Answer: 42")
-    run()
+    run("6*7 是多少？")
     assert ["calculator" in request["grammar"] for request in model.requests[2:]] == [True, False]
 
 

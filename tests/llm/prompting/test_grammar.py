@@ -43,6 +43,15 @@ def test_the_first_step_calls_the_tool_that_was_chosen(ending, is_allowed):
     assert allows(rules, f"Thought: I need the search tool to find it.{ending}") == is_allowed
 
 
+def test_a_thought_that_follows_an_example_is_free_but_leads_to_the_chosen_tool():
+    first, later = (grammar.for_following_an_example(TOOLS, choice, may_act=True) for choice in ("search", None))
+    replies = [f"Thought:\n1. One.\n2. Two.{ending}" for ending in (SEARCH, RECALL, "\nAnswer: 3")]
+    assert [[allows(rules, reply) for reply in replies] for rules in (first, later)] == [
+        [True, False, False],
+        [True] * 3,
+    ]
+
+
 def test_after_the_choice_of_no_tool_the_model_can_only_answer():
     rules = grammar.for_the_first_step(TOOLS, "write_text", CHINESE)
     assert [allows(rules, f"Thought: 这不需要工具。{end}") for end in ("\nAnswer: 好。\n再见。", SEARCH)] == [
