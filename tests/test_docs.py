@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 import pytest
 
 from lab.lessons.lesson_file import read_lesson
+from llm.backends.embedded.catalog import EVERYDAY_SCORE
 from tests.support import ROOT
 from tests.support.model import calculate
 
@@ -78,6 +79,10 @@ def test_no_folder_has_too_many_files_and_each_says_what_it_holds():
         paradigms = set(ROOT.glob("agent/*_agent.py"))  # they stay side by side, as the list that a learner browses
         assert len(set(init.parent.glob("*.py")) - paradigms - {init}) <= 12, init.parent
         assert ast.get_docstring(ast.parse(init.read_text(encoding="utf-8"))), init
+
+
+def test_the_readme_and_setup_give_the_same_score():
+    assert "{} of {} ordinary requests".format(*EVERYDAY_SCORE) in PAGES[ROOT / "README.md"]
 
 
 def test_links_lead_somewhere():

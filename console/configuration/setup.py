@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from console.configuration.env_file import update_env_file
-from llm.backends.embedded.catalog import DEFAULT, KNOWN_MODELS
+from llm.backends.embedded.catalog import DEFAULT, EVERYDAY_SCORE, KNOWN_MODELS
 from llm.hub import MIRROR
 from llm.llm_client import get_llm_client
 from llm.tokens import fetch_vocabulary
@@ -52,6 +52,15 @@ def _ask_embedded() -> dict[str, str]:
 
 
 def _ask_embedded_model() -> dict[str, str]:
+    screen.say(
+        t(
+            "{model} answers {right} of {total} ordinary requests rightly (`playground eval everyday-test`). For a "
+            "stronger model, try qwen3-4b or qwen3-8b below, or run `playground setup` again and choose a provider.",
+            model=DEFAULT.name,
+            right=EVERYDAY_SCORE[0],
+            total=EVERYDAY_SCORE[1],
+        )
+    )
     screen.say(t("Which model? The Qwen3 models are made for Chinese too."), "bold")
     labels = [
         f"{model.name}, {model.gigabytes} GB, " + (t("tested") if model.tested else t("not tested"))

@@ -40,7 +40,7 @@ def test_a_lesson_fits_its_recording_its_code_and_its_fork(name, language, cli, 
     assert recording.start.task == (scene.english if language == "en" else scene.chinese)
     assert models_of(recording) == DEFAULT.name
     assert all((ROOT / file).is_file() for file in lesson.texts.code)
-    structured = {"critique": "", "approved": True, "final_answer": "forked"}
+    structured = {"steps": ["Add."], "critique": "", "approved": True, "final_answer": "forked"}
     model.otherwise = lambda body: structured if "response_format" in body else "10 + 14 = 24"
     result = cli(*shlex.split(lesson.fork_command)[1:], typed="c\n")
     assert (result.returncode, model.seen[-1].body["model"]) == (0, "scripted"), result.stderr
