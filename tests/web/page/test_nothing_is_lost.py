@@ -4,7 +4,7 @@ import pytest
 
 from runtime.record.run_store import RunStore
 from tests.support.loopback import Http
-from tests.support.model import act, call, refuse
+from tests.support.model import act, call, refuse, words_of
 from tests.support.page import ask, expect, held
 from tests.support.server import eventually
 from web.page.views import chat
@@ -86,7 +86,7 @@ def test_stopped_and_failed_turns_are_there_after_a_reload_but_no_agent_is_shown
     expect(page.locator(".question")).to_have_text(["stopped", "failed"])
     ask(page, "Hello.")
     expect(page.locator("#turns .markdown").last).to_have_text("Hi.")
-    assert [message["content"] for message in model.requests[-1]["messages"][1:]] == ["Hello."]
+    assert [words_of(message) for message in model.requests[-1]["messages"][1:]] == ["Hello."]
 
 
 def test_a_draft_and_an_unsaved_persona_outlast_an_answer_and_a_change_of_language(api, model, visit, configure):

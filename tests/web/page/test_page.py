@@ -8,7 +8,7 @@ from lab.projects.new import new_project
 from lab.projects.plugins import load_plugins
 from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
-from tests.support.model import act, calculate, call, chunks, refuse
+from tests.support.model import act, calculate, call, chunks, refuse, words_of
 from tests.support.page import HOSTILE, PHONE, ask, expect, file
 from tests.support.server import eventually, serving
 
@@ -49,7 +49,7 @@ def test_an_earlier_conversation_is_continued(api, model, visit):
     expect(page.locator(".question")).to_have_text("first")
     ask(page, "third")
     expect(page.locator(".totals")).to_have_count(2)
-    assert [message["content"] for message in model.requests[2]["messages"][1:]] == ["first", "Noted.", "third"]
+    assert [words_of(message) for message in model.requests[2]["messages"][1:]] == ["first", "Noted.", "third"]
 
 
 def test_stopping_and_failing_keep_the_prompt(api, model, visit, home):
