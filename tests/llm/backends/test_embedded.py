@@ -167,7 +167,8 @@ def test_with_no_settings_the_default_is_downloaded_and_streams(configure, tiny_
 
 
 @pytest.mark.models
-def test_a_real_model_is_held_to_the_schema(tiny):
+def test_a_real_model_is_held_to_the_schema(tiny, configure):
+    configure(LLM_MAX_TOKENS=700)  # room for the longest thought that the grammar allows
     plan = asyncio.run(get_llm_client().structured(RunContext(), [user("List two steps to make tea.")], Plan))
     assert plan.steps
     # A model this small chooses at random, so it is left nothing else to choose.
