@@ -45,11 +45,13 @@ def for_the_first_step(tools: list[Json], choice: str, words: Mapping[str, str])
 
 
 def for_following_an_example(tools: list[Json], choice: str | None, *, may_act: bool) -> str:
-    """The thought is free, since the example leads it. The first one ends in a call of the tool that was chosen."""
+    """The thought is free, since the example leads it. A first action is a call of the tool that was chosen."""
     thought = r"/(.|\n){0,1500}/"
     rules = f'to_action[lazy]: {thought} "Action:"', f"to_answer[lazy]: {thought} /Answer:|[Ff]inal answer:/"
     if choice:
-        ending = f"to_action call{[tool['function']['name'] for tool in tools].index(choice)} more_calls"
+        ending = (
+            f"to_answer TEXT | to_action call{[tool['function']['name'] for tool in tools].index(choice)} more_calls"
+        )
     else:
         ending = "to_answer TEXT" + " | to_action (call more_calls | / (Answer|Final answer):/ TEXT)" * may_act
     return _grammar(f'start: "Thought:" ({ending})', *rules, *_ANSWER, *_calls(tools))

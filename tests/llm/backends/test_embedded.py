@@ -168,13 +168,18 @@ def test_with_no_settings_the_default_is_downloaded_and_streams(configure, tiny_
 
 @pytest.mark.models
 def test_a_real_model_is_held_to_the_schema(tiny, configure):
-    configure(LLM_MAX_TOKENS=700)  # room for the longest thought that the grammar allows
+    configure(LLM_MAX_TOKENS=300)  # room for the longest thought that the grammar allows
     plan = asyncio.run(get_llm_client().structured(RunContext(), [user("List two steps to make tea.")], Plan))
     assert plan.steps
+
     # A model this small chooses at random, so it is left nothing else to choose.
-    response = run("What is 12 * 12?", max_steps=1, prompt_overlay={"own_skills": "none"})
+    def lamp(on: bool) -> str:
+        """Switch the lamp."""
+        return "Done."
+
+    response = run("Light, please.", tools=[lamp], tool_names=None, max_steps=1, prompt_overlay={"own_skills": "none"})
     assert response.tool_calls
-    assert all(set(use.arguments) == {"expression"} for use in response.tool_calls)
+    assert all(set(use.arguments) == {"on"} for use in response.tool_calls)
 
 
 @pytest.mark.models

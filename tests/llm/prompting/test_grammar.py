@@ -47,7 +47,7 @@ def test_a_thought_that_follows_an_example_is_free_but_leads_to_the_chosen_tool(
     first, later = (grammar.for_following_an_example(TOOLS, choice, may_act=True) for choice in ("search", None))
     replies = [f"Thought:\n1. One.\n2. Two.{ending}" for ending in (SEARCH, RECALL, "\nAnswer: 3")]
     assert [[allows(rules, reply) for reply in replies] for rules in (first, later)] == [
-        [True, False, False],
+        [True, False, True],
         [True] * 3,
     ]
 
