@@ -9,17 +9,20 @@ several times as much as the agent that it wraps.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from agent.answers.grouping import group_by_answer
 from agent.core.agent import Agent
 from agent.core.options import count_of
 from agent.core.response import Answer
+from agent.prompts import prompt
 from agent.registry import BASELINE, agent_class
 from runtime.context import RunContext
 from runtime.errors import ModelError, UsageError
 from runtime.events import Tallied
 from runtime.i18n import t
-from runtime.threads import all_of
+from runtime.text.chinese import script_of
+from runtime.threads import all_of, in_thread
 
 SAMPLING_TEMPERATURE = 0.7  # the paper's. At 0, every sample would be the same
 
@@ -37,12 +40,16 @@ class VoteAgent(Agent):
             raise UsageError(t("The voter must be another agent, such as direct or react."))
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
+        if (mark := prompt(ctx, f"mark_answer_{script_of(task) or 'en'}")) not in task and "```" not in task:
+            task = f"{task}\n\n{mark}"  # whole sentences are never the same twice
         answers: list[Answer] = []
         lead = 0
         while lead <= (left := self.samples - len(answers)) and left:
             # At once, as many samples as could settle the vote. The lead is safe when the rest cannot catch up.
             answers += await all_of(self._sample(ctx, task) for _ in range((left - lead) // 2 + 1))
-            groups = group_by_answer([one.text if one.is_whole else "" for one in answers], task)
+            groups = await in_thread(
+                partial(group_by_answer, [one.text if one.is_whole else "" for one in answers], task)
+            )
             first, second, *_ = [len(group.members) for group in groups] + [0, 0]
             lead = first - second
 

@@ -1,6 +1,6 @@
 """How well memory extracts, and how well it recalls.
 
-python -m benchmarks.long_term_memory extraction [KIND...]   30 model-labelled conversations, on the configured model
+python -m benchmarks.long_term_memory extraction [unseen]    model-labelled conversations, on the configured model
 python -m benchmarks.long_term_memory corrections [COUNT]    20 chats that correct a fact, which a new chat asks for
 python -m benchmarks.long_term_memory recall LOCOMO.jsonl    evidence recall@10 over imported turns
 """
@@ -17,7 +17,6 @@ from statistics import mean
 from agent.chat_agent import ChatAgent
 from agent.core.conversation import Conversation
 from database.db_connection import DbConnection
-from memory.checks.life_cycle import subject_of
 from memory.keeper import MemoryKeeper
 from memory.manual import Line
 from memory.memory_store import MemoryStore
@@ -30,6 +29,7 @@ from runtime.threads import run_blocking
 
 CONVERSATIONS = Path(__file__).parent / "data" / "memory_conversations.jsonl"
 CORRECTIONS = CONVERSATIONS.with_name("memory_corrections.jsonl")
+UNSEEN = CONVERSATIONS.with_name("memory_unseen.jsonl")  # not used to develop the prompts
 PRINTED = (DecisionPrinter(),)
 ANSWER = "All right."  # the conversations are scripted, so that only extraction is measured
 
@@ -40,13 +40,13 @@ def read(path: Path) -> list[Json]:
 
 def matches(memory: Memory, label: Json) -> bool:
     """It has the labelled value, and is about the right person."""
-    is_about_user = subject_of(memory) in ("user", "")
-    return bool(re.search(label["value"], memory.text, re.IGNORECASE)) and is_about_user == label["about_user"]
+    is_about_them = label["about_user"] in (None, memory.subject in ("user", ""))  # None: either will do
+    return bool(re.search(label["value"], memory.text, re.IGNORECASE)) and is_about_them
 
 
-def extraction(store: MemoryStore, kinds: list[str]) -> None:
+def extraction(store: MemoryStore, conversations: list[Json]) -> None:
     keeper, totals = MemoryKeeper(store), defaultdict[str, Counter[str]](Counter)
-    for number, conversation in enumerate(one for one in read(CONVERSATIONS) if not kinds or one["kind"] in kinds):
+    for number, conversation in enumerate(conversations):
         for turn in conversation["turns"]:
             print(f"{number} {turn['question']}", file=sys.stderr)
             run_blocking(
@@ -120,8 +120,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         scratch = MemoryStore(DbConnection(get_settings().model_copy(update={"playground_home": Path(home)})))
         match sys.argv[1:]:
-            case ["extraction", *chosen]:
-                extraction(scratch, chosen)
+            case ["extraction", *unseen]:
+                extraction(scratch, read(UNSEEN if unseen else CONVERSATIONS))
             case ["corrections", *count]:
                 corrections(scratch, read(CORRECTIONS)[: int(count[0]) if count else None])
             case ["recall", locomo]:

@@ -11,7 +11,6 @@ from lab.papers import reproduction
 from lab.papers.catalog import PAPERS, Paper, recorded
 from lab.report import tables
 from lab.report.experiment_export import check_output
-from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.events import Json
@@ -67,7 +66,7 @@ def reproduce(paper: Paper, choices: Choices) -> int:
     screen.say(t(paper.finding))
 
     llm, model = client_and_model(choices.model)
-    if choices.only_recorded or not _has_a_model(llm, model):
+    if choices.only_recorded or not llm.is_at_hand(model=model):
         screen.show_json(_about(paper)) if choices.as_json else _show_recorded(paper)
         if not choices.only_recorded:
             screen.say(t("No model is ready, so nothing was run. `playground setup` chooses or downloads one."))
@@ -95,11 +94,6 @@ def reproduce(paper: Paper, choices: Choices) -> int:
         for note in tables.notes(experiment, summaries):
             screen.say(note, "dim")
     return keep(experiment, choices.output)
-
-
-def _has_a_model(llm: LLMClient, model: str | None) -> bool:
-    """This command starts no download of a model."""
-    return llm.provider.name != "local" or llm.backend.is_on_this_computer(model or llm.model_for("llm"))
 
 
 def _announce(paper: Paper, choices: Choices, count: int, cost: reproduction.Estimate, *, is_embedded: bool) -> None:

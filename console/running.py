@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.terminal.line_input import ask_user, at_terminal
-from runtime.threads import in_background
+from runtime.threads import in_background, in_thread
 
 
 def make_agent(name: str, options: Json, prompts: Path | None = None) -> Agent:
@@ -57,10 +58,12 @@ def while_the_user_types(agent: Agent) -> None:
 
     async def quietly() -> None:
         screen.in_background.set(True)
+        await in_thread(lambda: import_module("openai"))  # it takes half a second
         await asyncio.sleep(0.5)  # a notice can be put above the prompt only once that is on the screen
-        await read_ahead(agent, [screen.NoticesOnce()], [DecisionPrinter()])
+        if agent.llm.provider.name == "local":
+            await read_ahead(agent, [screen.NoticesOnce()], [DecisionPrinter()])
 
-    if at_terminal() and agent.llm.provider.name == "local":
+    if at_terminal():
         in_background(quietly())
 
 

@@ -71,19 +71,6 @@ class EntryStore:
         self.keywords(collection).add(db, added, words)
         return added
 
-    def rewrite_entry(self, db: sqlite3.Connection, name: str, number: int, entry: Entry) -> None:
-        """It keeps its number, and has to be embedded again."""
-        collection = self.open_collection(db, name)
-        self.keywords(collection).remove(db, number)
-        self.keywords(collection).add(db, number, entry.terms)
-        db.execute("DELETE FROM windows WHERE entry = ?", (number,))
-        db.execute(
-            "UPDATE collections SET revision = revision + 1, "
-            "terms = terms + ? - (SELECT terms FROM entries WHERE id = ?) WHERE id = ?",
-            (len(entry.terms), number, collection.id),
-        )
-        db.execute("UPDATE entries SET text = ?, terms = ? WHERE id = ?", (entry.text, len(entry.terms), number))
-
     def remove_entry(self, db: sqlite3.Connection, collection: Collection, entry: int) -> None:
         self.keywords(collection).remove(db, entry)
         db.execute("DELETE FROM entries WHERE id = ?", (entry,))

@@ -145,4 +145,18 @@ MIGRATIONS: list[list[str]] = [
         "ALTER TABLE line_events ADD COLUMN unanswered TEXT",  # the event, until the bot has dealt with it
         "ALTER TABLE documents ADD COLUMN reader INTEGER NOT NULL DEFAULT 0",  # the version that read it
     ],
+    [
+        "DROP INDEX memories_by_subject",
+        "ALTER TABLE memories DROP COLUMN about",
+        "ALTER TABLE memories DROP COLUMN fingerprint",
+        "CREATE INDEX memories_by_text ON memories (collection, text COLLATE NOCASE)",
+        "CREATE INDEX memories_by_attribute ON memories (collection, attribute)",
+        # "My wife is Anna" could be stored as "wife's wife: Anna".
+        *(
+            f"UPDATE {table} SET text = substr(text, length(subject || '{link}') + 1), subject = 'user' "
+            f"WHERE subject = attribute AND text = subject || '{link}' || attribute || '{colon}' || value"
+            for table in ("memories", "memory_history")
+            for link, colon in (("''s ", ": "), ("的", "："))
+        ),
+    ],
 ]

@@ -127,6 +127,10 @@ class LLMClient:
         for_role: str | None = getattr(settings, f"{role}_model", None)
         return for_role or settings.llm_model or settings.chat_agent_model or self.provider.model
 
+    def is_at_hand(self, role: str = "llm", model: str | None = None) -> bool:
+        """Whether a call needs no download."""
+        return self.provider.name != "local" or self.backend.is_on_this_computer(model or self.model_for(role))
+
     def check_settings(self) -> None:
         """Raises `UsageError` if they select no usable provider. Otherwise the first call would."""
         resolve_provider(self.settings)

@@ -3,24 +3,22 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from llm.llm_client import LLMClient
-from llm.messages import Message, assistant, dialogue, system, text_of, user
-from memory.checks import evidence
-from memory.checks.sentences import numbered, with_its_quote
+from llm.llm_client import client_of
+from llm.messages import assistant, dialogue, system, user
+from memory import evidence
+from memory.judging import PROMPTS, as_meant, in_the_language_of, placed
 from memory.memory_store import MemoryStore, Stored
-from memory.records import Proposal, Turn
+from memory.records import Placement, Proposal, Turn
+from memory.sentences import numbered, with_its_quote
 from runtime.context import RunContext
 from runtime.errors import ModelError
-from runtime.events import Json, MemoryDecision
+from runtime.events import MemoryDecision
 from runtime.i18n import translate_later
-from runtime.text.chinese import script_of
 from runtime.text.strings import head_and_tail, one_line
 
-PROMPTS = Path(__file__).parent / "prompts"
 MAX_PROPOSALS = 6
 
 
@@ -29,65 +27,54 @@ class Proposals(BaseModel):
     memories: list[Proposal] = Field(json_schema_extra={"maxItems": MAX_PROPOSALS})
 
 
-async def propose(
-    ctx: RunContext, llm: LLMClient, turn: Turn, attributes: Sequence[str], model: str | None
-) -> list[Proposal]:
+async def propose(ctx: RunContext, turn: Turn, attributes: Sequence[str]) -> list[Proposal]:
     """The model is not shown the assistant's answer, since it would quote that in place of the user's words."""
-    # Run files keep the prompts that they were made with, and older ones have {answer} and {question}.
-    context = ctx.prompt(
-        PROMPTS / "extraction_context.md",
-        attributes=", ".join(attributes) or "-",
-        results=head_and_tail(" | ".join(turn.results), 1500) or "-",
-        answer=one_line(turn.answer, 200),
-    )
     request = ctx.prompt(
         PROMPTS / "extraction_turn.md",
-        context=f"{context}\n",
+        attributes=", ".join(attributes) or "-",
+        results=head_and_tail(" | ".join(turn.results), 1500) or "-",
         sentences=numbered(turn.question),
-        question=head_and_tail(turn.question, 4000),
     )
-    examples = _in_the_language_of(turn.question, dialogue(ctx.prompt(PROMPTS / "extraction_examples.md")))
+    examples = in_the_language_of(turn.question, dialogue(ctx.prompt(PROMPTS / "extraction_examples.md")))
     messages = [system(ctx.prompt(PROMPTS / "extraction.md")), *examples, user(request)]
-    reply = await llm.structured(ctx, messages, Proposals, role="memory", model=model)
+    reply = await client_of(ctx).structured(ctx, messages, Proposals, role="memory")
     proposals = [with_its_quote(one, turn.question) for one in reply.memories]
 
-    async def misquoted(_: RunContext) -> list[Json]:
-        return [{"value": one.value} for one in proposals if evidence.is_misquoted(one, turn)]
-
-    if wrong := await ctx.lookup("misquoted", misquoted):  # as a lookup, so that a replay does not judge them anew
+    if wrong := [one.value for one in proposals if evidence.is_misquoted(one, turn)]:
         ctx.repair("A quote did not support its memory, so the model is asked once more.")
-        retry = ctx.prompt(PROMPTS / "extraction_retry.md", values=", ".join(one["value"] for one in wrong))
+        retry = ctx.prompt(PROMPTS / "extraction_retry.md", values=", ".join(wrong))
         messages += [assistant(reply.model_dump_json()), user(retry)]
         with suppress(ModelError):  # what was proposed rightly is still worth storing
-            reply = await llm.structured(ctx, messages, Proposals, role="memory", model=model)
+            reply = await client_of(ctx).structured(ctx, messages, Proposals, role="memory")
             proposals += [with_its_quote(one, turn.question) for one in reply.memories]
     return list(dict.fromkeys(proposals))  # small models list one several times
 
 
-def _in_the_language_of(question: str, examples: list[Message]) -> list[Message]:
-    """A small model answers in the language of its examples, and a translated value is in no quote."""
-    pairs = zip(examples[::2], examples[1::2], strict=False)
-    fitting = [pair for pair in pairs if bool(script_of(text_of(pair[0]))) == bool(script_of(question))]
-    return [message for pair in fitting for message in pair] or examples
-
-
-def decide(
-    store: MemoryStore | None, session: str, proposal: Proposal, turn: Turn, run_id: str, said_at: str = ""
-) -> MemoryDecision:
-    """Check one proposal, and store it if it passes and there is a store."""
+async def judged(ctx: RunContext, store: MemoryStore, proposal: Proposal, turn: Turn) -> Placement | MemoryDecision:
+    """Where it belongs, or else why it is rejected. Nothing is stored yet."""
     try:
-        statement = evidence.check(proposal, turn)
+        return await placed(ctx, store, await as_meant(ctx, evidence.check(proposal, turn), turn.question))
     except evidence.Rejected as rejection:
         secret = str(rejection) == evidence.SECRET
         shown = "" if secret else one_line(f"{proposal.attribute}: {proposal.value}", 200)
         return MemoryDecision(outcome="rejected", text=shown, reason=str(rejection))
-    if store is None:
-        return MemoryDecision(outcome="passed", text=statement.text, evidence=statement.evidence)
-    return decision_of(store.put(session, replace(statement, run_id=run_id, created_at=said_at)))
+
+
+def carry_out(
+    ctx: RunContext, store: MemoryStore, verdict: Placement | MemoryDecision, run_id: str, said_at: str = ""
+) -> MemoryDecision:
+    if isinstance(verdict, MemoryDecision):
+        return verdict
+    if ctx.isolated:
+        return MemoryDecision(outcome="passed", text=verdict.statement.text, evidence=verdict.statement.evidence)
+    statement = replace(verdict.statement, run_id=run_id, created_at=said_at)
+    return decision_of(store.place(ctx.session, replace(verdict, statement=statement)))
 
 
 def decision_of(stored: Stored) -> MemoryDecision:
-    memory = stored.memory
+    memory, beside = stored.memory, "; ".join(stored.beside)
     if stored.outcome == "outdated":
         return MemoryDecision(outcome="rejected", text=memory.text, reason=translate_later("a newer value is stored"))
-    return MemoryDecision(outcome=stored.outcome, text=memory.text, evidence=memory.evidence, previous=stored.previous)
+    return MemoryDecision(
+        outcome=stored.outcome, text=memory.text, evidence=memory.evidence, previous=stored.previous, beside=beside
+    )

@@ -1,11 +1,12 @@
 """Extraction as a run of its own, recorded as a child of the chat turn that it reads."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 
 from llm.llm_client import LLMClient
 from memory import waiting
-from memory.extraction import decide, propose
+from memory.extraction import carry_out, judged, propose
 from memory.memory_store import MemoryStore
 from memory.records import Turn
 from runtime import clock
@@ -23,7 +24,10 @@ async def read_turn(
 ) -> None:
     run_id = new_run_id()
     with RunStore(store.db.settings.playground_home).create(run_id, extraction=True) as writer:
-        ctx = RunContext(run_id=run_id, session=session, background=True, listeners=(writer, *listeners))
+        ctx = RunContext(
+            run_id=run_id, session=session, model=turn.model, background=True, listeners=(writer, *listeners)
+        )
+        ctx.keep("llm", lambda: llm)
         options = {"session": session, "model": turn.model, "turn": asdict(turn.turn)}
         start = RunStart(
             run_id=run_id,
@@ -35,7 +39,7 @@ async def read_turn(
         )
         ctx.emit(start)
         try:
-            ctx.emit(RunEnd(answer=await extract(ctx, store, llm, turn), stop_reason="answered"))
+            ctx.emit(RunEnd(answer=await extract(ctx, store, turn), stop_reason="answered"))
         except Exception as error:  # even a bug must not leave the turn to fail every later recall
             with store.db.write() as db:
                 waiting.note_failure(db, turn)
@@ -43,22 +47,19 @@ async def read_turn(
             ctx.emit(RunEnd(answer="", stop_reason="error", error=located(error)))
 
 
-async def extract(ctx: RunContext, store: MemoryStore, llm: LLMClient, turn: waiting.WaitingTurn) -> str:
+async def extract(ctx: RunContext, store: MemoryStore, turn: waiting.WaitingTurn) -> str:
     """Returns a line for each decision. The store is reached only through lookups, so a replay changes nothing."""
 
     async def known_attributes(ctx: RunContext) -> list[Json]:
         return [{"attribute": name} for name in store.attributes(ctx.session)[-_ATTRIBUTES_SHOWN:]]
 
     attributes = [item["attribute"] for item in await ctx.lookup("attributes", known_attributes)]
-    proposals = await propose(ctx, llm, turn.turn, attributes, turn.model)
+    verdicts = [await judged(ctx, store, one, turn.turn) for one in await propose(ctx, turn.turn, attributes)]
 
     def store_them(ctx: RunContext) -> list[Json]:
-        if ctx.isolated:
-            decisions = [decide(None, ctx.session, one, turn.turn, turn.run_id) for one in proposals]
-        else:
-            with store.db.write() as db:  # the turn stops waiting in the transaction that stores its memories
-                wanted = proposals if waiting.take(db, turn) else []
-                decisions = [decide(store, ctx.session, one, turn.turn, turn.run_id, turn.said_at) for one in wanted]
+        with nullcontext() if ctx.isolated else store.db.write() as db:
+            wanted = verdicts if db is None or waiting.take(db, turn) else []  # it stops waiting as they are stored
+            decisions = [carry_out(ctx, store, one, turn.run_id, turn.said_at) for one in wanted]
         for decision in decisions or [MemoryDecision(outcome="nothing")]:
             ctx.emit(decision)
         if any(decision.outcome in ("saved", "replaced") for decision in decisions):

@@ -1,23 +1,27 @@
 """What the user adds, imports and exports by command. It is its own evidence, and is kept as written."""
 
 import re
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from memory.checks.evidence import holds_a_secret
-from memory.checks.life_cycle import stated_fact
+from llm.llm_client import client_of
+from memory.evidence import MAX_QUOTE_CHARACTERS, Rejected, check, holds_a_secret
+from memory.extraction import propose
+from memory.judging import as_meant, placed
 from memory.memory_store import MemoryStore, Stored
-from memory.records import Memory, SourceType, Statement
+from memory.records import PERSONAL, USER, Memory, Placement, SourceType, Statement, Turn
 from runtime.context import RunContext
-from runtime.errors import UsageError
+from runtime.errors import ModelError, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.json_lines import first_problem, read_json_lines
 from runtime.text.strings import as_choice, well_formed
+from runtime.threads import run_blocking
 
 VERSION = 1
 MAX_CHARACTERS = 10_000
@@ -70,8 +74,8 @@ class Line(BaseModel):
     @classmethod
     def _in_utc(cls, when: datetime | None) -> datetime | None:
         try:
-            return when and when.replace(tzinfo=when.tzinfo or UTC).astimezone(UTC)
-        except OverflowError as error:
+            return when and when.astimezone(UTC)  # a time with no zone is the user's own
+        except (OverflowError, OSError) as error:
             raise ValueError(error) from None
 
     def statement(self) -> Statement:
@@ -95,30 +99,59 @@ def add(
     subject: str = "",
     attribute: str = "",
 ) -> Stored:
-    """With no `kind`, a plain statement about the user is a fact, which replaces an older value. All else is a note."""
-    fact = None if kind or subject or attribute else stated_fact(text)
-    attribute, value = fact or (attribute, "")
-    stored = store.put(ctx.session, _checked(text, kind or ("fact" if fact else "note"), subject, attribute, value))
-    store.index(ctx, ctx.session)
-    return stored
+    """With no `kind`, what the model reads as one fact is a fact, which replaces an older value. All else is a note."""
+    statement = _checked(text, kind or ("fact" if subject or attribute else "note"), subject, attribute)
+    if attribute and statement.source_type in PERSONAL:  # the user has said what it replaces
+        labels = subject or USER, attribute
+        known = [old for old in store.memories(ctx.session) if (old.subject or USER, old.attribute) == labels]
+        return _store(store, ctx, Placement(statement, replaces=[old for old in known if old.text != text]))
+    if kind and kind not in PERSONAL:
+        return _store(store, ctx, Placement(statement))
+    return _store(store, ctx, run_blocking(_judged(store, ctx, statement)))
 
 
 def edit(store: MemoryStore, ctx: RunContext, memory: Memory, text: str) -> Stored:
-    """It stays about the same subject, so a later value can still replace it."""
+    """It keeps its id, and its earlier text moves to the history."""
     if text.strip() == memory.text:
         return Stored("merged", memory)
-    label = re.match(rf"\s*(?:.*\W)?{re.escape(memory.attribute)} ?[:：]\s*", text) if memory.attribute else None
-    attribute, value = stated_fact(text) or ((memory.attribute, text[label.end() :]) if label else ("", ""))
-    stored = store.revise(ctx.session, memory, _checked(text, memory.source_type, memory.subject, attribute, value))
+    found = run_blocking(_judged(store, ctx, _checked(text, memory.source_type, "", ""), apart_from=memory.id))
+    return _store(store, ctx, replace(found, repeats=None, replaces=[memory, *found.replaces]))
+
+
+async def _judged(store: MemoryStore, ctx: RunContext, statement: Statement, apart_from: str = "") -> Placement:
+    """The model reads it as it reads a turn of a chat. The text stays as it was written, whatever the model says."""
+    turn = Turn(statement.text)
+    try:
+        if len(statement.text) > MAX_QUOTE_CHARACTERS:
+            return Placement(statement)
+        if not client_of(ctx).is_at_hand("memory"):
+            raise ModelError(t("the model has not been downloaded yet"))
+        facts = []
+        for proposal in await propose(ctx, turn, store.attributes(ctx.session)):
+            with suppress(Rejected):
+                facts.append(await as_meant(ctx, check(proposal, turn), turn.question))
+        if len(facts) == 1 and facts[0].source_type in PERSONAL:
+            kind = statement.source_type if statement.source_type in PERSONAL else facts[0].source_type
+            labels = {"subject": statement.subject or facts[0].subject, "attribute": facts[0].attribute}
+            statement = replace(statement, source_type=kind, value=facts[0].value, **labels)  # type: ignore[arg-type]
+        return await placed(ctx, store, statement, apart_from)
+    except ModelError as error:
+        if store.collection(ctx.session):
+            ctx.notice(
+                "No model has compared it with your other memories, so they all stay: {reason}", reason=str(error)
+            )
+        return Placement(statement)
+
+
+def _store(store: MemoryStore, ctx: RunContext, placement: Placement) -> Stored:
+    stored = store.place(ctx.session, placement)
     store.index(ctx, ctx.session)
     return stored
 
 
-def _checked(text: str, kind: SourceType, subject: str, attribute: str, value: str) -> Statement:
+def _checked(text: str, kind: SourceType, subject: str, attribute: str) -> Statement:
     try:
-        line = Line(
-            text=well_formed(text), source_type=kind, subject=subject, attribute=attribute, value=well_formed(value)
-        )
+        line = Line(text=well_formed(text), source_type=kind, subject=subject, attribute=attribute)
     except ValidationError as error:
         raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
     return line.statement()

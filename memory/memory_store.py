@@ -11,11 +11,9 @@ from database.collection import Collection
 from database.db_connection import get_db_connection
 from database.entry_store import Entry
 from database.ranking import Hit
-from database.vector_store import BATCH, EmbedderChanged, VectorStore
+from database.vector_store import BATCH, MAX_QUERY_CHARACTERS, EmbedderChanged, VectorStore
 from memory import waiting
-from memory.checks import life_cycle
-from memory.checks.relations import mended
-from memory.records import Memory, Statement
+from memory.records import USER, Memory, Placement, Statement
 from memory.views import as_markdown
 from runtime import clock
 from runtime.context import RunContext
@@ -36,6 +34,7 @@ class Stored:
     outcome: Literal["saved", "replaced", "merged", "outdated"]
     memory: Memory
     previous: str = ""
+    beside: Sequence[str] = ()  # the memories that it may contradict
 
 
 class MemoryStore(VectorStore):
@@ -56,18 +55,15 @@ class MemoryStore(VectorStore):
         ]
 
     def memories(self, session: str = "default") -> list[Memory]:
-        self._mend_labels(session)
         return [Memory(**row) for row in self.rows(session, f"{_SELECT} ORDER BY created_at, entry")]
 
     def attributes(self, session: str) -> list[str]:
         """Of the facts and preferences, such as "job", oldest first."""
-        self._mend_labels(session)
-        select = "SELECT attribute FROM memories WHERE collection = ? AND about != '' ORDER BY entry"
+        select = "SELECT attribute FROM memories WHERE collection = ? AND source_type IN ('fact', 'preference') ORDER BY entry"
         return list(dict.fromkeys(row[0] for row in self.rows(session, select) if row[0]))
 
     def get(self, session: str, reference: str) -> Memory:
         """`reference` is an id, the start of one, or `last`."""
-        self._mend_labels(session)
         if reference == "last":
             rows = self.rows(session, f"{_SELECT} ORDER BY entry DESC LIMIT 1")
         else:
@@ -86,49 +82,56 @@ class MemoryStore(VectorStore):
             select = f"SELECT {_COLUMNS} FROM memory_history WHERE memory = ? ORDER BY created_at, rowid"
             return [Statement(**row) for row in db.execute(select, (memory.id,))]
 
+    def nearest(self, ctx: RunContext, statement: Statement, count: int) -> list[Memory]:
+        """Those that it could repeat or replace: first any with its attribute, and then the best matches."""
+        query = _entry_of(statement).text[:MAX_QUERY_CHARACTERS]
+        named = self.rows(ctx.session, f"{_SELECT} AND attribute = ? AND attribute != ''", statement.attribute)
+        found = [memory for memory, _ in self.hits(query, ctx.session, 4 * count, ctx)]
+        candidates = dict.fromkeys([*found, *(Memory(**row) for row in named)])
+        lasting = [one for one in candidates if one.source_type != "snapshot" and one.origin != "tool"]
+        others = [one for one in lasting if one.evidence != statement.evidence or one.text == statement.text]
+        return sorted(others, key=lambda one: not one.attribute or one.attribute != statement.attribute)[:count]
+
     def put(self, session: str, statement: Statement, history: Sequence[Statement] = ()) -> Stored:
+        """With no model to ask. It replaces only a memory that is in its `history`."""
+        with self.db.write():
+            earlier = [memory for old in history for memory in self._copies_of(session, old)]
+            return self.place(session, Placement(statement, replaces=earlier), history)
+
+    def place(self, session: str, placement: Placement, history: Sequence[Statement] = ()) -> Stored:
         """One transaction. The memory can be found by keyword at once, and by vector after `index`."""
-        self._mend_labels(session)
-        statement = replace(statement, created_at=statement.created_at or clock.precise_now())
+        statement = replace(placement.statement, created_at=placement.statement.created_at or clock.precise_now())
         with self.db.write() as db:
             self.open_collection(db, session)
-            subject = life_cycle.subject_of(statement)
-            related = (
-                [Memory(**row) for row in self.rows(session, f"{_SELECT} AND about = ?", subject)] if subject else []
-            )
-            same = self.rows(
-                session, f"{_SELECT} AND fingerprint = ? AND about = ?", life_cycle.fingerprint(statement), subject
-            )
-            if repeated := [Memory(**row) for row in same] or [m for m in related if life_cycle.repeats(statement, m)]:
+            # The model took a while to decide. A memory that has changed or gone since then is left alone.
+            outdated = [old for old in placement.replaces if old in self._copies_of(session, old)]
+            repeated = self._copies_of(session, statement)
+            repeated += self._copies_of(session, placement.repeats) if placement.repeats else []
+            if repeated and not outdated:
                 return Stored("merged", repeated[0])
-            outdated = [memory for memory in related if life_cycle.replaces(statement, memory)]
             if newer := [memory for memory in outdated if memory.created_at > statement.created_at]:
                 self._keep_in_history(db, newer[0].id, [statement])  # it comes late, from a retry or an import
                 return Stored("outdated", newer[0])
+            outdated = list(dict.fromkeys([*outdated, *repeated]))
             memory = Memory(id=outdated[0].id if outdated else secrets.token_hex(5), **_statement_fields(statement))
             earlier = [*history, *(value for old in outdated for value in (*self.history(old), old))]
             for old in outdated:
                 self._delete(db, session, old)
             self._insert(db, session, memory)
-            self._keep_in_history(db, memory.id, earlier)
-        return Stored("replaced" if outdated else "saved", memory, "; ".join(old.text for old in outdated))
+            self._keep_in_history(db, memory.id, list({(one.text, one.created_at): one for one in earlier}.values()))
+        previous, beside = "; ".join(old.text for old in outdated), [old.text for old in placement.may_replace]
+        return Stored("replaced" if outdated else "saved", memory, previous, beside)
 
-    def revise(self, session: str, old: Memory, statement: Statement) -> Stored:
-        """Replace `old`, whatever the new statement is about. The memory keeps its id, and `old` joins its history."""
-        memory = Memory(id=old.id, **_statement_fields(replace(statement, created_at=clock.precise_now())))
-        with self.db.write() as db:
-            earlier = [*self.history(old), old]
-            self._delete(db, session, old)
-            self._insert(db, session, memory)
-            self._keep_in_history(db, memory.id, earlier)
-        return Stored("replaced", memory, old.text)
+    def _copies_of(self, session: str, statement: Statement) -> list[Memory]:
+        """The same snapshot on another day is news."""
+        rows = self.rows(session, f"{_SELECT} AND text = ? COLLATE NOCASE", statement.text)
+        return [one for one in (Memory(**row) for row in rows) if _identity(one) == _identity(statement)]
 
     def index(self, ctx: RunContext, session: str, *, everything: bool = False) -> None:
         """Embed what is new. After a change of embedder, the memories are simply embedded again.
 
         Someone is waiting for this, so of a large backlog it does one batch at most, unless it is told `everything`.
         """
-        self._mend_labels(session)
         if self.db.is_read_only:
             return
         self.publish(session)
@@ -158,38 +161,10 @@ class MemoryStore(VectorStore):
             settings.embedding_base_url or settings.llm_base_url or settings.llm_provider not in (None, "local")
         )
 
-    def _mend_labels(self, session: str) -> None:
-        """Earlier releases stored "My wife is Anna" as "wife's wife: Anna". The id, the dates and the history stay."""
-        if session in self._mended or self.db.is_read_only:
-            return
-        self._mended.add(session)
-        select = f"{_SELECT} AND subject NOT IN ('', 'user') AND origin != 'tool'"
-        for memory in [Memory(**row) for row in self.rows(session, select)]:
-            history = self.history(memory)
-            if [mended(one) for one in (memory, *history)] != [memory, *history]:
-                self._rewrite(session, mended(memory), list(map(mended, history)))
-
-    def _rewrite(self, session: str, memory: Memory, history: list[Statement]) -> None:
-        """In its own place, so that the order of the memories stays."""
-        with self.db.write() as db:
-            update = (
-                "UPDATE memories SET text = :text, subject = :subject, attribute = :attribute, about = :about, "
-                "fingerprint = :fingerprint WHERE id = :id RETURNING entry"
-            )
-            for (entry,) in db.execute(update, _row_of(memory)).fetchall():
-                self.rewrite_entry(db, session, entry, _entry_of(memory))
-                db.execute("DELETE FROM memory_history WHERE memory = ?", (memory.id,))
-                self._keep_in_history(db, memory.id, history)
-
-    @cached_property
-    def _mended(self) -> set[str]:
-        return set()
-
     def publish(self, session: str) -> None:
         """Bring MEMORY.md up to date, if the session has a workspace."""
         if not (workspace := Workspace.of(self.db.settings.playground_home, session)).root.exists():
             return
-        self._mend_labels(session)
         with self.db.read():  # held while writing, so that an older view cannot overtake a newer one
             collection = self.collection(session)
             state = collection and (collection.id, collection.revision)
@@ -226,7 +201,7 @@ class MemoryStore(VectorStore):
 
     def _insert(self, db: sqlite3.Connection, session: str, memory: Memory) -> None:
         entry = self.add_entry(db, session, _entry_of(memory))
-        row = _row_of(memory) | {"collection": self.open_collection(db, session).id, "entry": entry}
+        row = vars(memory) | {"collection": self.open_collection(db, session).id, "entry": entry}
         db.execute(f"INSERT INTO memories ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
 
     def _delete(self, db: sqlite3.Connection, session: str, memory: Memory) -> None:
@@ -239,13 +214,14 @@ class MemoryStore(VectorStore):
         db.executemany(insert, [(memory, *_statement_fields(value).values()) for value in values])
 
 
-def _entry_of(memory: Memory) -> Entry:
+def _entry_of(memory: Statement) -> Entry:
     """The quote is searched too, since it often has the words that a later question will use."""
     return Entry(memory.text if memory.evidence in memory.text else f"{memory.text}\n{memory.evidence}")
 
 
-def _row_of(memory: Memory) -> Json:
-    return vars(memory) | {"about": life_cycle.subject_of(memory), "fingerprint": life_cycle.fingerprint(memory)}
+def _identity(statement: Statement) -> tuple[str, str]:
+    day = clock.local_date(statement.created_at) if statement.source_type == "snapshot" else ""
+    return statement.subject or USER, day
 
 
 def _statement_fields(statement: Statement) -> Json:

@@ -7,12 +7,15 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from runtime.context import RunContext
 from runtime.events import Recalled, Retrieved, ToolRequest, ToolResult
+from runtime.text.chinese import script_of
 
 _OWN_TOOLS = ("rag_query", "memory_query", "memory_add")
 
 SourceType = Literal["fact", "preference", "snapshot", "note"]
 Origin = Literal["user", "tool", "manual"]  # whose words the evidence is
 PERSONAL: tuple[SourceType, ...] = ("fact", "preference")  # these need the user's own words, and replace older values
+
+USER = "user"  # as a subject
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True)]
 
@@ -68,3 +71,22 @@ class Statement:
 @dataclass(frozen=True, kw_only=True)
 class Memory(Statement):
     id: str
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a statement goes among the stored memories."""
+
+    statement: Statement
+    repeats: Memory | None = None
+    replaces: list[Memory] = field(default_factory=list)
+    may_replace: list[Memory] = field(default_factory=list)  # these stay, and the user is told
+
+
+def as_text(subject: str, attribute: str, value: str) -> str:
+    """Such as "city: Oslo" for the user, and "sister's city: Oslo" for someone else."""
+    owner = "" if subject == USER or subject.lower() in attribute.lower() else subject
+    if script_of(attribute):
+        return f"{owner}{'的' if owner else ''}{attribute}：{value}"
+    label = f"{owner}'s {attribute}" if owner and attribute else owner or attribute
+    return f"{label.replace('_', ' ')}: {value}".removeprefix(": ")

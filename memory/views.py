@@ -11,7 +11,8 @@ from runtime.terminal import screen
 
 def decision_text(decision: MemoryDecision) -> str:
     values = vars(decision) | {"reason": t(decision.reason)}
-    return {
+    doubt = t("It may contradict {beside}. Both are kept; forget one if it is wrong.", **values)
+    text = {
         "saved": t('saved {text} (evidence: "{evidence}")', **values),
         "replaced": t('replaced {previous} with {text} (evidence: "{evidence}")', **values),
         "merged": t("already known: {text}", **values),
@@ -20,6 +21,7 @@ def decision_text(decision: MemoryDecision) -> str:
         "nothing": t("nothing to save"),
         "failed": t("extraction failed. {reason}", **values),
     }[decision.outcome]
+    return f"{text} {doubt}" if decision.beside else text
 
 
 class DecisionPrinter:
@@ -55,7 +57,8 @@ def show_memories(memories: Sequence[Memory]) -> None:
 
 def as_markdown(memories: Sequence[Memory]) -> str:
     lines = [
-        f"- {' '.join(memory.text.split())} ({memory.source_type}, {memory.created_at[:10]})" for memory in memories
+        f"- {' '.join(memory.text.split())} ({memory.source_type}, {clock.local_date(memory.created_at)})"
+        for memory in memories
     ]
     about = t("This is only a view: `playground memory` changes the memories.")
     return "\n".join([f"# {t('Memory')}", "", about, "", *lines]).strip()

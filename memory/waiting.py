@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from database.terms import terms
-from memory.checks.wording import content_terms
+from memory.evidence import content_terms
 from memory.records import Statement, Turn
 from runtime import clock
 from runtime.secrets import redact

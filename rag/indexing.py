@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rag.document_folder import seeded_document_folder
-from rag.document_preprocess.document_parser import is_supported, parse, read_file, reader_version
+from rag.document_preprocess.document_parser import guessed_encoding, is_supported, parse, read_file, reader_version
 from rag.document_preprocess.pages import Empty, Page, Unreadable
 from rag.rag_store import DEFAULT_KB, RagStore, Version
 from runtime.environment import user_path
@@ -30,6 +30,7 @@ class IndexReport:
     unchanged: int = 0
     unsupported: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # by path
+    encodings: dict[str, str] = field(default_factory=dict)  # by path, of the files that are not Unicode
 
 
 def index(
@@ -178,10 +179,18 @@ def _index_file(store: RagStore, kb: str, file: Path, old: Version | None, repor
         elif old:
             report.problems[source] += t("; its earlier version stays indexed")
         return
+    if encoding := guessed_encoding(data, file.suffix):
+        report.encodings[source] = encoding
     for warning in what_was_left_out(source, pages):
         screen.warn(warning)
     report.changed += bool(old)
     report.added += not old
+
+
+def encoding_note(source: str, encoding: str) -> str:
+    return t(
+        "{path} was read as {encoding}. If its text looks wrong, save it as UTF-8.", path=source, encoding=encoding
+    )
 
 
 def what_was_left_out(source: str, pages: Sequence[Page]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from rag import indexing
-from rag.document_preprocess.document_parser import parse, reader_version, require_supported
+from rag.document_preprocess.document_parser import guessed_encoding, parse, reader_version, require_supported
 from rag.document_preprocess.pages import Unreadable
 from rag.rag_store import RagStore, Version
 from runtime.errors import UsageError
@@ -44,7 +44,9 @@ def add(
     file.write_bytes(data)
     store.remember_roots(kb, add=[file])
     store.embed_later(kb)
-    return "replaced" if old else "added", indexing.what_was_left_out(file.name, pages)
+    guess = guessed_encoding(data, file.suffix)
+    warnings = indexing.what_was_left_out(file.name, pages) + [indexing.encoding_note(file.name, guess)] * bool(guess)
+    return "replaced" if old else "added", warnings
 
 
 def remove(store: RagStore, kb: str, source: str) -> None:

@@ -4,7 +4,7 @@ from dataclasses import asdict, astuple
 
 from rag.document_preprocess import ocr
 from rag.evaluation import Evaluation
-from rag.indexing import IndexReport
+from rag.indexing import IndexReport, encoding_note
 from rag.rag_store import Passage
 from runtime.events import Json
 from runtime.i18n import t
@@ -25,6 +25,7 @@ def warnings_of(report: IndexReport) -> list[str]:
     warnings = [
         t("{path} was skipped: {reason}.", path=path, reason=reason) for path, reason in report.problems.items()
     ]
+    warnings += [encoding_note(path, encoding) for path, encoding in report.encodings.items()]
     if report.unsupported:
         listed = ", ".join(report.unsupported[:5]) + (", ..." if len(report.unsupported) > 5 else "")
         warnings.append(t("Files of unsupported kinds ({count}): {paths}", count=len(report.unsupported), paths=listed))

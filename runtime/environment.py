@@ -12,7 +12,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from runtime.text.decoding import decode
+from runtime.text.decoding import ANY, decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
 TWO_ENCODINGS = "UTF-16 + UTF-8"
@@ -48,7 +48,7 @@ def read_env_file(path: Path) -> Layer:
     from dotenv.parser import parse_stream
 
     layer = Layer(str(path))
-    for binding in parse_stream(io.StringIO(decode(data))):
+    for binding in parse_stream(io.StringIO(decode(data, ANY))):
         written = binding.original.string
         if binding.error or (binding.key and binding.value is None):
             blank_lines = written[: len(written) - len(written.lstrip())].count("\n")

@@ -219,6 +219,7 @@ class MemoryDecision(Event):
     text: str = ""
     evidence: str = ""
     previous: str = ""  # what was replaced
+    beside: str = ""  # what it may contradict, but did not replace
     reason: str = ""  # in English, to be translated where it is shown
 
 

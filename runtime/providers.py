@@ -39,6 +39,7 @@ class Provider:
     json_mode: Literal["grammar", "json_schema", "json_object"] = "json_object"
     max_tokens_field: str = "max_tokens"
     thinking: Callable[[bool], Options] = _in_the_template  # how it is told LLM_THINKING
+    thinks_past_temperature: bool = False  # it thinks unless told not to, and then ignores the temperature
     defaults: Options = field(default_factory=dict)  # sent with each request, unless a setting says otherwise
     api_key: str | None = field(default=None, repr=False)
 
@@ -52,7 +53,7 @@ PRESETS = {
         ),
         Provider(
             "deepseek", "DeepSeek", "https://api.deepseek.com", "deepseek-flash",
-            key_variable="DEEPSEEK_API_KEY", needs_key=True, thinking=_as_a_type,
+            key_variable="DEEPSEEK_API_KEY", needs_key=True, thinking=_as_a_type, thinks_past_temperature=True,
         ),
         Provider(
             "ollama", translate_later("Ollama, on this computer"), "http://127.0.0.1:11434/v1",

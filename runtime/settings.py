@@ -160,7 +160,7 @@ class Settings(_ProviderKeys):
     sql_database: UserPath | None = None
     http_allowed_hosts: Annotated[tuple[str, ...], BeforeValidator(_hosts)] = ()
     http_allow_changes: Annotated[bool, _AnyCase] = False
-    sandbox: Annotated[Literal["monty", "bubblewrap"], _AnyCase] = "monty"
+    sandbox: Annotated[Literal["wasm", "bubblewrap"], _AnyCase] = "wasm"
     skills_dir: UserPath | None = None
     hide_model: Annotated[bool | None, _AnyCase] = None
     image_model: str | None = None

@@ -14,7 +14,7 @@ from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import get_settings
 from runtime.terminal import screen
-from tools.builtin.workspace.python import sandbox_of
+from tools.builtin.sandbox.selection import described
 from web import warm_up
 from web.app import create_app
 
@@ -52,7 +52,7 @@ def serve(host: str, port: int) -> None:
     family, address = _address_of(host, port)
     _check_token(exposed=not ipaddress.ip_address(address).is_loopback)
     get_llm_client().check_settings()
-    sandbox_of(settings)
+    described(settings)  # it raises if the sandbox cannot run
     app = create_app()
     warm_up.import_everything()
     warm_up.prepare_searching()

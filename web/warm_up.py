@@ -19,13 +19,12 @@ LIBRARIES = (
     "excelize", "filelock", "huggingface_hub", "json_repair", "jsonschema.validators",
     "mcp", "mcp.client.stdio", "mcp.client.streamable_http", "onnxruntime", "opencc", "openpyxl", "pint", "psutil",
     "rapidocr", "referencing", "regex", "rich.progress", "snowballstemmer", "text_to_num", "tiktoken", "tokenizers",
-    "yaml",
+    "markdown_it", "yaml",
 )  # fmt: skip
 # These run in processes of their own, or at the terminal alone, or are loaded by the server's set-up if it needs them.
 NEVER_IN_A_THREAD = (
     "lab.course.units", "lab.projects.starter", "lab.report.spans", "llm.backends.embedded.serve_",
-    "llm.encoders.bert_graph", "tools.builtin.math.", "tools.builtin.sandbox.inside_",
-    "tools.builtin.sandbox.interpreter", "tools.builtin.sandbox.monty_session", "web.line.client",
+    "llm.encoders.bert_graph", "tools.builtin.math.", "web.line.client",
 )  # fmt: skip
 
 

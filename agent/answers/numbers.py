@@ -7,9 +7,6 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from runtime.errors import ToolError
-from tools.builtin.calculator.tool import evaluate
-
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12, "dozen": 12}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _NUMBER = re.compile(
@@ -71,11 +68,14 @@ class Quantity:
         margin = 0 if wanted.value.denominator == 1 else abs(wanted.value) / 10**6
         return any(abs(value - wanted.value) <= margin for value in values)
 
+    def has_a_unit_like(self, other: "Quantity") -> bool:
+        with suppress(LookupError):
+            return bool(self.unit and other.unit and _known_unit(self.unit).is_compatible_with(_known_unit(other.unit)))
+        return self.unit.rstrip("s") == other.unit.rstrip("s")
+
 
 def quantities(text: str) -> list[Quantity]:
     """Those in digits. `text` is plain."""
-    if irrational := _irrational(text):
-        return [irrational]
     return [_quantity(found) for found in _NUMBER.finditer(_in_plain_digits(text))]
 
 
@@ -99,13 +99,13 @@ def in_digits(text: str) -> str:
 
 def expected_quantity(text: str) -> Quantity | None:
     """None unless `text` is one number, with at most a unit. 50 Cent, 1990s and 三国 are names."""
-    text = re.sub(r"^[a-z] ?= ?", "", text).lstrip("'+").rstrip(" .。$€£¥")
+    text = re.sub(r"^[a-z] ?= ?", "", text.strip()).lstrip("'+").rstrip(" .。$€£¥")
     spelled = _in_plain_digits(text if re.search(r"\d", text) else in_digits(text))
     found = quantities(spelled)
     if (
         len(found) != 1
         or found[0].written != spelled
-        or re.fullmatch(r"\d{4}s|\d+(?:st|nd|rd|th|[A-Z])|\d+ [A-Z][a-z]{2,}", text)
+        or re.fullmatch(r"\d+[a-cnpqx-z]|\d{4}s|\d+(?:st|nd|rd|th|[A-Z])|\d+ [A-Z][a-z]{2,}", text)
     ):
         return None
     unit = found[0].unit
@@ -139,15 +139,6 @@ def _chinese_number(found: re.Match[str]) -> str:
     with suppress(ValueError, LookupError, OverflowError):
         return f"{cn2an.cn2an(re.sub('[, ]', '', found[0]), 'smart'):f}".rstrip("0").rstrip(".")
     return found[0]
-
-
-def _irrational(text: str) -> Quantity | None:
-    """A value such as 2√3, which has no other spelling. Other sums are not worked out: that was the task."""
-    if re.search("[√π]", text) and len(text) < 200:
-        with suppress(ToolError):
-            if isinstance(value := evaluate(text.rstrip("."), {}), float):
-                return Quantity(Fraction(value), written=text)
-    return None
 
 
 def _is_known(unit: str) -> bool:

@@ -13,10 +13,11 @@ _LONGEST_SENTENCE = 1000
 _BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 _BOX_OPENS, _BOX_CLOSES = "\ue000", "\ue001"
 _LATEX = {
+    r"(?<![\\$])\$(?=\S)([^$\n]*[^\s\\$])\$(?![\d$])": r"\1",  # a pair of them is no money
     r"\\(?:boxed|fbox)\s*" + _BRACED: rf"{_BOX_OPENS}\1{_BOX_CLOSES}",
     r"\\(?:text|math|mbox|operatorname)[a-z]*\s*" + _BRACED: r" \1",
     r"(?<=\d)(?=\\[dt]?frac)": " ",
-    r"\\[dt]?frac\s*\{?(-?\d+)\}?\s*\{?(\d+)\}?(?![\w\\])": r"\1/\2",
+    r"\\[dt]?frac\s*(?:\{(-?\d+)\}|(\d))\s*(?:\{(\d+)\}|(\d))(?![\w\\])": r"\1\2/\3\4",
     r"\\[dt]?frac\s*" + _BRACED + r"\s*" + _BRACED: r"(\1)/(\2)",
     r"\\sqrt\s*" + _BRACED: r"√(\1)",
     r"\^\{?\\circ\}?": "°",
@@ -26,7 +27,8 @@ _LATEX = {
     r"\\approx": "≈",
     r"\\[,;: ]|\\q?quad": " ",
     r"\{,\}": ",",
-    r"\\(?:left|right)\b|\\[][()!]|\\(?=[%$#&])|\$\$": "",
+    r"\\(?:left|right)\b|\\[][()]|\\! ?|\\(?=[%$#&])|\$\$": "",
+    f"{_BOX_CLOSES}([ ,]*(?:and|or)? *){_BOX_OPENS}": r" \1 ",  # boxes side by side are one answer
 }
 _IS = r"\s*(?:(?:is|are|would be|will be|should be|must be|应该?是|应为|是|为)(?![a-z])\s*:?|[:=—]|- |(?=\n))"
 _VALUE = r"[\s>]*(?:```\w*\s*)?(?=(?P<value>.+))"

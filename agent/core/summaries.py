@@ -8,10 +8,11 @@ from agent.prompts import prompt
 from llm.llm_response import calls_of
 from llm.messages import Message, system, text_of, user
 from llm.tokens import TokenCounter, estimate
-from memory.checks.sentences import sentences_of
+from memory.sentences import sentences_of
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, Summarised
+from runtime.i18n import t
 from runtime.text.chinese import script_of
 from runtime.text.strings import head_and_tail, one_line
 
@@ -40,7 +41,9 @@ async def summarise(
             asked += "\n" + prompt(phase, f"notes_in_{script}")
         task = prompt(phase, "summariser_task", text=_within(window * FULL - estimate(asked), text), question=asked)
         request = [system(prompt(phase, instruction)), user(task)]
-        return (await agent.llm.complete(phase, request, model=agent.model)).text.strip()
+        if (reply := await agent.llm.complete(phase, request, model=agent.model)).truncated:
+            raise ModelError(t("the reply was cut off at the token limit, LLM_MAX_TOKENS"))
+        return reply.text
 
     room = window * _NOTES
     prose, quotes = _prose_and_quotes(notes)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from agent.answers.code import as_imported, code_in, names_defined_in
+from agent.answers.code import code_in, names_defined_in
 from agent.core.agent import Agent
 from agent.prompts import prompt
 from llm.messages import dialogue, system, user
@@ -23,6 +23,8 @@ _TEST = """
 try:
     _got = {call}
     print("\\ntest {number}", "passed" if {holds} else "gave " + repr(_got)[:200])
+except ModuleNotFoundError:
+    raise
 except Exception as _error:
     print("\\ntest {number}", "raised " + repr(_error)[:200])"""
 
@@ -50,18 +52,26 @@ class OwnTests:
 
     async def run(self, ctx: RunContext, answer: str) -> Checked | None:
         """None if there is nothing to test. The tests are written once, so that every trial faces the same ones."""
-        code = as_imported(code_in(answer))
+        code = code_in(answer)
+        if (given := code_in(self._task)) and code:  # its imports and helpers, and the heading of a bare body
+            code = f"{given}\n{code}"
         if self._tests is None:
-            self._tests = await self._write(ctx, names) if (names := names_defined_in(code)) else []
+            self._tests = (
+                await self._write(ctx, names)
+                if (names := names_defined_in(code_in(answer)) or names_defined_in(code)[-1:])
+                else []
+            )
         if not (tests := self._tests):
             return None
 
         with ctx.phase("testing") as phase:
-            imports = re.findall(r"(?m)^(?:import [\w., ]+|from [\w.]+ import [\w, ]+)$", code_in(self._task))
-            program = "\n".join([*imports, code, *(test.as_code(number) for number, test in enumerate(tests))])
+            program = "\n".join([code, *(test.as_code(number) for number, test in enumerate(tests))])
             python = Interpreter(ToolManager(), [])
             output = (await python.execute(phase, program)).result
             python.close()
+            if python.lacked_something:
+                phase.notice("The sandbox lacks something that this code needs, so it cannot be tested.")
+                return None
             outcomes = {tests[int(number)]: outcome for number, outcome in _OUTCOME.findall(output)}
             failed = [test for test in tests if outcomes.get(test) != "passed"]
             lines = [f"{one.call} {outcomes[one]}, but should give {one.expected}" for one in failed if one in outcomes]

@@ -204,8 +204,8 @@ async def _mcp(report: Report) -> None:
 
 async def _sandbox(report: Report) -> None:
     from tools.builtin.sandbox.common import Limits
-    from tools.builtin.workspace.python import sandbox_of
+    from tools.builtin.sandbox.selection import ready_sandbox
 
     settings = get_settings()
-    outcome = await sandbox_of(settings).run("print(6 * 7)", {}, Limits())
+    outcome = await (await ready_sandbox(settings)).run("print(6 * 7)", {}, Limits())
     report("failed", outcome.output) if outcome.failed else report("ok", t("{name} runs code.", name=settings.sandbox))

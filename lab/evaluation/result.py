@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, astuple, dataclass, field, replace
 
-from agent.answers.kinds import Verdict
+from agent.answers.verdicts import Verdict
 from agent.core.response import AgentResponse, Usage
 from lab.evaluation.rows import Row
 from runtime.events import Json

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from agent.answers.kinds import Verdict, scorer_for
+from agent.answers.verdicts import Verdict, scorer_for
 from agent.core.agent import Agent
 from agent.core.budget import Budget
 from agent.core.response import AgentResponse, Tally

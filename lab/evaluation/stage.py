@@ -52,14 +52,14 @@ async def stage_for(entrant: Entrant, task: Task) -> AsyncIterator[Stage]:
         yield Stage(options)
         return
 
-    from memory import manual
+    from memory.manual import Line
 
     keeper = _OnlyRecalls(settings=settings)
     session = Session(f"evaluation-{secrets.token_hex(6)}", keeper)
     options |= {"session": session.name} | ({"memory": keeper} if issubclass(entrant.kind, ChatAgent) else {})
     try:
-        ctx = RunContext(session=session.name)
-        await in_thread(lambda: [manual.add(keeper.store, ctx, text) for text in task.memories])
+        facts = [Line(text=text, source_type="fact").statement() for text in task.memories]
+        await in_thread(lambda: [keeper.store.put(session.name, fact) for fact in facts])
         yield Stage(options, today, isolated=False)
     finally:
         await session.reset()

@@ -24,7 +24,7 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "turns": ("对话", "對話"),
     "question": QUESTION,
     "answer": ("answers", "expected", "答案"),
-    "id": ("编号", "編號"),
+    "id": ("task_id", "编号", "編號"),
     "options": ("choices", "选项", "選項"),
     "source": ("sources", "来源", "來源"),
     "tool": ("tools", "工具"),
@@ -77,6 +77,12 @@ def _usual_form(record: Json) -> Json:
     fields, answer = dict(record), record.get("answer")
     if re.search("[\b\f]", f"{record.get('question')}{answer}"):  # what JSON makes of \frac and \begin
         raise ValueError(t("a backslash has to be doubled in JSON"))
+    if fields.keys() >= {"prompt", "test", "entry_point"}:  # as HumanEval is published
+        tests = f"{fields['test']}\ncheck({fields['entry_point']})"
+        question = f"Complete this Python function.\n\n```python\n{fields['prompt'].strip()}\n```"
+        return {"question": question, "setup": fields["prompt"], "tests": tests} | (
+            {"id": fields["id"]} if "id" in fields else {}
+        )
     if "A" in fields and "B" in fields:
         fields["options"] = {letter: fields.pop(letter) for letter in LETTERS if letter in fields}
     if isinstance(options := fields.get("options"), dict):

@@ -109,7 +109,7 @@ class _Extraction(Agent):
         from memory.extraction_run import extract, recorded_turn
         from memory.memory_store import get_memory_store
 
-        return Answer(await extract(ctx, get_memory_store(), self.llm, recorded_turn(self.options())))
+        return Answer(await extract(ctx, get_memory_store(), recorded_turn(self.options())))
 
 
 def rebuild_agent(recording: Recording) -> Agent:

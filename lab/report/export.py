@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agent.answers.kinds import Verdict, scorer_for, verdict_on
+from agent.answers.verdicts import Verdict, scorer_for, verdict_on
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Row
 from lab.replay.calls import Call, calls_by_place, models_of, tally_of, whats_new

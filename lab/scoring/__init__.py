@@ -7,7 +7,7 @@ the reply's text.
 
 from fractions import Fraction
 
-from agent.answers.kinds import read_number, verdict_on
+from agent.answers.verdicts import read_number, verdict_on
 
 
 def is_correct(answer: str, expected: str, scorer: str | None = None, question: str = "") -> bool:

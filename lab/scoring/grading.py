@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from agent.answers.kinds import Verdict, verdict_on
 from agent.answers.numbers import expected_quantity
 from agent.answers.statements import plain
+from agent.answers.verdicts import Verdict, verdict_on
 from lab.scoring.checks import problem_with_the_language, problem_with_the_words, problems_with_the_run
 from lab.scoring.programs import passes_tests, reaches_target
 from lab.scoring.task import PROMPTS, Task
@@ -19,7 +19,7 @@ from runtime.errors import ModelError, located
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.strings import head_and_tail
-from runtime.threads import within
+from runtime.threads import in_thread, within
 
 OwnScorer = Callable[[str, Json], object]
 Judge = tuple[LLMClient, str | None]  # a client, and its model
@@ -59,8 +59,8 @@ async def _grade_the_reply(task: Task, reply: str, judge: Judge) -> Verdict:
         return await _ask_the_judge(task, reply, *judge)
     if task.kind in OWN_SCORERS:
         return await _own_verdict(OWN_SCORERS[task.kind], task, reply)
-    verdicts = [verdict_on(reply, answer, task.kind, task.asked) for answer in task.answers] or [Verdict(True)]
-    return max(verdicts, key=lambda one: (bool(one.correct), one.correct is not None))
+    verdicts = await in_thread(lambda: [verdict_on(reply, answer, task.kind, task.asked) for answer in task.answers])
+    return max(verdicts or [Verdict(True)], key=lambda one: (bool(one.correct), one.correct is not None))
 
 
 async def _ask_the_judge(task: Task, reply: str, llm: LLMClient, model: str | None) -> Verdict:

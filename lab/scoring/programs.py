@@ -5,35 +5,34 @@ import secrets
 from collections.abc import Sequence
 from fractions import Fraction
 
-from agent.answers.code import as_imported, code_in
-from agent.answers.kinds import Verdict
+from agent.answers.code import code_in
 from agent.answers.statements import claimed, from_the_end, marked, plain
-from runtime.errors import Refusal, ToolError
+from agent.answers.verdicts import Verdict
+from runtime.errors import ToolError
 from runtime.i18n import t
 from runtime.settings import get_settings
 from runtime.text.strings import one_line
 from tools.builtin.calculator.tool import evaluate
-from tools.builtin.sandbox.common import Limits
-from tools.builtin.workspace.python import sandbox_of
+from tools.builtin.sandbox.common import Limits, TooDeep
+from tools.builtin.sandbox.selection import ready_sandbox
 
-TEST_LIMITS = Limits(seconds=10)
-
-_NOT_IN_MONTY = re.compile(r"NotImplementedError: .*(?:monty|not (?:yet )?support)|ModuleNotFoundError", re.IGNORECASE)
+TEST_LIMITS = Limits(output_bytes=1_000_000)  # a right function may print as it works
 
 
 async def passes_tests(reply: str, setup: str, tests: str) -> Verdict:
-    if not (code := code_in(reply)).strip():
+    if not (code := code_in(reply, tests)).strip():
         return Verdict()
-    settings, proof = get_settings(), secrets.token_hex(8)  # code that exits early has not passed
-    program = "\n".join([setup.rstrip(), as_imported(code), tests, f"print('{proof}')"])
+    sandbox, proof = await ready_sandbox(get_settings()), secrets.token_hex(8)  # code that exits early has not passed
+    futures = re.findall(r"(?m)^from __future__ .*\n", code)  # they must come first
+    parts = [*futures, setup.rstrip(), code.removeprefix("".join(futures)), tests, f"print('\\n{proof}')"]
     try:
-        output = (await sandbox_of(settings).run(program, {}, TEST_LIMITS)).output
-    except (Refusal, ToolError) as error:
-        return Verdict(False, code, one_line(str(error), 200))
-    if proof in output.splitlines():
+        outcome = await sandbox.run("\n".join(parts), {}, TEST_LIMITS)
+    except ToolError as error:
+        return Verdict(None if isinstance(error, TooDeep) else False, code, one_line(str(error), 200))
+    if proof in outcome.output.splitlines():
         return Verdict(True, code)
-    failure = one_line(output.strip().rpartition("\n")[2], 200)
-    if settings.sandbox == "monty" and _NOT_IN_MONTY.search(failure):
+    failure = one_line(outcome.output.strip().rpartition("\n")[2], 200)
+    if "lacking" in outcome.notes:
         return Verdict(None, code, t("This sandbox cannot run it ({reason}). Try SANDBOX=bubblewrap.", reason=failure))
     return Verdict(False, code, failure)
 

@@ -20,6 +20,7 @@ from pydantic import (
 
 from agent.answers.numbers import expected_quantity
 from agent.answers.statements import plain
+from agent.prompts import PROMPTS as AGENT_PROMPTS
 from runtime.context import read_prompt
 from runtime.events import Json
 from runtime.i18n import t
@@ -27,7 +28,7 @@ from runtime.text.chinese import script_of
 from runtime.text.records import as_list
 from runtime.text.strings import as_choice, well_formed
 
-SCORERS = ("number", "choice", "contains", "exact", "tests", "expression", "judge")
+SCORERS = ("number", "formula", "choice", "contains", "exact", "tests", "expression", "judge")
 LETTERS = ascii_uppercase[:10]
 PROMPTS = Path(__file__).parent / "prompts"
 NO_CALL = "none"  # in `first_call`
@@ -172,7 +173,7 @@ class Task(BaseModel):
     @property
     def is_plain(self) -> bool:
         """One expected text says all that makes a run right."""
-        is_short = len(self.answers) == 1 and self.kind in (None, "number", "contains", "choice")
+        is_short = len(self.answers) == 1 and self.kind in (None, "number", "formula", "contains", "choice")
         return is_short and not (self._other_checks or self.turns)
 
     @property
@@ -193,8 +194,9 @@ class Task(BaseModel):
         reads_the_whole_reply = self.kind not in (None, *SCORERS) or self.kind == "judge"
         if reads_the_whole_reply or not (self.answers or self.tests):
             return self.question + options
-        name = f"mark_{'code' if self.kind == 'tests' else 'answer'}_{script_of(self.question) or 'en'}"
-        return f"{self.question}{options}\n\n{read_prompt(PROMPTS / f'{name}.md')}"
+        folder, name = (PROMPTS, "mark_code") if self.kind == "tests" else (AGENT_PROMPTS, "mark_answer")
+        mark = read_prompt(folder / f"{name}_{script_of(self.question) or 'en'}.md")
+        return f"{self.question}{options}\n\n{mark}"
 
     @property
     def expected(self) -> str:

@@ -26,9 +26,9 @@ _FROM_DASHSCOPE = re.compile(r"token-limit|aliyun|alibabacloud|allocated quota|t
 _BAD_REQUEST_IN_DISGUISE = re.compile(r"--jinja|context (size|length|window)|image input|multimodal", re.IGNORECASE)
 
 
-def for_status(response: httpx2.Response, data: bytes, url: str, prefix: str, provider: str) -> Exception:
+def for_status(response: httpx2.Response, url: str, prefix: str, provider: str) -> Exception:
     """`prefix` starts the names of the settings that the message points to."""
-    body: object = (text := data.decode(errors="replace").strip()) or response.reason_phrase
+    body: object = (text := response.text.strip()) or response.reason_phrase
     with suppress(ValueError):
         body = json.loads(text)
     status, complaint = response.status_code, _error_text(body)

@@ -1,19 +1,18 @@
-"""HTTP requests to one OpenAI-compatible server. Every failure becomes one that the client understands.
+"""Requests to one OpenAI-compatible server, through the openai package. Every failure becomes one that the client knows.
 
-This uses an HTTP library and not the openai SDK. Bodies are sent as they are and retries happen above, so the SDK would
-have nothing to do, and importing it takes longer than all the rest of a start.
+Bodies go out exactly as the run file has them, and replies are read as plain JSON, since providers add fields of their own.
 """
 
 import asyncio
 import json
-import os
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
+import openai
 from pydantic_core import to_json
 
 from llm.backends import complaints
@@ -26,9 +25,8 @@ from runtime.text.strings import well_formed
 from runtime.threads import is_background
 
 _CONNECT_SECONDS = 10
-_CLOSING_SECONDS = 0.2
 _MAX_REPLY_BYTES = 50_000_000
-_OPENAI_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_USUAL_HEADERS = re.compile("host|accept.*|connection|content-.*|user-agent|authorization")
 _closers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
@@ -36,11 +34,11 @@ class Endpoint:
     """One base URL and its key. `prefix` starts the names of its settings, for error messages."""
 
     def __init__(self, base_url: str, api_key: str | None, prefix: str = "LLM", provider: str = "") -> None:
-        self.base_url, self._api_key, self._prefix, self._provider = base_url, api_key, prefix, provider
+        self.base_url, self._api_key, self._prefix, self._provider = base_url, api_key or "none", prefix, provider
         self._shown_url = public_form(base_url)
-        self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
+        self._clients: dict[asyncio.AbstractEventLoop, openai.AsyncOpenAI] = {}
 
-    def open(self) -> httpx2.AsyncClient:
+    def open(self) -> openai.AsyncOpenAI:
         """Connections belong to an event loop, so each loop gets a client that closes when the loop does."""
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
@@ -50,34 +48,52 @@ class Endpoint:
                 closer.add_done_callback(_closers.discard)
         return self._clients[loop]
 
-    def _connect(self) -> httpx2.AsyncClient:
-        headers = {"Authorization": f"Bearer {self._api_key or 'none'}", "Content-Type": "application/json"}
-        if urlsplit(self.base_url).hostname == "api.openai.com":
-            headers |= {header: os.environ[name] for header, name in _OPENAI_ACCOUNT.items() if os.environ.get(name)}
+    def _connect(self) -> openai.AsyncOpenAI:
+        hooks: Json = {"request": [self._without_openai_settings], "response": [self._read_with_care]}
         try:
-            return httpx2.AsyncClient(
-                base_url=self.base_url,
-                headers=headers,
-                follow_redirects=True,
-                limits=httpx2.Limits(max_connections=1000, max_keepalive_connections=100),
-                **client_options(self.base_url),
-            )
+            http = openai.DefaultAsyncHttpxClient(event_hooks=hooks, **client_options(self.base_url))
         except (ValueError, ImportError, httpx2.InvalidURL) as error:
             raise UsageError(
                 t("The proxy cannot be used ({reason}). Check HTTPS_PROXY and ALL_PROXY.", reason=describe(error))
             ) from None
+        own_key = {"Authorization": f"Bearer {self._api_key}"}  # OPENAI_CUSTOM_HEADERS may have another
+        # Retries happen above, where each one is an event.
+        return openai.AsyncOpenAI(
+            base_url=self.base_url, api_key=self._api_key, default_headers=own_key, max_retries=0, http_client=http
+        )
 
     async def _close_with_loop(self) -> None:
         loop = asyncio.get_running_loop()
         try:
             await loop.create_future()
         except asyncio.CancelledError:
-            await self._clients.pop(loop).aclose()
+            await self._clients.pop(loop).close()
+
+    async def _without_openai_settings(self, request: httpx2.Request) -> None:
+        """The package turns OPENAI_ variables into headers, and those are for OpenAI alone."""
+        if request.url.host != "api.openai.com" or urlsplit(self.base_url).hostname != "api.openai.com":
+            for name in [name for name in request.headers if not _USUAL_HEADERS.fullmatch(name)]:
+                del request.headers[name]
+
+    async def _read_with_care(self, response: httpx2.Response) -> None:
+        """The package sets no limit of size, and loses a stream's first event to a byte-order mark."""
+        read, is_whole = response.aiter_bytes, _is_whole(response) or not response.is_success
+
+        async def parts(chunk_size: int | None = None) -> AsyncIterator[bytes]:
+            size, is_first = 0, True
+            async for part in read(chunk_size):
+                if (size := len(part) + size * (is_whole or b"data:" not in part)) > _MAX_REPLY_BYTES:
+                    raise self.wrong_address("> 50 MB")
+                part = part.lstrip(b"\xef\xbb\xbf") if is_first else part
+                is_first = is_first and not part
+                yield part
+
+        vars(response)["aiter_bytes"] = parts
 
     async def request(self, path: str, body: Json | None = None, *, seconds: float | None = None) -> Any:
         """The JSON of the reply. With a `body` it is a POST, and without one a GET."""
-        async with self._exchange(path, body, seconds) as response:
-            return await self._json_of(response)
+        async with self._exchange(path, body, seconds) as reply:
+            return await self._json_of(reply.response)
 
     def at_root(self, path: str) -> str:
         """The address of one of llama.cpp's or Ollama's own routes, which lie beside /v1."""
@@ -85,54 +101,44 @@ class Endpoint:
 
     async def stream(self, path: str, body: Json) -> AsyncGenerator[Any]:
         """The JSON of each server-sent event."""
-        async with self._exchange(path, body, None) as response:
-            if re.search("json|html", response.headers.get("content-type", "")):
-                yield _as_chunk(await self._json_of(response))
+        async with self._exchange(path, body, None) as reply:
+            if _is_whole(reply.response):
+                yield _as_chunk(await self._json_of(reply.response))
                 return
-            response.headers["content-type"] = "text/event-stream"  # some servers call it plain text
-            events = aiter(httpx2.EventSource(response, max_event_size=_MAX_REPLY_BYTES))
-            async for event in events:
-                if event.data.startswith("[DONE]"):
-                    break
-                if isinstance(chunk := event.data and event.json(), dict):
-                    if chunk.get("error"):
-                        raise complaints.for_error_object(chunk)
+            async for chunk in reply:
+                if isinstance(chunk, dict):
                     yield chunk
-            with suppress(TimeoutError, httpx2.TransportError):  # a connection that is read to its end is used again
-                async with asyncio.timeout(_CLOSING_SECONDS):
-                    await anext(events, None)
 
     @asynccontextmanager
-    async def _exchange(self, path: str, body: Json | None, seconds: float | None) -> AsyncIterator[httpx2.Response]:
-        method, content = ("GET", None) if body is None else ("POST", _encoded(body))
-        timeout = httpx2.Timeout(seconds, connect=_CONNECT_SECONDS)
+    async def _exchange(
+        self, path: str, body: Json | None, seconds: float | None
+    ) -> AsyncIterator[openai.AsyncStream[object]]:
+        client, events = self.open(), openai.AsyncStream[object]
+        how: Json = {"options": {"timeout": httpx2.Timeout(seconds, connect=_CONNECT_SECONDS)}, "stream_cls": events}
         try:
-            async with self.open().stream(method, path, content=content, timeout=timeout) as response:
-                if not response.is_success:
-                    data = bytes(await self._bytes_of(response))
-                    raise complaints.for_status(response, data, self._shown_url, self._prefix, self._provider)
-                yield response
-        except httpx2.RequestError as error:
+            if body is None:
+                reply = await client.get(path, cast_to=object, stream=True, **how)
+            else:
+                reply = await client.post(path, cast_to=object, stream=True, content=_encoded(body), **how)
+            async with reply:
+                yield reply
+        except openai.APIStatusError as error:
+            raise complaints.for_status(error.response, self._shown_url, self._prefix, self._provider) from None
+        except (openai.APIConnectionError, httpx2.RequestError) as error:
             raise self._for_connection(error) from None
+        except openai.APIError as error:
+            raise complaints.for_error_object({"error": error.body}) from None
         except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
             raise Transient(t("the reply was incomplete or not JSON")) from None
 
-    async def _bytes_of(self, response: httpx2.Response) -> bytearray:
-        data = bytearray()
-        async for part in response.aiter_bytes():
-            data += part
-            if len(data) > _MAX_REPLY_BYTES:
-                raise self.wrong_address("> 50 MB")
-        return data
-
     async def _json_of(self, response: httpx2.Response) -> Any:
-        data = await self._bytes_of(response)
+        data = await response.aread()
         if "html" in response.headers.get("content-type", "") or data.lstrip().startswith(b"<"):
             raise self.wrong_address(t("it sent an HTML page"))
         return json.loads(data)
 
-    def _for_connection(self, cause: BaseException) -> Exception:
-        if not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+    def _for_connection(self, error: BaseException) -> Exception:
+        if not isinstance(cause := error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return Transient(t("the connection broke before the reply was complete"))
         problem = t(
             "Cannot connect to {url} ({reason}). Check that the server is running, the network, and {prefix}_BASE_URL.",
@@ -144,6 +150,11 @@ class Endpoint:
 
     def wrong_address(self, sign: str) -> SetUpError:
         return complaints.wrong_address(self._shown_url, self._prefix, sign)
+
+
+def _is_whole(response: httpx2.Response) -> bool:
+    """Not a stream. Some servers call a stream plain text."""
+    return bool(re.search("json|html", response.headers.get("content-type", "")))
 
 
 def _encoded(body: Json) -> bytes:

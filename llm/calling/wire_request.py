@@ -88,8 +88,11 @@ class RequestWriter:
         temperature = self.settings.llm_temperature if self.ctx.temperature is None else self.ctx.temperature
         if temperature is not None:
             options["temperature"] = temperature
-        if self.settings.llm_thinking is not None:
-            options |= self.provider.thinking(self.settings.llm_thinking)
+        thinks = self.settings.llm_thinking
+        if temperature is not None and self.provider.thinks_past_temperature and (thinks := bool(thinks)):
+            self.ctx.notice("This model ignores the temperature while it thinks. Unset LLM_THINKING to use it.")
+        if thinks is not None:
+            options |= self.provider.thinking(thinks)
         form = self._grammar() if self.provider.json_mode == "grammar" else self._response_format()
         return self.quirks.options(options | form | self.settings.llm_extra_body)
 

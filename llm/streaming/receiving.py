@@ -55,7 +55,8 @@ def _with_usage(ctx: RunContext, sent: WireRequest, reply: StreamedReply, counte
             counted=counted,
             sent=at_least,
         )
-    return replace(raw, input_tokens=counted, output_tokens=_number(usage, "completion_tokens"), cached_tokens=cached)
+    written = max(_number(usage, "completion_tokens"), _number(usage, "total_tokens") - counted)  # with any thinking
+    return replace(raw, input_tokens=counted, output_tokens=written, cached_tokens=cached)
 
 
 def _number(counts: object, name: str) -> int:

@@ -8,7 +8,7 @@ from runtime.events import Json
 from runtime.text.strings import well_formed
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
-_CUT_OFF = ("insufficient_system_resource", "aborted", "error")
+_CUT_OFF = ("insufficient_system_resource", "aborted", "abort", "error")
 
 
 @dataclass

@@ -18,7 +18,7 @@ from rag.document_preprocess import ocr
 from rag.document_preprocess.pages import Empty, Page, Unreadable, damaged, encrypted, too_large
 from rag.document_preprocess.sheets import csv_table, left_out_of_workbook, workbook_tables
 from runtime.i18n import t
-from runtime.text.decoding import decode
+from runtime.text.decoding import decode, encoding_of
 from runtime.text.strings import well_formed
 
 MAX_FILE_BYTES = 50_000_000
@@ -32,7 +32,7 @@ _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 def reader_version() -> int:
     """A document that was read by a lower version is read again. Raise it when a reader learns to read more."""
-    return 20 + ocr.is_installed()
+    return 30 + ocr.is_installed()
 
 
 def is_supported(path: PurePath) -> bool:
@@ -92,12 +92,20 @@ def _too_much_text() -> Unreadable:
     return too_large(t("{limit} characters", limit=f"{MAX_CHARACTERS:,}"))
 
 
-def _text(data: bytes) -> str:
+def _text(data: bytes, declared: str | None = None) -> str:
     """Decoded here, because MarkItDown guesses from the start of a file, and wrongly for short Chinese text."""
-    text = decode(data).rstrip("\0\x1a")
+    text = decode(data, declared).rstrip("\0\x1a")
     if len(_NOT_TEXT.findall(text)) > max(2, len(text) // 20):
         raise Unreadable(t("it is damaged, or is not text; save it again as UTF-8"))
     return text
+
+
+def guessed_encoding(data: bytes, suffix: str) -> str:
+    """That of a text file which is not Unicode, since such a guess can be wrong. Otherwise empty."""
+    if (suffix := suffix.lower()) in (".pdf", ".docx", ".pptx", ".xlsx", ".epub", *ocr.PICTURES):
+        return ""
+    found = encoding_of(data, _reader("web_page:declared_encoding")(data) if _READERS[suffix] is _web_page else None)
+    return "" if found.startswith("utf") else found
 
 
 def _joined(lines: Iterable[str]) -> str:
@@ -175,7 +183,7 @@ def _reader(name: str) -> Callable[..., Any]:
 
 
 def _web_page(data: bytes) -> list[Page]:
-    return list(_reader("markup:web_page")(_text(_reader("web_page:as_declared")(data))))
+    return list(_reader("markup:web_page")(_text(data, _reader("web_page:declared_encoding")(data))))
 
 
 _READERS: dict[str, Callable[[bytes], str | list[Page]]] = {

@@ -1,32 +1,22 @@
 """A saved web page: its own text, without the site's menus or the addresses of its links."""
 
-import codecs
 import re
-from contextlib import suppress
 
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
 from runtime.i18n import t
-from runtime.text.decoding import encoding_of
 
 _MENUS = "nav, [role=navigation], [role=search], [role=menu], [role=menubar]"
 _HIDDEN = "template, dialog:not([open]), [hidden]:not([hidden=until-found])"
 _AROUND_THE_TEXT = "header:not(:has(p)), footer, [role=banner]:not(:has(p)), [role=contentinfo]"
 _CALLED_A_MENU = re.compile(r"(?<![a-z])(nav(bar|igation)?|menu(bar)?|breadcrumbs?|sidebar|footer)(?![a-z])", re.I)
-_AS_BROWSERS_READ = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs", "iso8859-1": "cp1252"}
 _LONGEST_MENU_ITEM = 24  # bytes, so 8 Chinese characters
 _WORTH_A_WARNING = 200  # characters
 
 
-def as_declared(data: bytes) -> bytes:
-    """In UTF-8, if the page names another encoding. A page that was saved again as Unicode often keeps a false one."""
-    declared = EncodingDetector.find_declared_encoding(data, is_html=True)
-    if declared and not declared.startswith("utf") and not encoding_of(data).startswith("utf"):
-        with suppress(LookupError, UnicodeError):
-            name = codecs.lookup(declared).name
-            return data.decode(_AS_BROWSERS_READ.get(name, name)).encode("utf-8-sig")
-    return data
+def declared_encoding(data: bytes) -> str | None:
+    return EncodingDetector.find_declared_encoding(data, is_html=True)
 
 
 def keep_main_text(soup: BeautifulSoup) -> str:

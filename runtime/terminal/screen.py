@@ -3,6 +3,7 @@
 Text is never read as markup or as terminal escapes, and a character that the terminal lacks never raises.
 """
 
+import errno
 import io
 import json
 import os
@@ -61,7 +62,12 @@ def console(*, results: bool = False) -> "Console":
 def _console(file: TextIO | None) -> "Console":
     from rich.console import Console
 
-    return Console(file=file, stderr=file is None, markup=False, highlight=False, emoji=False)
+    class Quiet(Console):
+        def on_broken_pipe(self) -> None:
+            self.quiet = True  # rich would end the program
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+    return Quiet(file=file, stderr=file is None, markup=False, highlight=False, emoji=False)
 
 
 def say(text: object = "", style: str = "") -> None:
@@ -91,14 +97,25 @@ class NoticesOnce:
 
 
 def show_result(text: str) -> None:
-    print(safe(text), file=_output(), flush=True)
+    _write(safe(text) + "\n")
+
+
+def _write(text: str) -> None:
+    """A reader such as `head` may have seen enough. The command still does the rest of its work, such as saving."""
+    try:
+        _output().write(text)
+        _output().flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is what Windows reports
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _output().fileno())
 
 
 def show_json(value: object, *, indent: int | None = None) -> None:
     unicode_output = (_output().encoding or "").lower().replace("-", "") == "utf8"
     text = json.dumps(value, ensure_ascii=not unicode_output, indent=indent, default=str)
     escaped = re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: json.dumps(m[0])[1:-1], text)
-    print(redact(escaped), file=_output(), flush=True)
+    _write(redact(escaped) + "\n")
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,8 @@
 """Reading a text file that the user named, in whatever encoding it was saved."""
 
+import gzip
 import re
+import zlib
 from pathlib import Path
 
 from runtime.errors import UsageError
@@ -12,12 +14,18 @@ MAX_BYTES = 100_000_000
 
 def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
     try:
-        if path.stat().st_size > most_bytes:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:  # as data sets are published
+            data = file.read(most_bytes + 1)
+        if len(data) > most_bytes:
             raise UsageError(t("{path} is over {limit} MB. Split it.", path=path, limit=most_bytes // 10**6))
-        return decode(path.read_bytes())
-    except OSError as error:
+        return decode(data)
+    except (OSError, EOFError, zlib.error) as error:
         raise UsageError(
-            t("Cannot read {path} ({reason}). Check the path.", path=path, reason=error.strerror)
+            t(
+                "Cannot read {path} ({reason}). Check the path.",
+                path=path,
+                reason=getattr(error, "strerror", None) or error,
+            )
         ) from None
 
 

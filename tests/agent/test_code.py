@@ -10,13 +10,14 @@ from tests.support import ROOT
 from tests.support.runs import run
 from tools.builtin.sandbox import bubblewrap, interpreter
 from tools.builtin.sandbox.common import Limits
+from tools.tool import Tool
 
 
-@pytest.fixture(params=["monty", "bubblewrap"])
+@pytest.fixture(params=["wasm", "bubblewrap"])
 def sandbox(request, configure):
     if request.param == "bubblewrap":
         try:
-            bubblewrap.check_usable()
+            bubblewrap.prepare()
         except UsageError as error:
             pytest.skip(str(error))
     configure(SANDBOX=request.param)
@@ -51,6 +52,19 @@ def test_tools_are_functions_whose_json_arrives_as_values(model, sandbox):
     assert [use.arguments for use in response.tool_calls[1:3]] == [{"item": item, "shelf": 2} for item in ("ab", "茶")]
     assert outputs(response)[0] == "6"
     assert "caught Invalid arguments" in outputs(response)[1] and "at most 2 arguments" in outputs(response)[1]
+
+
+def test_a_parameter_whose_name_python_forbids_can_be_given(model):
+    class Train(Tool):
+        name, description = "train", "Find a train."
+        parameters = {"type": "object", "properties": {"from": {}, "seat-class": {}}, "required": ["from"]}  # noqa: RUF012
+
+        async def run(self, arguments, ctx):
+            return arguments
+
+    model.script(program("train(from_='Oslo', seat_class=2)"), "Done.")
+    assert outputs(run(kind=CodeAgent, tools=[Train()], tool_names=None)) == ["{'from': 'Oslo', 'seat-class': 2}"]
+    assert "train(from_: <any>, seat_class?: <any>)" in model.text(0)
 
 
 def test_an_mcp_tool_is_a_function_and_a_tool_that_is_not_offered_is_none(model, configure, tmp_path):

@@ -20,7 +20,28 @@ from tests.support.runs import of_type, run
             [[0, 2, 3], [1]],
         ),
         ("", ["Final answer: 1/2", "Final answer: She needs 0.5 litres", "Final answer: 2"], [[0, 1], [2]]),
-        ("", ["Final answer: Paris, France", "Final answer: Rome", "Final answer: **paris**."], [[0, 2], [1]]),
+        ("", ["Final answer: Paris, France", "Final answer: Rome", "Final answer: **paris**."], [[0], [1], [2]]),
+        *(
+            ("", [f"Final answer: {one}" for one in (first, second, second)], [[1, 2], [0]])
+            for first, second in [
+                ("Virginia", "West Virginia"),
+                ("March 5", "April 5"),
+                ("5 March", "5 April"),
+                ("2", "2 and 3"),
+                ("Apollo 11", "Gemini 11"),
+                ("3月5日", "4月5日"),
+                ("5 km", "5 kg"),
+                ("50", "0.5"),
+                ("2x + 1", "2x - 1"),
+                ("[0, 9)", "(0, 9)"),
+            ]
+        ),
+        (
+            "",
+            ["Final answer: x^2 + 2x + 1", "Final answer: $(x+1)^2$", "Final answer: The Nile", "nile"],
+            [[0, 1], [2, 3]],
+        ),
+        ("", ["I don't know.", "Final answer: I don't know", "我不知道。", "Final answer: Oslo"], [[3]]),
         ("", ["Final answer: 5 May 1990", "Final answer: 7 June 1990", "Final answer: May 5, 1990"], [[0, 2], [1]]),
         ("", ["No, it has 3.", "Yes, it has 3.", "Final answer: yes"], [[1, 2], [0]]),
         ("Which?\nA. cat\nB. dog", ["Final answer: B", "Final answer: the dog", "Final answer: A"], [[0, 1], [2]]),

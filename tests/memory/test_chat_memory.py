@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from agent.chat_agent import ChatAgent
-from memory.checks.sentences import sentences_of
 from memory.keeper import get_memory_keeper
 from memory.memory_store import get_memory_store
+from memory.sentences import sentences_of
 from runtime.record.run_store import RunStore, summarise
 from tests.support.model import act, call, refuse
 from tests.support.runs import wait_until

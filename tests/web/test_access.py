@@ -67,7 +67,7 @@ def test_health_has_no_secret(model, configure):
     with serving() as api:
         reply = api.get("/agent/health")
     health = reply.json()
-    assert (health["sandbox"], health["models"]["planner"], health["models"]["llm"]) == ("monty", "planner", "scripted")
+    assert (health["sandbox"], health["models"]["planner"], health["models"]["llm"]) == ("wasm", "planner", "scripted")
     assert [
         word for word in ("sk-test", "pw", "-key", "short") if word in reply.text.replace("test_health_has_no", "")
     ] == []

@@ -26,7 +26,17 @@ from tools.builtin.worker_pool import WorkerPool
 from web import warm_up
 
 # These are imported in another process, at the terminal, or once and under a lock, to prepare a model.
-ELSEWHERE = {"gguf", "mistralrs", "onnx", "prompt_toolkit", "pydantic_monty", "safetensors", "xllamacpp"}
+ELSEWHERE = {
+    "gguf",
+    "mistralrs",
+    "onnx",
+    "prompt_toolkit",
+    "wasmtime",
+    "componentize_py",
+    "math_verify",
+    "safetensors",
+    "xllamacpp",
+}
 
 
 def upload(api, name, text):

@@ -35,18 +35,19 @@ async def memory_add(
     if ctx.isolated:
         return "Not saved: memory is switched off in this run."
     proposal = Proposal(evidence=evidence, subject=subject, attribute=attribute, value=value, source_type=source_type)
-    decision = await in_thread(lambda: _save(ctx, proposal))
+    decision = await _save(ctx, proposal)
     if decision.outcome == "rejected":
         raise ToolError(f"Not saved, because {decision.reason}. Go on without saving it.")
     return f"Remembered: {decision.text}"
 
 
-def _save(ctx: RunContext, proposal: Proposal) -> MemoryDecision:
-    from memory.extraction import decide
+async def _save(ctx: RunContext, proposal: Proposal) -> MemoryDecision:
+    from memory.extraction import carry_out, judged
 
     store = keeper_of(ctx).store
-    ctx.emit(decision := decide(store, ctx.session, proposal, Turn.so_far(ctx), ctx.run_id))
-    store.index(ctx, ctx.session)
+    verdict = await judged(ctx, store, proposal, Turn.so_far(ctx))
+    ctx.emit(decision := await in_thread(lambda: carry_out(ctx, store, verdict, ctx.run_id)))
+    await in_thread(lambda: store.index(ctx, ctx.session))
     return decision
 
 

@@ -29,7 +29,7 @@ def results(cli, tasks, *options):
         (f"```python\n{BAD}raise SystemExit\n```", False),
         ("```python\ndef double(x):\n    return open('/etc/passwd').read()\n```", False),
         ("I would multiply it.", None),
-        ("```python\ndef double(x):\n    return next(iter(g(x)))\ndef g(x):\n    yield 2 * x\n```", None),
+        ("```python\ndef double(x):\n    return next(iter(g(x)))\ndef g(x):\n    yield 2 * x\n```", True),
     ],
 )
 def test_code_is_run_against_the_tests_in_the_sandbox(reply, verdict):

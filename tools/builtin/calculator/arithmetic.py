@@ -139,7 +139,9 @@ def _round(value: Number, places: Number = Fraction(0)) -> Number:
     return -rounded if value < 0 else rounded
 
 
-def _log(value: Number, base: Number = math.e) -> float:
+def _log(value: Number, base: Number | None = None) -> float:
+    if base is None:
+        raise ToolError("log has two usual bases. Write ln(x), log10(x) or log(x, base).")
     if isinstance(value, Fraction) and value.denominator == 1:
         return math.log(value.numerator, base)  # an integer may be too large for a float
     return math.log(value, base)
@@ -149,6 +151,8 @@ def _circular(function: Callable[[float], float]) -> Callable[[Number], float]:
     """pi is inexact, so sin(pi) would come out as 1e-16, and tan(pi/2) as 1e16."""
 
     def snapped(angle: Number) -> float:
+        if isinstance(angle, Fraction) and abs(angle) > math.tau:
+            raise ToolError(f"Degrees or radians? Write {show(angle)}° or {show(angle)} rad.")
         result = function(float(angle))
         if abs(result) > 1e15:
             raise ValueError
@@ -182,7 +186,7 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "int": _rounding(math.trunc),
     "sqrt": lambda value: power(value, Fraction(1, 2)),
     "cbrt": lambda value: power(value, Fraction(1, 3)),
-    "ln": lambda value: _log(value),
+    "ln": lambda value: _log(value, math.e),
     "log2": lambda value: _log(value, 2),
     "log10": lambda value: _log(value, 10),
     "abs": abs,

@@ -1,4 +1,4 @@
-"""Arithmetic as people and models write it, brought down to a few plain tokens."""
+"""Arithmetic as people and models write it, brought down to a few plain tokens. What has two readings is refused."""
 
 import re
 import unicodedata
@@ -13,54 +13,41 @@ _SPELLINGS = {
     "\\times": "*", "\\cdot": "*", "\\div": "/", "math.": "", "$": "", "¥": "", "€": "", "£": "",
     "乘以": "*", "除以": "/", "乘": "*", "加": "+", "减": "-", "減": "-",
 }  # fmt: skip
-_WORDS = {"x": "*", "of": "*", "times": "*", "plus": "+", "minus": "-"}
-_OPERATORS = {*"+-*/^()!%°√,万亿", "//", "mod"}
-_BEFORE_AN_OPERAND = {*"+-*/^(√,", "//", "mod"}
-_NO_OPERAND = re.compile(r"\s*(?:$|[+*/^)=,]|-\s)|-")  # 3 x -1 is a product, but 3x-1 and 3x - 1 are not
+_WORDS = {"of": "*", "times": "*", "plus": "+", "minus": "-"}
+_OPERATORS = {*"+-*/^()!%°√,万亿", "//", "mod", "rad"}
 _NUMBER = r"(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[+-]?\d+)?"
-_TOKEN = re.compile(rf"{_NUMBER}|log10|log2|atan2|[a-z_]+|//|\S", re.ASCII)
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?", re.ASCII)
-# A % before an operand is the remainder: 10 % 3, 10 % -3. Otherwise it is a percentage: 15% - 3.
-_REMAINDER = re.compile(r"%(?=\s*[\d.])|(?<=[\s)])%(?=\s*\()|(?<=\s)%(?=\s*-[\d.(])")
+_GROUPED = r"(?<![\d.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?"
+_TOKEN = re.compile(rf"{_GROUPED}|{_NUMBER}|log10|log2|atan2|[a-z_]+|//|\S", re.ASCII)
+_REMAINDER = re.compile(r"(?<=\s)%(?=\s+[\d.(])|(?<=\S)%(?=[\d.])|(?<=\))%(?=\()")
+_YEAR, _DAY = r"(?:1[5-9]|2[01])\d\d", r"(?:[12]\d|3[01]|0?[1-9])"
+_TWO_READINGS = {
+    rf"(?<![\d.])(?:{_YEAR}([-/]){_DAY}\1{_DAY}|{_DAY}([-/]){_DAY}\2{_YEAR})(?![\d.])": (
+        "{0} may be a date. Use date_calculator for dates. For arithmetic, put spaces around the signs."
+    ),
+    r"(?<![\w.,])(?<!e[+-])0[\dx]\w*": "{0} is no decimal number. Use no space or leading 0 in a number, and * for a product.",
+    r"%\s*[\d.(]|\s%\s*-": "That % may be a percentage or a remainder. Write 15% * 200, or 15 mod 4.",
+    r"!!": "!! may be a double factorial. Write out the product, or write (3!)!.",
+}
 
 
 def tokenize(expression: str, symbols: Container[str] = ()) -> list[str]:
     """`symbols` are single characters that stand for the results of earlier steps."""
     text = _normalise(expression)
-    if re.search(r"!!|\d%\(", text):
-        raise ToolError("That could mean two things. Write out the product, or use mod for a remainder.")
-    if re.search(r"(?<![\d.])0x[\da-f]", text):
-        raise ToolError("The calculator reads decimal numbers only. For a product, write *.")
+    for pattern, advice in _TWO_READINGS.items():
+        if found := re.search(pattern, text):
+            raise ToolError(advice.format(found[0]))
     tokens: list[str] = []
-    argument_lists: list[str] = []  # for each open bracket: its text if it holds several arguments, else ""
-    position = 0
-    while match := _TOKEN.search(text, position):
-        grouped, arguments = _GROUPED.match(text, match.start()), "".join(argument_lists[-1:])
-        if grouped and not (arguments and _separates_arguments(arguments, grouped[0])):
-            match = grouped
-        token = match[0].replace(",", "") if match is grouped else match[0]
-        if token != "x" or _is_between_operands(tokens, text[match.end() :]):  # any other x is an unknown
-            token = _WORDS.get(token, token)
+    takes_several = [False]  # for each open bracket
+    for token in _TOKEN.findall(text):
+        if "," in token[1:] and takes_several[-1]:
+            one, several = token.replace(",", ""), token.replace(",", ", ")
+            raise ToolError(f"{token} may be one number or several. Write {one}, or {several} with spaces.")
         if token == "(":
-            argument_lists.append(_bracket_at(text, match.start()) if tokens and tokens[-1] in TAKES_SEVERAL else "")
-        elif token == ")":
-            argument_lists = argument_lists[:-1]
-        tokens.append(token if token in symbols else _known(token))
-        position = match.end()
+            takes_several.append(bool(tokens) and tokens[-1] in TAKES_SEVERAL)
+        elif token == ")" and len(takes_several) > 1:
+            takes_several.pop()
+        tokens.append(token if token in symbols else _known(_WORDS.get(token, token[0] + token[1:].replace(",", ""))))
     return tokens
-
-
-def _is_between_operands(before: list[str], after: str) -> bool:
-    return bool(before) and before[-1] not in _BEFORE_AN_OPERAND and not _NO_OPERAND.match(after)
-
-
-def _bracket_at(text: str, start: int) -> str:
-    depth = 0
-    for end in range(start, len(text)):
-        depth += {"(": 1, ")": -1}.get(text[end], 0)
-        if depth == 0:
-            return text[start:end]
-    return text[start:]
 
 
 def plain_characters(text: str) -> str:
@@ -77,16 +64,8 @@ def _normalise(expression: str) -> str:
     text = re.sub(r"\(\s*\[([^][]*)\]\s*\)", r"(\1)", text)  # max([1, 2]) means max(1, 2)
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
+    text = re.sub(r"(?<=[\d)%])(?<!\b0) ?x ?(?=[\d(])", "*", text)  # any other x is an unknown
     return _REMAINDER.sub(" mod ", text.strip().lstrip("=").rstrip("=?。 "))
-
-
-def _separates_arguments(arguments: str, digits: str) -> bool:
-    """max(1,234) has two arguments, but max(1,234, 99) shows that this writer puts a space between arguments."""
-    if ", " in arguments:
-        return False
-    if ",0" in digits:
-        raise ToolError(f"{digits} could be one number or several. Leave out the thousands separators.")
-    return True
 
 
 def _known(token: str) -> str:

@@ -41,9 +41,11 @@ class Parser(ABC, Generic[Value]):
         """Every result passes through here."""
         return value  # type: ignore[no-any-return]
 
-    def term(self, so_far: Value, began: int) -> Value:
-        """What is added to or taken from `so_far`, the sum of the tokens from `began` on."""
-        return self._product()
+    def added(self, so_far: Value, sign: str, term: Value) -> Value:
+        return self.checked((operator.add if sign == "+" else operator.sub)(so_far, term))
+
+    def on_a_factor_with_no_sign(self, sign_before: str) -> None:
+        """Called for the bracket of 6 / 2(1 + 2), for example, with the sign /."""
 
     def whole(self) -> Value:
         value = self.sum()
@@ -51,14 +53,17 @@ class Parser(ABC, Generic[Value]):
         return value
 
     def sum(self) -> Value:
-        began, value = self.position, self._product()
+        value = self._product()
         while sign := self.take("+", "-"):
-            value = self.checked((operator.add if sign == "+" else operator.sub)(value, self.term(value, began)))
+            value = self.added(value, sign, self._product())
         return value
 
     def _product(self) -> Value:
-        value = self.signed()
-        while (sign := self.take(*self.products)) or self.starts_a_factor():
+        value, sign = self.signed(), ""
+        while self.next in self.products or self.starts_a_factor():
+            if self.next not in self.products:
+                self.on_a_factor_with_no_sign(sign)
+            sign = self.take(*self.products)
             value = self.checked(self.products[sign or "*"](value, self.signed()))
         return value
 

@@ -1,6 +1,7 @@
 """The calculator: arithmetic in exact fractions, as one expression or as several named steps."""
 
 import re
+from fractions import Fraction
 from typing import ClassVar
 
 from runtime.context import RunContext
@@ -62,7 +63,7 @@ def evaluate(step: str, results: dict[str, Number]) -> Number:
 
     values = {symbol: results[name] for name, symbol in symbols.items()}
     try:
-        return _Parser(tokenize(re.sub(_NAME, as_symbol, step), values), CONSTANTS | values).whole()
+        return arithmetic.checked(_Parser(tokenize(re.sub(_NAME, as_symbol, step), values), CONSTANTS | values).whole())
     except ZeroDivisionError:
         raise ToolError("Division by zero. Check the expression.") from None
     except OverflowError:
@@ -74,33 +75,47 @@ def evaluate(step: str, results: dict[str, Number]) -> Number:
 CALCULATOR = FunctionTool(calculator, example={"expression": "(12 + 30) * 2"})
 
 
+class _Percentage(Fraction):
+    """A value that was written with %. Any arithmetic on it gives a plain number."""
+
+
 class _Parser(Parser[Number]):
     max_nesting = 50
     advice = "Write one expression, such as (3 + 4) * 2."
     prefixes: ClassVar[Operators] = {**Parser.prefixes, "√": FUNCTIONS["sqrt"]}
     products: ClassVar[Operators] = {**Parser.products, "//": arithmetic.quotient, "mod": arithmetic.remainder}
     suffixes: ClassVar[Operators] = {
-        "%": lambda value: value / 100,
+        "%": lambda value: _Percentage(value / 100),
+        "rad": float,
         "!": arithmetic.factorial,
         "°": FUNCTIONS["radians"],
         "万": lambda value: value * 10**4,
         "亿": lambda value: value * 10**8,
     }
-    checked, raised = staticmethod(arithmetic.checked), staticmethod(arithmetic.power)
+    raised = staticmethod(arithmetic.power)
 
     def __init__(self, tokens: list[str], constants: dict[str, Number]) -> None:
         super().__init__(tokens)
         self._constants = constants
-        self._of_percentages: dict[int, bool] = {}  # for each sum, by where it began: whether it has nothing else
 
-    def term(self, so_far: Number, began: int) -> Number:
-        """200 + 15% is 230, as on a desk calculator. But 10% + 5% is 15%."""
-        start = self.position
-        only_percentages = self._of_percentages.get(began, self.tokens[start - 2] == "%")
-        value = super().term(so_far, began)
-        is_percentage = self.tokens[start + 1 : self.position] == ["%"]
-        self._of_percentages[began] = only_percentages and is_percentage
-        return value * so_far if is_percentage and not only_percentages else value
+    def checked(self, value: Number) -> Number:
+        return value if isinstance(value, _Percentage) else arithmetic.checked(value)
+
+    def added(self, so_far: Number, sign: str, term: Number) -> Number:
+        total = super().added(so_far, sign, term)
+        if isinstance(term, _Percentage) and isinstance(so_far, _Percentage):
+            return _Percentage(total)
+        if isinstance(term, _Percentage) and so_far != 1:  # in 1 + 15%, the two readings agree
+            whole, share = arithmetic.show(so_far), arithmetic.show(term)
+            raise ToolError(
+                f"A percentage of what? Write {whole} * (1 {sign} {share}) to change {whole} by that share of "
+                f"itself, or else {whole} {sign} {share}."
+            )
+        return total
+
+    def on_a_factor_with_no_sign(self, sign_before: str) -> None:
+        if sign_before not in ("", "*"):
+            raise ToolError("A form such as 6 / 2(1 + 2) has two readings. Write 6 / (2 * 3), or 6 / 2 * 3.")
 
     def starts_a_factor(self) -> bool:
         return self.next in ("(", "√") or self.next in FUNCTIONS or self.next in CONSTANTS

@@ -85,10 +85,7 @@ def _as_text(data: bytes, kind: str, charset: str | None) -> str:
 
     if not _TEXT_TYPES.search(kind) or "openxml" in kind:
         return f"[content of type {kind}, not shown]"
-    try:
-        text = data.decode(charset or "utf-8").removeprefix("\ufeff")
-    except (LookupError, UnicodeError):  # pages often say gb2312 and mean more, or say nothing
-        text = decode(data)
+    text = decode(data, charset)
     if "html" in kind:
         try:
             return whole_page(text)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -23,7 +24,7 @@ from runtime.threads import all_of, in_thread
 from runtime.workspace.folder import Files
 from runtime.workspace.paths import MOUNT_POINT
 from tools.builtin.child_process import read_up_to, started
-from tools.builtin.sandbox.common import NO_NETWORK, NO_OTHER_FILES, Limits, Outcome, lay_out
+from tools.builtin.sandbox.common import INSIDE, Limits, Outcome, lay_out
 from tools.builtin.sandbox.session import Session
 
 ABOUT = "It has the standard library, numpy, sympy, PIL and openpyxl."
@@ -31,7 +32,6 @@ ABOUT = "It has the standard library, numpy, sympy, PIL and openpyxl."
 MAX_PROCESSES = 16
 _WATCH_SECONDS = 0.05
 _PYTHON = str(Path(sys.executable).resolve())
-_INSIDE = Path(__file__).with_name("inside_bubblewrap.py")
 
 
 class _Report(BaseModel):
@@ -43,7 +43,7 @@ class _Report(BaseModel):
 
 
 @cache
-def check_usable() -> None:
+def prepare() -> None:
     """There is no fallback: code runs in the sandbox that was chosen, or not at all."""
     reason = t("it is not installed, or this is not Linux")
     if sys.platform == "linux" and shutil.which("bwrap"):
@@ -54,14 +54,13 @@ def check_usable() -> None:
     raise UsageError(
         t(
             "bubblewrap cannot run ({reason}). Install version 0.8 or newer and allow user namespaces, "
-            "or set SANDBOX=monty.",
+            "or set SANDBOX=wasm.",
             reason=reason,
         )
     )
 
 
 async def run(code: str, files: Files, limits: Limits) -> Outcome:
-    await in_thread(check_usable)
     room = limits.disk_bytes + sum(len(data) + 4096 for data in files.values())
     with tempfile.TemporaryDirectory() as copy:
         await in_thread(lambda: lay_out(files, Path(copy)))
@@ -79,16 +78,17 @@ def open_session(functions: list[str], limits: Limits) -> Session:
 def _command(limits: Limits, room: int, *mounts: str) -> list[str]:
     return [
         *_isolation(),
-        *(*mounts, "--ro-bind", str(_INSIDE), "/run.py"),
+        *(*mounts, "--ro-bind", str(INSIDE), "/inside"),
         *("--size", str(room), "--tmpfs", MOUNT_POINT, "--size", str(limits.disk_bytes), "--tmpfs", "/tmp"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", MOUNT_POINT),
-        *(_PYTHON, "-I", "-S", "-B", "-u", "-X", "utf8", "/run.py", str(MAX_PROCESSES)),
+        *(_PYTHON, "-S", "-B", "-u", "-X", "utf8", "/inside/in_bubblewrap.py", str(MAX_PROCESSES)),
     ]
 
 
 def _isolation() -> list[str]:
     """Only the folders of libraries are shown. All of /usr would often include the program's own .env."""
     base = sysconfig.get_paths(vars={"base": sys.base_prefix, "platbase": sys.base_exec_prefix})
+    zone = time.strftime("%z")
     shown = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", f"{sys.base_prefix}/lib", base["stdlib"], _PYTHON]
     return [
         shutil.which("bwrap") or "bwrap",
@@ -97,6 +97,7 @@ def _isolation() -> list[str]:
         *(part for path in dict.fromkeys(shown) for part in ("--ro-bind-try", path, path)),
         *("--ro-bind", sysconfig.get_path("purelib"), "/packages"),
         *("--setenv", "LD_LIBRARY_PATH", f"{sys.base_prefix}/lib", "--setenv", "OPENBLAS_NUM_THREADS", "1"),
+        *("--setenv", "TZ", f"LOCAL{'+' if zone[0] == '-' else '-'}{zone[1:3]}:{zone[3:]}"),  # POSIX counts westward
     ]
 
 
@@ -137,7 +138,5 @@ def _outcome(written: bytes, output: str, given: Files, limits: Limits) -> Outco
         files = {name: given[name] if data is None else base64.b64decode(data) for name, data in report.files.items()}
     except (ValidationError, LookupError, ValueError):
         raise ToolError(f"The sandbox ended before the code did. No file was changed.\n{output}".strip()) from None
-    if passed := {"memory", "disk"}.intersection(report.notes):
-        raise limits.passed(min(passed))
-    meanings = {"network": NO_NETWORK, "outside": NO_OTHER_FILES, "link": "Only plain files and folders are kept."}
-    return Outcome(output, report.failed, files, [meanings[note] for note in meanings if note in report.notes])
+    limits.check(report.notes)
+    return Outcome(output, report.failed, files, report.notes)

@@ -1,13 +1,22 @@
 """What both sandboxes are given, and give back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 from runtime.errors import Refusal
 from runtime.workspace.folder import MAX_BYTES, Files
 
-NO_NETWORK = "The sandbox has no network."
-NO_OTHER_FILES = "The sandbox has no files outside the workspace."
+INSIDE = Path(__file__).with_name("inside")  # the programs that run in a sandbox
+_REFUSALS = {
+    "network": "The sandbox has no network.",
+    "outside": "The sandbox has no files outside the workspace.",
+    "link": "Only plain files and folders are kept.",
+}
+
+
+class TooDeep(Refusal):
+    """Python outside the sandbox has a deeper stack, so the code may well be right."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,13 @@ class Limits:
     output_bytes: int = 100_000
     disk_bytes: int = MAX_BYTES
     start_seconds: float = 5  # for the sandbox's own start
+
+    def check(self, notes: Collection[str]) -> None:
+        """Raises if the sandbox has noted that the code went over one of them."""
+        if "stack" in notes:
+            raise TooDeep("The recursion is too deep for the sandbox. Use a loop. No file was changed.")
+        if passed := {"memory", "disk", "output"}.intersection(notes):
+            raise self.passed(max(passed))
 
     def passed(self, which: str) -> Refusal:
         limit = {
@@ -33,7 +49,11 @@ class Outcome:
     output: str
     failed: bool
     files: Files  # as the code left them
-    refusals: list[str] = field(default_factory=list)  # also those that the code caught
+    notes: list[str]  # what the code ran into, also if it caught the error. See `inside/guest.py`
+
+    @property
+    def refusals(self) -> list[str]:
+        return [refusal for note, refusal in _REFUSALS.items() if note in self.notes]
 
 
 def lay_out(files: Files, folder: Path) -> None:

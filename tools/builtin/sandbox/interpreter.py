@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 
 from llm.llm_client import settings_of
@@ -12,8 +12,8 @@ from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.events import Json, ToolRequest, ToolResult
 from tools.builtin.sandbox.common import Limits
+from tools.builtin.sandbox.selection import described, ready_sandbox
 from tools.builtin.sandbox.session import Call, Session
-from tools.builtin.workspace.python import sandbox_of
 from tools.tool import Tool
 from tools.tool_manager import ToolManager
 
@@ -32,20 +32,18 @@ class Interpreter(Tool):
         self._tools, self._offered, self._limits = tools, offered, limits or Limits()
         self._functions: dict[str, Json] = {}
         for function in (tool["function"] for tool in offered):
-            name = re.sub(r"\W|^(?=\d)", "_", function["name"])
-            while keyword.iskeyword(name) or name in self._functions:
-                name += "_"
-            self._functions[name] = function
+            self._functions[_in_python(function["name"], self._functions)] = function
         self._manager = ToolManager([self])
         self._session: Session | None = None
+        self.lacked_something = False  # the last program failed for want of a module, a thread or the like
         self._programs: dict[str, str] = {}  # by place: what ran there, or nothing if the sandbox did not outlive it
 
     def describe(self, ctx: RunContext) -> str:
         functions = (
-            f"- {name}({signature(inline_references(one['parameters']))}): {' '.join(one['description'].split())}"
+            f"- {name}({_signature(one)}): {' '.join(one['description'].split())}"
             for name, one in self._functions.items()
         )
-        return "\n".join([sandbox_of(settings_of(ctx)).ABOUT, *functions])
+        return "\n".join([described(settings_of(ctx)), *functions])
 
     async def offer(self, ctx: RunContext) -> str:
         """What the model should be told about it."""
@@ -59,6 +57,7 @@ class Interpreter(Tool):
         self._session, self._programs[ctx.place] = None, ""
         ending = await session.run(arguments["code"], partial(self._call_tool, ctx))
         self._session, self._programs[ctx.place] = session, arguments["code"]
+        self.lacked_something = "lacking" in ending.notes
         if ending.failed:
             raise ToolError(ending.output.rstrip() or "The program failed, and printed nothing.")
         return ending.output.rstrip() or "The program ran, and printed nothing."
@@ -72,7 +71,7 @@ class Interpreter(Tool):
 
         Their tools are not called again: they get the results that were recorded.
         """
-        session: Session = sandbox_of(settings_of(ctx)).open_session(list(self._functions), self._limits)
+        session: Session = (await ready_sandbox(settings_of(ctx))).open_session(list(self._functions), self._limits)
         ctx.resources.callback(session.close)
         for earlier in ctx.happened(ToolRequest):
             is_a_program = earlier.name == PYTHON and _parent(earlier.place) == _parent(ctx.place)
@@ -92,8 +91,10 @@ class Interpreter(Tool):
         if problem := self._problem_with(call):
             return {"error": problem}
         function = self._functions[call.call]
-        arguments = dict(zip(function["parameters"].get("properties", ()), call.arguments, strict=False))
-        return _as_value(await self._tools.run(ctx, function["name"], arguments | call.keywords, self._offered))
+        parameters = _parameters(function)
+        arguments = dict(zip(parameters.values(), call.arguments, strict=False))
+        arguments |= {parameters.get(name, name): value for name, value in call.keywords.items()}
+        return _as_value(await self._tools.run(ctx, function["name"], arguments, self._offered))
 
     async def _answer_as_recorded(self, results: Iterator[ToolResult], call: Call) -> Json:
         if problem := self._problem_with(call):
@@ -103,8 +104,32 @@ class Interpreter(Tool):
     def _problem_with(self, call: Call) -> str:
         if call.call not in self._functions:
             return f"There is no function called {call.call}."
-        most = len(self._functions[call.call]["parameters"].get("properties", ()))
+        most = len(_parameters(self._functions[call.call]))
         return f"{call.call} takes at most {most} arguments." if len(call.arguments) > most else ""
+
+
+def _in_python(name: str, taken: Container[str]) -> str:
+    """A name that a program can write, so from_ for from, and user_id for user-id."""
+    name = re.sub(r"\W|^(?=\d)", "_", name)
+    while keyword.iskeyword(name) or name in taken:
+        name += "_"
+    return name
+
+
+def _parameters(function: Json) -> dict[str, str]:
+    """The tool's own names for them, by their names in a program."""
+    names: dict[str, str] = {}
+    for name in inline_references(function["parameters"]).get("properties", ()):
+        names[_in_python(name, names)] = name
+    return names
+
+
+def _signature(function: Json) -> str:
+    schema, names = inline_references(function["parameters"]), _parameters(function)
+    required = [name for name, own in names.items() if own in schema.get("required", ())]
+    return signature(
+        {"properties": {name: schema["properties"][own] for name, own in names.items()}, "required": required}
+    )
 
 
 def _as_value(done: ToolResult) -> Json:

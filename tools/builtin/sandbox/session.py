@@ -1,7 +1,7 @@
 """A sandbox that stays open, so that variables last and its code can call functions outside it.
 
-The two sides exchange lines of JSON. This side sends {"code"}. The other answers {"output", "failed"}, but may first
-send {"call", "arguments", "keywords"} any number of times, and each time waits for {"value"} or {"error"}.
+The two sides exchange lines of JSON. This side sends {"code", "is_last"}. The other answers with an `Ending`.
+It may first send any number of `Call`s, and waits for {"value"} or {"error"} after each.
 """
 
 import asyncio
@@ -37,7 +37,7 @@ class Call(BaseModel):
 class Ending(BaseModel):
     output: str
     failed: bool
-    limit: str = ""  # the one that the code went over
+    notes: list[str]
 
 
 class Session:
@@ -48,23 +48,25 @@ class Session:
         command: Sequence[str],
         functions: list[str],
         limits: Limits,
-        watch: Callable[[int, Limits], None] | None = None,
+        watch: Callable[[int, Limits], None],
+        afterwards: ExitStack | None = None,
     ) -> None:
-        self._limits, self._watch, self._open = limits, watch, ExitStack()
+        self._limits, self._watch, self._open = limits, watch, afterwards or ExitStack()
         self._process = self._open.enter_context(started(command, None, stderr=subprocess.DEVNULL))
         self._unsent = [{"functions": functions, "given": asdict(limits)}]
 
-    async def run(self, code: str, answer: Callable[[Call], Awaitable[Json]]) -> Ending:
+    async def run(
+        self, code: str, answer: Callable[[Call], Awaitable[Json]] | None = None, *, is_last: bool = False
+    ) -> Ending:
         """The time that `answer` takes does not count against the limit."""
-        message: Json = {"code": code}
+        message: Json = {"code": code, "is_last": is_last}
         self._seconds_left = self._limits.seconds + self._limits.start_seconds * len(self._unsent)
         try:
             for _ in range(MAX_CALLS + 1):
                 if isinstance(received := await self._exchange(message), Call):
-                    message = await answer(received)
-                elif received.limit in ("time", "memory", "disk", "output"):
-                    raise self._limits.passed(received.limit)
+                    message = await answer(received) if answer else {"error": "There are no tools here."}
                 else:
+                    self._limits.check(received.notes)
                     return received
             raise Refusal(f"The code made over {MAX_CALLS} tool calls and was stopped.")
         except BaseException:
@@ -84,8 +86,7 @@ class Session:
             while not (await asyncio.wait([reading], timeout=_WATCH_SECONDS))[0]:
                 if time.monotonic() - began > self._seconds_left:
                     raise self._limits.passed("time")
-                if self._watch:
-                    self._watch(self._process.pid, self._limits)
+                self._watch(self._process.pid, self._limits)
             self._seconds_left -= time.monotonic() - began
             return _RECEIVED.validate_python(json.loads(reading.result()))
         except (ValidationError, ValueError, OSError, RecursionError):

@@ -23,7 +23,7 @@ _DESCRIBING = ("table_info", "table_xinfo", "table_list", "index_list", "foreign
 def open_read_only(path: Path) -> sqlite3.Connection:
     uri = path.as_uri().replace("file://", "file:////", 1) if path.drive.startswith("\\") else path.as_uri()
     db = sqlite3.connect(f"{uri}?mode=ro", uri=True, timeout=2, isolation_level=None)
-    db.text_factory = _text
+    db.text_factory = decode  # SQLite stores whatever it is given, such as an imported GBK file
     return db
 
 
@@ -86,10 +86,3 @@ def _shown(value: object) -> object:
     if isinstance(value, str) and len(value) > MAX_VALUE_CHARACTERS:
         return f"{value[:MAX_VALUE_CHARACTERS]}[... {len(value) - MAX_VALUE_CHARACTERS} more characters]"
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _text(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:  # SQLite stores whatever it is given, such as an imported GBK file
-        return decode(data)

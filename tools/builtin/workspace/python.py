@@ -1,30 +1,20 @@
 """`run_python`: a model's code, run in the sandbox on a copy of the workspace."""
 
 import re
-from types import ModuleType
 
 from llm.llm_client import client_of
 from runtime.context import RunContext
 from runtime.errors import Refusal, ToolError
-from runtime.settings import Settings
 from runtime.text.decoding import encode_like, encoding_of
 from runtime.threads import in_thread
 from runtime.workspace.folder import Files
 from runtime.workspace.paths import SKILLS, writable_path
 from tools.builtin.sandbox.common import Limits
+from tools.builtin.sandbox.selection import described, ready_sandbox
 from tools.builtin.workspace.run_workspace import RunWorkspace
 from tools.tool import FunctionTool
 
 _TEXT_FILE = re.compile(r"\.(csv|tsv|txt|md|jsonl?|log|py|sql|srt|vtt|ya?ml|toml|ini)$", re.IGNORECASE)
-
-
-def sandbox_of(settings: Settings) -> ModuleType:
-    from tools.builtin.sandbox import bubblewrap, monty
-
-    if settings.sandbox == "monty":
-        return monty
-    bubblewrap.check_usable()
-    return bubblewrap
 
 
 class PythonTool(FunctionTool):
@@ -33,7 +23,7 @@ class PythonTool(FunctionTool):
         self._limits = limits or Limits()
 
     def describe(self, ctx: RunContext) -> str:
-        return f"{self.description} {sandbox_of(client_of(ctx).settings).ABOUT}"
+        return f"{self.description} {described(client_of(ctx).settings)}"
 
     async def run_python(self, ctx: RunContext, code: str) -> str:
         """Run a Python script in the workspace, and get what it prints."""
@@ -43,7 +33,7 @@ class PythonTool(FunctionTool):
         async with here.turn:
             stored = await in_thread(lambda: here.folder.snapshot() | here.skill_files)
             given = await in_thread(lambda: _in_utf8(stored))
-            outcome = await sandbox_of(client_of(ctx).settings).run(code, given, self._limits)
+            outcome = await (await ready_sandbox(client_of(ctx).settings)).run(code, given, self._limits)
             changes, refusals = _allowed_changes(given, outcome.files)
             changed = await in_thread(lambda: here.apply(_as_they_were_saved(changes, stored))) if changes else None
 

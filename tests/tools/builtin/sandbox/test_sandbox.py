@@ -2,7 +2,12 @@
 
 import asyncio
 import re
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -13,7 +18,7 @@ from runtime.events import Blocked
 from runtime.workspace import folder as workspace_module
 from runtime.workspace.folder import Workspace
 from tests.support.loopback import Loopback
-from tools.builtin.sandbox import bubblewrap
+from tools.builtin.sandbox import bubblewrap, wasm
 from tools.builtin.sandbox.common import Limits
 from tools.builtin.workspace.python import PythonTool
 from tools.builtin.workspace.skills import SHIPPED
@@ -29,12 +34,12 @@ def workspace(home):
     return made
 
 
-@pytest.fixture(params=["monty", "bubblewrap"])
+@pytest.fixture(params=["wasm", "bubblewrap"])
 def python(request, configure):
     configure(SANDBOX=request.param, A_TEST_VARIABLE=SECRET)
     if request.param == "bubblewrap":
         try:
-            bubblewrap.check_usable()
+            bubblewrap.prepare()
         except UsageError as error:
             pytest.skip(str(error))
 
@@ -101,9 +106,8 @@ for path in [{str(outside)!r}, "../beside.txt"]:
 
 
 def test_no_environment_and_no_network(python, workspace):
-    text, blocked = python("import os\nprint(dict(os.environ))")
-    assert SECRET not in text
-    assert "environment" in blocked or "PWD" in text
+    text, _ = python("import os\nprint(dict(os.environ))")
+    assert text.startswith("{") and SECRET not in text
     with Loopback(lambda seen: "reached") as server:
         assert "no network" in python(f"import urllib.request\nurllib.request.urlopen({server.url!r})")[1]
     assert server.seen == []
@@ -148,6 +152,60 @@ def test_the_shipped_skills_work_as_their_instructions_say(python, workspace):
     assert "<North>" in ElementTree.fromstring(workspace.read("chart.svg")).itertext()
 
 
+PROGRAMS = {
+    "d = {'a': 1, 'b': 2}\nmax(d, key=d.get)": "'b'",
+    "list(map(str.lower, ['A']))": "['a']",
+    "import itertools\nnext(n for n in itertools.count(1) if n * n > 50)": "8",
+    "from collections import OrderedDict\nOrderedDict(a=1).popitem()": "('a', 1)",
+    "from xml.dom import minidom\nminidom.parseString('<a/>').firstChild.tagName": "'a'",
+    "'茶'.encode('big5').hex()": "'aff9'",
+    "import sqlite3\nsqlite3.connect(':memory:').execute('select 6 * 7').fetchone()": "(42,)",
+    "import asyncio\nasyncio.run(asyncio.sleep(0.001, 5))": "5",
+    "import functools\n@functools.cache\ndef f(n): return n and f(n - 1) + 1\nf(450)": "450",
+    "import pickle\nclass A: pass\ntype(pickle.loads(pickle.dumps(A()))).__name__": "'A'",
+    "print('a' * 4500)": "a" * 4500,
+    "print('so far')\nraise SystemExit(0)": "so far",
+}
+
+
+def test_it_is_python(python):
+    assert {code: python(code)[0] for code in PROGRAMS} == PROGRAMS
+
+
+def test_each_program_has_its_own_luck_and_the_users_time_zone(python, monkeypatch):
+    assert len({python("import random\nrandom.random()")[0] for _ in range(2)}) == 2
+    if hasattr(time, "tzset"):
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", "HST10")
+            time.tzset()
+            text = python("from datetime import datetime\nprint(datetime.fromtimestamp(3600 * 24))")[0]
+        time.tzset()
+        assert text == "1970-01-01 14:00:00"
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not count what a process writes")
+def test_a_file_that_is_deleted_while_open_cannot_fill_the_disk(python):
+    code = "import os\nf = open('a', 'w')\nos.remove('a')\nwhile True: f.write('a' * 50_000)"
+    assert "the disk limit" in python(code)[1]
+
+
+def test_two_builds_at_once_make_one_and_a_broken_one_is_made_again(tmp_path, monkeypatch):
+    wasm.prepare()
+    whole, built, builds = wasm._built(), tmp_path / "sandbox" / "python.cwasm", []
+
+    def build(folder):
+        builds.append(folder)
+        return Path(shutil.copy(whole, folder))
+
+    monkeypatch.setattr(wasm, "_built", lambda: built)
+    monkeypatch.setattr(wasm, "_build", build)
+    (built.parent / "left by a kill").mkdir(parents=True)
+    built.write_bytes(b"half")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: wasm.prepare(), range(2)))
+    assert (len(builds), list(built.parent.iterdir()), built.stat().st_size) == (1, [built], whole.stat().st_size)
+
+
 @pytest.mark.parametrize("python", ["bubblewrap"], indirect=True)
 def test_bubblewrap_is_the_full_python_and_brings_back_no_link(python, workspace):
     code = "import os, numpy, fractions\nos.symlink('/given', 'link')\n"
@@ -160,6 +218,6 @@ def test_bubblewrap_is_the_full_python_and_brings_back_no_link(python, workspace
 
 def test_without_bubblewrap_nothing_runs(cli, configure, monkeypatch):
     configure(SANDBOX="bubblewrap", PATH="")
-    monkeypatch.setattr(bubblewrap, "check_usable", bubblewrap.check_usable.__wrapped__)
+    monkeypatch.setattr(bubblewrap, "prepare", bubblewrap.prepare.__wrapped__)
     result = cli("tools", "call", "run_python", '{"code": "print(1)"}')
     assert (result.returncode, result.stdout, "bubblewrap cannot run" in result.stderr) == (2, "", True)

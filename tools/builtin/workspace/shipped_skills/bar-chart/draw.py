@@ -1,13 +1,13 @@
-"""Draws horizontal bars as SVG. It keeps to the Python that both sandboxes run."""
+"""Draws horizontal bars as SVG."""
 
+from html import escape
 from pathlib import Path
 
 LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT = 170, 380, 28
 
 
 def text(x: float, y: float, words: object, style: str = "") -> str:
-    escaped = str(words).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return f'<text x="{x:.1f}" y="{y}" {style}>{escaped}</text>'
+    return f'<text x="{x:.1f}" y="{y}" {style}>{escape(str(words))}</text>'
 
 
 def draw(title: str, values: dict[str, float], target: str) -> None:

@@ -1,4 +1,4 @@
-"""Writes a Markdown summary of a CSV file. It keeps to the Python that both sandboxes run."""
+"""Writes a Markdown summary of a CSV file."""
 
 import csv
 import math

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.answers.kinds import scorer_for, verdict_on
+from agent.answers import formulas
+from agent.answers.verdicts import scorer_for, verdict_on
 from lab.scoring import final_number, is_correct
 
 OPTIONS = "Which is the capital of France?\nA. Paris\nB. Lyon\nC. Nice\nD. Lille"
@@ -71,6 +72,26 @@ def test_scoring(answer, expected, right):
         ("Final answer: 10/4", "2.5", UNSCORED),
         ("Half of 10 is 5. I don't know the rest.", "5", UNSCORED),
         ("Final answer: 5/2", "2.5", RIGHT),
+        ("It costs $18 for 2 days", "18", RIGHT),
+        ("It costs $18 for 2 days", "2", WRONG),
+        ("Final answer: 3 apples and 7 pears", "3", UNSCORED),
+        ("Final answer: 3 apples and 7 pears", "7 pears", RIGHT),
+        ("Final answer: 2 hours 30 minutes", "2", UNSCORED),
+        ("Final answer: 2 and 4", "2", UNSCORED),
+        ("\\boxed{1} and \\boxed{3}", "3", UNSCORED),
+        ("2/3 ≈ 0.67", "2/3", RIGHT),
+        ("2/3 ≈ 0.67", "0.67", RIGHT),
+        ("Final answer: √2 ≈ 1.41", "1.41", RIGHT),
+        ("3 hours", "$3$", RIGHT),
+        ("Final answer: 4√2", "4", WRONG),
+        ("Final answer: 2^10", "1024", RIGHT),
+        ("Final answer: 2x + 1", "1", WRONG),
+        ("[0, 9)", "(0, 9)", WRONG),
+        ("So the interval is (0,9).", "(0, 9)", RIGHT),
+        ("Final answer: 1 + x*x", "x^2+1", RIGHT),
+        ("最终答案：2√3", "sqrt(12)", RIGHT),
+        ("Final answer: $5 \\ge x$", "x <= 5", RIGHT),
+        ("I cannot work it out.", "x^2+1", UNSCORED),
         ("#### 1. Set up\n6 boxes\n#### 2. Multiply\nSo there are 42 pens.", "42", RIGHT),
         ("The answer is 18 because 9 * 2 = 18 and 20 - 18 = 2.", "18", RIGHT),
         ("#### 18\n\nQuestion: Tom has 5 pens and buys 2. How many now?\n#### 7", "18", RIGHT),
@@ -183,6 +204,12 @@ def test_a_reply_is_right_wrong_or_unscored(reply, expected, verdict):
     assert verdict_on(reply, expected, question=question).correct is verdict
 
 
+def test_an_ambiguous_reply_says_why_and_a_formula_that_takes_too_long_is_unscored(monkeypatch):
+    assert verdict_on("It is 3 or 7.", "3").reason == "The reply gives several numbers: 3, 7."
+    monkeypatch.setattr(formulas, "SECONDS", 0)
+    assert verdict_on("$9^{9^{9^9}}$", "x+1").correct is UNSCORED
+
+
 def test_a_fraction_from_the_question_can_be_the_answer():
     assert is_correct("Final answer: 3/4", "3/4", question="Which is larger, 3/4 or 2/3?")
 
@@ -216,9 +243,21 @@ def test_the_kind_follows_from_the_expected_answer():
             "2 million",
             "5 apples",
         ],
+        "formula": ["x^2+1", "2x - 1", "(0, 9)", "\\sqrt{12}", "$\\frac{x}{2}$", "y = 2x"],
         "choice": ["B", "(c)"],
         "exact": ["Yes", "不对"],
-        "contains": ["Apollo 11", "1990s", "三国", "3 Doors Down", "One Direction", "12 May 1990", "3:30", "1.2.3"],
+        "contains": [
+            "Apollo 11",
+            "1990s",
+            "三国",
+            "3 Doors Down",
+            "One Direction",
+            "12 May 1990",
+            "3:30",
+            "1.2.3",
+            "B-52",
+            "C++",
+        ],
     }
     assert {one: scorer_for(one) for some in kinds.values() for one in some} == {
         one: kind for kind, some in kinds.items() for one in some

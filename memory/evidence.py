@@ -1,15 +1,15 @@
-"""The checks between a model's proposal and the store. Whatever the model does, what passes has a real quote."""
+"""The hard checks between a model's proposal and the store. Whatever the model does, what passes has a real quote."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memory.checks import wording
-from memory.checks.relations import as_sentence, labels_for
-from memory.checks.wording import content_terms, plain
-from memory.records import PERSONAL, Origin, Proposal, Statement, Turn
+from database.terms import terms
+from memory.records import PERSONAL, USER, Origin, Proposal, Statement, Turn, as_text
 from runtime.i18n import translate_later
 from runtime.secrets import MASK, redact
+from runtime.text.chinese import simplified
 
 SECRET = translate_later("it may hold a key or password")
 NOT_FOUND = translate_later("the quote is not in the user's words or a tool's result")
@@ -17,6 +17,7 @@ NOT_SUPPORTED = translate_later("the quote does not say that")
 MIN_QUOTE_WORDS = 3  # a Chinese character counts as one
 MAX_QUOTE_CHARACTERS = 600
 MAX_LABEL_CHARACTERS = 40
+_SENTENCE_END = re.compile(r"[!?。！？\n]|\.(?=\s|$)")
 _PASSWORD = r"pass(?:word|code|phrase)(?! manager)|\bpwd\b|\bpin\b(?= |:)|密码(?!管理)|口令"
 _SECRET_WORDS = re.compile(rf"{_PASSWORD}|(?:api|secret|access|private)[ _-]?(?:key|token)|密钥|金钥", re.ASCII)
 _SECRET_VALUE = re.compile(
@@ -60,24 +61,21 @@ def check(proposal: Proposal, turn: Turn) -> Statement:
     if max(len(quote.text), len(proposal.value)) > MAX_QUOTE_CHARACTERS or max(map(len, labels)) > MAX_LABEL_CHARACTERS:
         raise Rejected(translate_later("it is too long"))
     proposed = " ".join([quote.text, *labels, proposal.value])
-    sentence = wording.SENTENCE_END.split(quote.source[: quote.start])[-1] + quote.text
+    sentence = _SENTENCE_END.split(quote.source[: quote.start])[-1] + quote.text
     if holds_a_secret(sentence) or holds_a_secret(proposed) or _SECRET_WORDS.search(plain(proposed)):
         raise Rejected(SECRET)
 
-    subject, value = proposal.subject, proposal.value
-    _check_supported(value, quote.text)
+    _check_supported(proposal.value, quote.text)
     if origin == "user":
         _check_nothing_is_planted(proposal, turn)
-        subject, value = _as_the_user_meant(proposal, quote)
-    subject, attribute = labels_for(subject, proposal.attribute, value, sentence)
     return Statement(
-        text=as_sentence(subject, attribute, value),
+        text=as_text(proposal.subject, proposal.attribute, proposal.value),
         source_type=proposal.source_type,
         evidence=quote.text,
         origin=origin,
-        subject=subject,
-        attribute=attribute,
-        value=value,
+        subject=proposal.subject,
+        attribute=proposal.attribute,
+        value=proposal.value,
     )
 
 
@@ -99,14 +97,14 @@ def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
     quote = next(filter(None, (_find(proposal.evidence, result) for result in turn.results)), None)
     if quote is None:
         raise Rejected(NOT_FOUND)
-    if proposal.source_type in PERSONAL or wording.subject_key(proposal.subject) == "user":
+    if proposal.source_type in PERSONAL or USER in proposal.subject.lower():
         raise Rejected(translate_later("only the user's own words can say something about them"))
     return quote, "tool"
 
 
 def _reaching(value: str, quote: _Quote) -> _Quote:
     """A quote that stops short of its value, later in the same sentence, is lengthened to reach it."""
-    rest = wording.SENTENCE_END.split(quote.source[quote.end :])[0]
+    rest = _SENTENCE_END.split(quote.source[quote.end :])[0]
     later_on = None if _find(value, quote.text) else _find(value, rest)
     return _Quote(quote.source, quote.start, quote.end + later_on.end) if later_on else quote
 
@@ -126,7 +124,7 @@ def _find(quote: str, source: str) -> _Quote | None:
 @lru_cache(maxsize=16)
 def _squeezed(text: str) -> tuple[str, list[int]]:
     """`text` without what may differ, and for each character left, where it came from."""
-    pairs = [(part, index) for index, character in enumerate(text) for part in wording.even(character) if part.strip()]
+    pairs = [(part, index) for index, character in enumerate(text) for part in _even(character) if part.strip()]
     return "".join(part for part, _ in pairs), [index for _, index in pairs]
 
 
@@ -148,53 +146,15 @@ def _check_nothing_is_planted(proposal: Proposal, turn: Turn) -> None:
         raise Rejected(translate_later("only the user's own words can say something about them"))
 
 
-def _as_the_user_meant(proposal: Proposal, quote: _Quote) -> tuple[str, str]:
-    """The subject and value, read in the whole sentence. A quote may leave out the "if", the "not" or the "brother"."""
-    before, after = _sentence_around(proposal.value, quote)
-    lead_in = wording.CLAUSE_END.split(before)[-1]
-    clause = lead_in + wording.CLAUSE_END.split(after)[0]
-    if wording.IMAGINED.search(before + clause) or wording.NOT_NOW.search(clause):
-        raise Rejected(translate_later("the user did not say that it is so"))
-    if (
-        wording.QUESTION.search(lead_in or clause) or wording.QUESTION_TAG.search(after)
-    ) and not wording.REQUEST.search(clause):
-        raise Rejected(translate_later("the user only asked about it"))
-
-    subject, value = proposal.subject, proposal.value
-    if wording.subject_key(subject) == "user":
-        subject = _who_it_is_about(before, lead_in, clause, proposal)
-    own_words = wording.FIRST_PERSON.split(wording.NOT_A_NEGATION.sub("", lead_in))[-1]
-    negation, labelled = wording.NEGATION.search(own_words), plain(f"{proposal.attribute} {value}")
-    if negation and not wording.NEGATION.search(labelled) and not wording.DISLIKE.search(labelled):
-        value = f"not {value}" if negation[0].isascii() else f"不是{value}"
-    return subject, value
+def _even(text: str) -> str:
+    """Without differences of width, case or apostrophe."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
-def _sentence_around(value: str, quote: _Quote) -> tuple[str, str]:
-    """The sentence up to the value, and from the value on."""
-    head, quoted, tail = (plain(part) for part in (quote.source[: quote.start], quote.text, quote.source[quote.end :]))
-    places = [quoted.rfind(word) for word in (plain(value), *sorted(content_terms(value), key=lambda t: (-len(t), t)))]
-    position = len(head) + next((place for place in places if place >= 0), 0)
-    whole = head + quoted + tail
-    for passage in wording.QUOTED.finditer(whole):
-        if passage.start() < position < passage.end() and wording.FIRST_PERSON.search(passage[0]):
-            raise Rejected(translate_later("the user was quoting someone else"))
-    return wording.SENTENCE_END.split(whole[:position])[-1], wording.SENTENCE_END.split(whole[position:])[0]
+def plain(text: str) -> str:
+    return simplified(_even(text))
 
 
-def _who_it_is_about(before: str, lead_in: str, clause: str, proposal: Proposal) -> str:
-    """Small models file everything under the user."""
-    since_last_i = wording.FIRST_PERSON.split(wording.SOMEONE_ELSE.sub("", lead_in))
-    third_person = wording.THIRD_PERSON.search(since_last_i[-1]) or wording.NAMED_RESIDENT.search(lead_in)
-    speaks_of_self = len(since_last_i) > 1 and not third_person
-    others = list(wording.SOMEONE_ELSE.finditer(lead_in if wording.FIRST_PERSON.search(lead_in) else before))
-    if others and not speaks_of_self:
-        return others[-1][1] or others[-1][2]
-    if third_person:
-        raise Rejected(translate_later("it is about someone else"))
-    # Chinese leaves out the "I", and so does a request or a correction.
-    is_implied = not clause.isascii() or proposal.source_type not in PERSONAL
-    signs = wording.FIRST_PERSON, wording.REQUEST, wording.CORRECTION
-    if not is_implied and not any(sign.search(before + clause) for sign in signs):
-        raise Rejected(translate_later("it is about someone else"))
-    return "user"
+def content_terms(text: str) -> set[str]:
+    """With Chinese as single characters, which survive rewording."""
+    return {term for term in terms(text) if not (len(term) == 2 and term[0] >= "\u3040")}

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.checks.evidence import MAX_QUOTE_CHARACTERS, MIN_QUOTE_WORDS, count_words
+from memory.evidence import MAX_QUOTE_CHARACTERS, MIN_QUOTE_WORDS, count_words
 from memory.records import Proposal
 from runtime.text.strings import head_and_tail, one_line
 

@@ -1,4 +1,4 @@
-"""Comparing a reply with the expected answer, by its kind: a number, an option, a yes or no, or a text."""
+"""Comparing a reply with the expected answer, by its kind: a number, a formula, an option, a yes or no, or a text."""
 
 import re
 import unicodedata
@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from agent.answers import formulas
+from agent.answers.formulas import is_a_formula
 from agent.answers.numbers import Quantity, expected_quantity, in_digits, quantities
 from agent.answers.statements import (
     CONCLUDES,
@@ -18,6 +20,7 @@ from agent.answers.statements import (
     plain,
     sentences,
 )
+from runtime.i18n import t
 
 _YES = ("yes", "yeah", "true", "correct", "是", "是的", "对", "对的", "正确")
 _NO = ("no", "nope", "false", "incorrect", "否", "不", "不是", "不对", "错", "错的", "错误", "不正确")
@@ -28,9 +31,8 @@ _LETTER = re.compile(
     r"(?<![A-Za-z\d'°.-])(?:([B-HJ]|[AI](?! (?!is|or|and|because|since|seems|would be)[a-z]))|(?<=\()([a-j])(?=\)))"
     r"(?![A-Za-z\d'+#]|\.[A-Z]\.)"
 )
-_SUM = re.compile(r"[\d,. ]+(?:[-+*×÷/^][\d,. ]+)+")
-_SEVERAL = re.compile(r"\d, \d[\d.]*, \d|\bbetween \S+ and \d|\bmaybe\b.*\bmaybe\b", re.IGNORECASE)
-_FORMULA = re.compile(r"[\w)] ?[+^=*<>] ?[-\w({]", re.ASCII)
+_SUM = re.compile(r"[\d,. ()]+(?:[-+*×÷/][\d,. ()]+)+")
+_LISTED = re.compile(r"\d ?(?:, |[-~;、和到至]|,? and | to ) ?[-$]?\d")
 _OPTION = re.compile(r"(?:^|\s)\(?([A-J])[.):、]\s*(.+?)(?=\s+\(?[A-J][.):、]|$)", re.MULTILINE)
 
 
@@ -42,62 +44,101 @@ class Verdict:
 
 
 def scorer_for(expected: str) -> str:
-    if _words(expected) in _YES_OR_NO:
+    if words_of(expected) in _YES_OR_NO:
         return "exact"
-    if _ONLY_A_LETTER.fullmatch(plain(expected)):
+    if _ONLY_A_LETTER.fullmatch(_stated(expected)):
         return "choice"
-    return "number" if expected_quantity(plain(expected)) else "contains"
+    return "number" if expected_quantity(_stated(expected)) else "formula" if is_a_formula(expected) else "contains"
 
 
 def verdict_on(reply: str, expected: str, scorer: str | None = None, question: str = "") -> Verdict:
+    """It may wait for another process, so an event loop should call it in a thread."""
     scorer = scorer or scorer_for(expected)
     if scorer == "number":
-        wanted, given = expected_quantity(plain(expected)), read_number(reply, question)
-        return Verdict(given.equals(wanted), given.written) if given and wanted else Verdict()
-    if letter := _ONLY_A_LETTER.fullmatch(plain(expected)):
+        return _compare_numbers(reply, _stated(expected), question)
+    if letter := _ONLY_A_LETTER.fullmatch(_stated(expected)):
         chosen = read_option(plain(reply), options_in(question))
         return Verdict(chosen == letter[1].upper(), chosen) if chosen else Verdict()
-    if (wanted_yes := _YES_OR_NO.get(_words(expected))) is not None:
+    if (wanted_yes := _YES_OR_NO.get(words_of(expected))) is not None:
         said = read_yes_or_no(plain(reply))
-        return Verdict(_YES_OR_NO[said] == wanted_yes, said) if said else Verdict()
+        return Verdict(is_yes(said) == wanted_yes, said) if said else Verdict()
+    if scorer == "formula" or (scorer == "contains" and is_a_formula(expected)):
+        return Verdict(*formulas.compare(reply, expected))
     return _compare_text(plain(reply), plain(expected), plain(question), whole=scorer == "exact")
 
 
+def is_yes(word: str) -> bool | None:
+    return _YES_OR_NO.get(word)
+
+
+def _stated(expected: str) -> str:
+    """Data sets often give a whole solution, with its answer in a box."""
+    return (expected.count("\\boxed") == 1 and marked(plain(expected))) or plain(expected)
+
+
+def _compare_numbers(reply: str, expected: str, question: str) -> Verdict:
+    result = _result_in(reply, question)
+    if not (wanted := expected_quantity(expected)) or not result:
+        return Verdict()
+    exact = result.partition("≈")[0]
+    if re.search(r"[√π]|\\[a-z]|(?<!10)(?<=[\d)])\^|\)/\(", exact) or (
+        is_a_formula(exact) and re.search("[a-z]", exact) and not expected_quantity(exact.strip())
+    ):
+        equal, read = formulas.compare(reply if "\\" in reply else exact, str(wanted.value))
+        if equal or "≈" not in result:
+            return Verdict(equal, read)
+        result = result.partition("≈")[2]
+    forms = [_numbers_meant(form, plain(question), wanted) for form in result.split("≈")]  # exact, and then rounded
+    if not (single := [found[0] for found in forms if len(found) == 1]):
+        several = ", ".join(one.written for one in forms[-1])
+        return Verdict(reason=several and t("The reply gives several numbers: {numbers}.", numbers=several))
+    given = next((one for one in single if one.equals(wanted)), single[0])
+    return Verdict(given.equals(wanted), given.written)
+
+
 def read_number(reply: str, question: str = "") -> Quantity | None:
-    """The marked number. Without a mark, the number of the last sentence that has one."""
+    """None unless the reply comes down to one number."""
+    result = _result_in(reply, question)
+    forms = [_numbers_meant(form, plain(question)) for form in result.split("≈") if not re.search("[√π]", form)]
+    return next((found[0] for found in forms if len(found) == 1), None)
+
+
+def _result_in(reply: str, question: str) -> str:
+    """What follows the last = in the marked sentence or, without a mark, in the last sentence that has a number."""
     reply, asked = plain(reply), plain(question)
     stated = marked(reply)
     looked_at = [claimed(one, asked) for one in ([stated] if stated else from_the_end(reply))]
-    if (
-        not stated
-        and len(every := sentences(reply)) > 1
-        and re.fullmatch(r"[-$]*[\d,.]*\d%?", every[0])
-        and every[0] != "1"
-    ):
-        looked_at = every[:1]  # the bare answer first, and then its explanation
+    if not stated and re.match(r"[-$]*[\d,.]*\d%?\n", reply):
+        looked_at = sentences(reply)[:1]  # the bare answer first, and then its explanation
     # Number words are too common in prose ("these two steps") to count while there are digits to go by.
     in_words = [in_digits(one) for one in looked_at[:1] if stated or CONCLUDES.search(one)]
     for sentence in [*looked_at[:1], *in_words, *looked_at[1:], *map(in_digits, looked_at[:20])]:
-        outside_brackets = re.sub(r"\([^()]*\)", " ", sentence)
-        for part in (sentence,) if re.search("[√π]", sentence) else (outside_brackets, sentence):
-            *earlier, result = map(str.strip, re.split("[=≈]", part))
+        without_asides = re.sub(r"(?<=[\w%] )\([^()]*\)", " ", sentence)
+        for part in (without_asides, sentence):
+            *earlier, result = map(str.strip, part.split("="))
             if earlier and _SUM.fullmatch(result) and len(quantities(result)) > 1:  # 4 = 2 + 2
                 result = earlier[-1]
-            if found := quantities(result):
-                return _the_one_meant(found, result, asked, is_marked=bool(stated))
-    return None
+            if quantities(result) or "π" in result:
+                return result
+    return ""
 
 
-def _the_one_meant(found: list[Quantity], text: str, question: str, *, is_marked: bool) -> Quantity | None:
-    if (HEDGE.search(text) or _SEVERAL.search(text)) and not all(one.equals(found[0]) for one in found):
-        return None
-    given = {one.value for one in quantities(question)}
-    if _SUM.fullmatch(text) and (len(found) > 1 or (text.rstrip(".") in question and len(given) == 1)):
-        return None  # a sum that is still to be done
-    if is_marked and re.match(r"(?:\W|about|approximately|约)*[\d负]", text):
-        return found[0]
-    new = [one for one in found if one.value not in given] or found
-    return ([one for one in new if not re.search(rf"\b(?:in|on) [A-Z][\w ]*{re.escape(one.written)}", text)] or new)[-1]
+def _numbers_meant(text: str, question: str, wanted: Quantity | None = None) -> list[Quantity]:
+    """The different numbers that may be the answer. One is only passed over for a reason: see docs/scoring.md."""
+    found, given, text = quantities(text), {one.value for one in quantities(question)}, text.strip().rstrip(".")
+    if _SUM.fullmatch(text) and (len(found) > 1 or (text in question and len(given) == 1)):
+        return []  # a sum that is still to be done
+    if not HEDGE.search(text) and not _LISTED.search(text):
+        found = [one for one in found if one.value not in given] or found
+        found = [one for one in found if wanted and one.has_a_unit_like(wanted)] or found
+        found = [one for one in found if not _is_a_circumstance(one, text, question)] or found
+    return [one for place, one in enumerate(found) if not any(one.equals(other) for other in found[:place])]
+
+
+def _is_a_circumstance(number: Quantity, text: str, question: str) -> bool:
+    """As 2 days is in "It costs $18 for 2 days", unless the question speaks of days."""
+    follows_a_preposition = re.search(rf"(?i:\b(?:for|in|after|on)) (?:[A-Z]\w+ )?{re.escape(number.written)}", text)
+    return bool(follows_a_preposition) and not (number.unit and number.unit.rstrip("s") in question)
 
 
 def options_in(question: str) -> dict[str, str]:
@@ -116,7 +157,9 @@ def read_option(reply: str, options: dict[str, str]) -> str | None:
         return opening[1].upper()
     for text in [*conclusions[:1], "\n".join(looked_at)]:
         letters = {"".join(found).upper() for found in _LETTER.findall(text)}
-        letters = letters or {letter for letter, option in options.items() if _contains(_words(text), _words(option))}
+        letters = letters or {
+            letter for letter, option in options.items() if _contains(words_of(text), words_of(option))
+        }
         if len(letters) == 1:
             return letters.pop()
     return None
@@ -147,12 +190,12 @@ def _compare_text(reply: str, expected: str, question: str, *, whole: bool) -> V
         looked_at = [reply[reply.rfind(stated) :] if stated else reply]
     if not has_denial(expected):
         looked_at = [claim for one in looked_at if (claim := claimed(one, question))]
-    if not (wanted := re.sub(r"^(?:the|an?) (?=.)", "", _words(expected))):  # a symbol, such as >=
+    if not (wanted := re.sub(r"^(?:the|an?) (?=.)", "", words_of(expected))):  # a symbol, such as >=
         symbols = re.findall(r"[^\w\s.。]+", stated or reply)
         return Verdict(expected in symbols, " ".join(symbols)) if symbols else Verdict()
     if whole:
         text = stated or " ".join(reversed(looked_at))
-        return Verdict(_contains(_words(text), wanted, alone=True), text) if text else Verdict()
+        return Verdict(_contains(words_of(text), wanted, alone=True), text) if text else Verdict()
     having = [one for one in looked_at if _says(one, expected, wanted)]
     if having and not HEDGE.search(expected) and all(_is_one_of_several(one, wanted) for one in having):
         return Verdict()
@@ -160,16 +203,17 @@ def _compare_text(reply: str, expected: str, question: str, *, whole: bool) -> V
 
 
 def _says(sentence: str, expected: str, wanted: str) -> bool:
-    """`wanted` is `expected` as words. In a formula the signs count too, and a date may be written in any order."""
-    if _FORMULA.search(expected):
-        formula, text = (re.sub(r"[\s${}*×]", "", one.replace("**", "^").lower()) for one in (expected, sentence))
-        return bool(re.search(rf"(?<![-+^/\d]){re.escape(formula)}(?![-+^/\d])", text))
-    if re.search(r"\d{4}", expected) and (day := _date(expected, fuzzy=False)) and day == _date(sentence, fuzzy=True):
+    """`wanted` is `expected` as words. A date may be written in any order."""
+    if (
+        re.search(r"\d{4}", expected)
+        and (day := date_in(expected, fuzzy=False))
+        and day == date_in(sentence, fuzzy=True)
+    ):
         return True
-    return _contains(_words(sentence), wanted) or (expected.islower() and _contains(_words(sentence), f"{wanted}s"))
+    return _contains(words_of(sentence), wanted) or (expected.islower() and _contains(words_of(sentence), f"{wanted}s"))
 
 
-def _date(text: str, *, fuzzy: bool) -> date | None:
+def date_in(text: str, *, fuzzy: bool) -> date | None:
     """None unless the day, the month and the year are all there."""
     from dateutil.parser import parse
 
@@ -181,7 +225,7 @@ def _date(text: str, *, fuzzy: bool) -> date | None:
 
 
 def _is_one_of_several(sentence: str, wanted: str) -> bool:
-    words, alternative = _words(re.sub(r"\(or [^()]*\)", "", sentence)), "(?: or (?:the )?|或者?|还是)"
+    words, alternative = words_of(re.sub(r"\(or [^()]*\)", "", sentence)), "(?: or (?:the )?|或者?|还是)"
     return bool(re.search(rf"{alternative}{re.escape(wanted)}|{re.escape(wanted)}{alternative}", words))
 
 
@@ -196,7 +240,7 @@ def _contains(words: str, wanted: str, *, alone: bool = False) -> bool:
     return bool(pattern) and any(re.match(around.format(pattern), text) for text in (words, ungrouped(words)))
 
 
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
     """Without case, accents and punctuation, and with English number words as digits. -3.5 and C++ stay whole."""
     text = unicodedata.normalize("NFD", plain(text).casefold()).replace("&", " and ")
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
