@@ -11,12 +11,12 @@ and once it no longer fits, only a summary of the oldest exchanges is kept.
 
 from dataclasses import dataclass, field
 
+from agent.context.persona import with_persona
+from agent.context.recall import with_memories
 from agent.core.agent import Agent
 from agent.core.conversation import Conversation
 from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
-from agent.parts.persona import with_persona
-from agent.parts.recall import with_memories
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user

@@ -11,9 +11,9 @@ Bad at: tasks that are about words. And a program that runs without an error may
 from dataclasses import dataclass
 
 from agent.answers.code import split_program
+from agent.context.loop_summary import LoopSummary
 from agent.core.agent import Agent
 from agent.core.response import Answer
-from agent.core.summaries import LoopSummary
 from agent.prompts import prompt
 from llm.messages import assistant, dialogue, system, user
 from runtime.context import RunContext

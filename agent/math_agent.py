@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
+from agent.answers.traditional_chinese import in_users_script, script_rule
+from agent.checks.final_answer import split_ending, was_computed, with_ending
 from agent.core.agent import Agent
 from agent.core.response import Answer
-from agent.parts.final_answer import split_ending, was_computed, with_ending
-from agent.parts.traditional_chinese import in_users_script, script_rule
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
+from agent.answers.traditional_chinese import in_users_script, script_rule
+from agent.context.history import words_only
 from agent.core.agent import Agent
 from agent.core.conversation import Conversation
-from agent.core.history import words_only
 from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
 from agent.parts.call_plan import CallPlan, PlannedCall, run_calls
-from agent.parts.traditional_chinese import in_users_script, script_rule
 from agent.prompts import prompt
 from llm.messages import Message, assistant, dialogue, system, text_of, user
 from runtime.context import RunContext

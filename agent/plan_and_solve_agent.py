@@ -13,9 +13,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from agent.checks.evidence import every_call_failed
 from agent.core.agent import Agent
 from agent.core.response import Answer
-from agent.parts.evidence import every_call_failed
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user

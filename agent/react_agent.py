@@ -10,10 +10,10 @@ The other paradigms that call tools use this same loop.
 
 from dataclasses import dataclass
 
+from agent.context.loop_summary import LoopSummary
+from agent.context.repeats import RepeatGuard
 from agent.core.agent import Agent
 from agent.core.response import Answer
-from agent.core.summaries import LoopSummary
-from agent.parts.repeats import RepeatGuard
 from agent.prompts import prompt
 from llm.messages import Message, system, user
 from runtime.context import RunContext

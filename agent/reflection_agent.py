@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
+from agent.checks.evidence import evidence_so_far
 from agent.core.agent import Agent
 from agent.core.response import Answer
-from agent.parts.evidence import evidence_so_far
 from agent.prompts import prompt
 from agent.react_agent import think_act_observe
 from llm.messages import system, user

@@ -11,9 +11,9 @@ knowing how to mend it.
 
 from dataclasses import dataclass
 
+from agent.checks.outside_check import CheckedAgent
+from agent.checks.own_tests import OwnTests
 from agent.core.response import Answer
-from agent.parts.outside_check import CheckedAgent
-from agent.parts.own_tests import OwnTests
 from agent.prompts import prompt
 from llm.messages import assistant, system, user
 from runtime.context import RunContext

@@ -25,7 +25,6 @@ class AgentEntry:
     examples: tuple[str, ...] = ()  # tasks that suit it
     converses: bool = False  # the menu opens a conversation with it, in place of asking for one task
     compared: bool = True  # it takes part in a comparison that names no agents
-    gives_way: bool = False  # to a plugin of the same name, since plugins could have that name before it did
     project: str = ""  # the name of the plugin that it is from
 
     def load(self) -> "type[Agent]":
@@ -78,7 +77,6 @@ _BUILT_IN = (
             translate_later("I save 2750 a year at 3.2% interest. How much do I have after 25 years?"),
         ),
         compared=False,
-        gives_way=True,
     ),
     AgentEntry(
         "vote",
@@ -86,7 +84,6 @@ _BUILT_IN = (
         translate_later("Vote: answer several times, take the commonest answer"),
         examples=(translate_later("Mia is 3 times as old as Leo, and in 8 years twice as old. How old is Mia?"),),
         compared=False,
-        gives_way=True,
     ),
     AgentEntry(
         "reflexion",
@@ -94,7 +91,6 @@ _BUILT_IN = (
         translate_later("Reflexion: try, run tests, learn the lesson, try again"),
         examples=(translate_later("Write a Python function pack(text). pack('aaabcc') gives 'a3bc2'."),),
         compared=False,
-        gives_way=True,
     ),
     AgentEntry(
         "tree",
@@ -102,7 +98,6 @@ _BUILT_IN = (
         translate_later("Tree of Thoughts: propose, value, back up"),
         examples=(translate_later("Use each of the numbers 2 5 7 9 once, with + - * / and brackets, to make 24."),),
         compared=False,
-        gives_way=True,
     ),
     AgentEntry(
         "orchestrator",
@@ -168,17 +163,6 @@ def entries_called(name: str) -> list[AgentEntry]:
             )
         )
     return entries
-
-
-def class_of_recorded(name: str, is_built_in: bool) -> "type[Agent]":
-    """A plugin may have the name of a built-in agent, so a run says which of the two made it."""
-    if not (name in BUILT_IN and BUILT_IN[name].gives_way):
-        return agent_class(name)
-    if is_built_in:
-        return BUILT_IN[name].load()
-    if AGENTS.get(name) is BUILT_IN[name]:
-        raise UsageError(t("This run is by a plugin's own {name} agent. Load that with --plugin.", name=name))
-    return agent_class(name)
 
 
 def check_options(kinds: "Iterable[type[Agent]]", options: Mapping[str, object]) -> None:

@@ -9,10 +9,10 @@ Bad at: a request that needs two members, since only one answers. Each hand-off 
 
 from dataclasses import dataclass, field, replace
 
+from agent.context.history import words_only
 from agent.core.agent import Agent
 from agent.core.callback import Callback, CallbackSeam
 from agent.core.conversation import Conversation
-from agent.core.history import words_only
 from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
 from agent.core.team import DEFAULT_TEAM, Member

@@ -11,10 +11,10 @@ is only as good as the model's opinion of its own steps.
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from agent.checks.outside_check import CheckedAgent
 from agent.core.options import NOT_AN_OPTION, count_of
 from agent.core.response import Answer
 from agent.parts.number_puzzle import NumberPuzzle
-from agent.parts.outside_check import CheckedAgent
 from agent.parts.thoughts import Rules, Thought, lines_of, rate, verdicts_in
 from runtime.context import RunContext
 from runtime.events import Branched, Searched

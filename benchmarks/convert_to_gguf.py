@@ -17,11 +17,14 @@ import numpy as np
 from safetensors import safe_open
 
 from llm import hub
-from llm.backends.embedded.safetensors_model import chat_model_files
 from runtime.settings import get_settings
 
 # By `model_type`: the architecture, and llama.cpp's name for the way that its tokenizer splits text.
 _FAMILIES = {"smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"), "llama": (gguf.MODEL_ARCH.LLAMA, "smollm")}
+
+
+def chat_model_files(files: list[str]) -> list[str]:
+    return [file for file in files if "/" not in file and file.endswith((".json", ".safetensors", ".jinja"))]
 
 
 def convert(model: str, target: Path, kind: gguf.GGMLQuantizationType = gguf.GGMLQuantizationType.F16) -> None:

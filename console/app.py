@@ -4,8 +4,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from console.configuration.trusting import ask_if_needed
+
 
 def run() -> int:
+    if sys.argv[1:2] != ["trust"] and not {"--help", "-h", "--version"}.intersection(sys.argv):
+        ask_if_needed()
     if len(sys.argv) == 1:
         from console.menus.main_menu import main_menu
 

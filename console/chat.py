@@ -14,8 +14,8 @@ from memory.memory_manager import list_memories
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
-from runtime.terminal.line_input import EXIT_WORDS, at_terminal, read_line, typed_path
-from runtime.text.strings import as_keyword
+from runtime.terminal.line_input import at_terminal, read_line, typed_path
+from runtime.text.strings import EXIT_WORDS, as_keyword
 
 
 class Chat:

@@ -6,11 +6,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from agent.context.read_ahead import read_ahead
 from agent.core.agent import Agent
 from agent.core.budget import Budget
 from agent.core.response import AgentResponse
-from agent.parts.read_ahead import read_ahead
 from agent.registry import agent_class, check_options
+from console.approving import approver
 from console.configuration.first_start import offer_setup
 from console.trace import Trace
 from lab.replay.step import StepSeam
@@ -19,6 +20,7 @@ from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
 from memory.keeper import get_memory_keeper
 from memory.views import DecisionPrinter
+from runtime import status
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
@@ -57,7 +59,7 @@ def while_the_user_types(agent: Agent) -> None:
     """Any failure is left for the real run to report."""
 
     async def quietly() -> None:
-        screen.in_background.set(True)
+        status.in_background.set(True)
         await in_thread(lambda: import_module("openai"))  # it takes half a second
         await asyncio.sleep(0.5)  # a notice can be put above the prompt only once that is on the screen
         if agent.llm.provider.name == "local":
@@ -83,14 +85,14 @@ def run_task(
     as_json: bool = False,
     budget: Budget | None = None,
 ) -> int:
-    seam = StepSeam() if step else None
+    seam = StepSeam(ask_user) if step else None
     return watch(
         lambda trace: agent.execute(
             task,
             listeners=[trace],
             background_listeners=[DecisionPrinter()],
             seam=seam,
-            ask_user=ask_user,
+            approver=approver(),
             budget=budget,
         ),
         verbose=verbose,

@@ -26,15 +26,14 @@ class Hit:
     vector_rank: int | None = None
     recall_rank: int = 0
     rerank_rank: int | None = None
+    unrelated: Callable[[], float] = float  # the similarity that this embedder gives to texts with nothing in common
 
     @property
     def is_a_match(self) -> bool:
-        return self.matches(unrelated=0)
-
-    def matches(self, unrelated: float) -> bool:
         """`score` cannot tell this, since it only compares the hits of one search, whose best may be poor."""
-        least = unrelated + LEAST_SIMILARITY * (1 - unrelated)
-        return self.keywords.coverage >= COVERAGE_RANGE[1] or (self.similarity or 0) >= least
+        if self.keywords.coverage >= COVERAGE_RANGE[1] or not self.similarity:
+            return self.keywords.coverage >= COVERAGE_RANGE[1]
+        return self.similarity >= LEAST_SIMILARITY + (1 - LEAST_SIMILARITY) * self.unrelated()
 
 
 def fuse(hits: Sequence[Hit]) -> list[Hit]:

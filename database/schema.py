@@ -146,6 +146,15 @@ MIGRATIONS: list[list[str]] = [
         "ALTER TABLE documents ADD COLUMN reader INTEGER NOT NULL DEFAULT 0",  # the version that read it
     ],
     [
+        # What a conversation has seen and been allowed. Nothing is known of an older one, so it counts as private.
+        "ALTER TABLE conversations ADD COLUMN seen TEXT NOT NULL DEFAULT '{}'",
+        """UPDATE conversations SET seen = '{"private": {"private": 1}}'""",
+        # The files and folders that the user has removed. Indexing the folder around them does not bring them back.
+        """CREATE TABLE left_out (
+            collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+            path TEXT NOT NULL,
+            PRIMARY KEY (collection, path)
+        )""",
         "DROP INDEX memories_by_subject",
         "ALTER TABLE memories DROP COLUMN about",
         "ALTER TABLE memories DROP COLUMN fingerprint",

@@ -9,23 +9,25 @@ import sqlite3
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from database import search
+from database.background_work import BackgroundWork
 from database.collection import Collection, find_collection
 from database.db_connection import DbConnection
 from database.entry_store import Entry, EntryStore
-from database.later import Later
 from database.ranking import Hit
 from llm.encoders import Embedder, Reranker, TextRefused, Vector
 from llm.encoders.selection import get_embedder, get_reranker
+from runtime import status
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.terminal import screen
 from runtime.text.chunking import split
 from runtime.text.strings import well_formed
 
@@ -55,7 +57,7 @@ class VectorStore(EntryStore, ABC):
         self._embedder, self._reranker = embedder, reranker
         self._seen_to_agree: dict[int, float] = {}  # by collection: until when its vectors are trusted
         self.refused: dict[int, str] = {}  # by entry: why the embedder will not take it. The next process asks again
-        self.later = Later(self._embed_a_batch_later)
+        self.later = BackgroundWork(self._embed_a_batch_later)
 
     @property
     def vectors(self) -> "VectorIndex | VectorScan":
@@ -74,7 +76,13 @@ class VectorStore(EntryStore, ABC):
         if not query.strip() or len(query) > MAX_QUERY_CHARACTERS:
             raise UsageError(t("A query needs 1 to {limit} characters.", limit=MAX_QUERY_CHARACTERS))
         query = well_formed(query)
-        return self.rerank(ctx, query, self.recall(ctx, name, query, limit))[:limit]
+        hits = self.rerank(ctx, query, self.recall(ctx, name, query, limit))[:limit]
+        return [replace(hit, unrelated=self._unrelated) for hit in hits]
+
+    def _unrelated(self) -> float:
+        with suppress(PlaygroundError):
+            return self.embedder.unrelated
+        return 0.0
 
     def recall(self, ctx: RunContext, name: str, query: str, at_least: int = 0) -> list[Hit]:
         """If vectors cannot be used, keywords alone decide, with a notice."""
@@ -181,7 +189,7 @@ class VectorStore(EntryStore, ABC):
         if (count := self.lacking_vectors(name)) <= BATCH:
             self.embed_a_batch(name)
             return
-        with screen.progress(
+        with status.progress(
             t("Embedding {count} entries, which keywords find already", count=count), count
         ) as move_to:
             while self.embed_a_batch(name):

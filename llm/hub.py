@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from runtime import status
 from runtime.environment import user_path
 from runtime.errors import ModelError, describe
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.settings import Settings
-from runtime.terminal import screen
 from runtime.text.strings import one_line
 
 MIRROR = "https://hf-mirror.com"
@@ -127,7 +127,7 @@ def fetch(settings: Settings, download: Download) -> Path:
         return download.folder
     total = sum(download.sizes.values())
     label = t("Downloading {model} ({size})", model=download.name, size=in_words(download.missing_bytes))
-    shown = screen.progress(label, total) if download.missing else nullcontext(lambda done: None)
+    shown = status.progress(label, total) if download.missing else nullcontext(lambda done: None)
     with _hub(settings, download.name) as (hub, cache), shown as move_to:
         done = 0
         for file, size in download.sizes.items():

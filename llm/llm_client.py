@@ -73,8 +73,8 @@ class LLMClient:
             writer = await self._writer(ctx, ModelRequest(role=role, messages=messages, tools=list(tools)), model)
             if not writer.must_choose_first:
                 return []
-            choice = await ModelCall(ctx, self.backend, writer, None).choose_alone()
-            return [{"is_a_tool": any(tool["function"]["name"] == choice for tool in tools)}]
+            await ModelCall(ctx, self.backend, writer, None).run(None, only_the_choice=True)
+            return [{"is_a_tool": any(tool["function"]["name"] == writer.choice for tool in tools)}]
 
         return any(not found["is_a_tool"] for found in await ctx.lookup("choice", read))
 

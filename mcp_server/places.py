@@ -3,11 +3,19 @@
 import re
 from typing import Any
 
-import pycountry
-
 Place = dict[str, Any]  # as Open-Meteo's geocoder gives it
 
-_ALSO_CALLED = {"GB": ("uk", "britain", "great britain"), "US": ("america",), "AE": ("uae",)}
+_ALSO_CALLED = {"GB": ("uk", "britain", "great britain"), "US": ("usa", "america"), "AE": ("uae",)}
+_POSTAL_CODES = """Alabama AL, Alaska AK, Arizona AZ, Arkansas AR, California CA, Colorado CO, Connecticut CT,
+Delaware DE, District of Columbia DC, Florida FL, Georgia GA, Hawaii HI, Idaho ID, Illinois IL, Indiana IN, Iowa IA,
+Kansas KS, Kentucky KY, Louisiana LA, Maine ME, Maryland MD, Massachusetts MA, Michigan MI, Minnesota MN,
+Mississippi MS, Missouri MO, Montana MT, Nebraska NE, Nevada NV, New Hampshire NH, New Jersey NJ, New Mexico NM,
+New York NY, North Carolina NC, North Dakota ND, Ohio OH, Oklahoma OK, Oregon OR, Pennsylvania PA, Rhode Island RI,
+South Carolina SC, South Dakota SD, Tennessee TN, Texas TX, Utah UT, Vermont VT, Virginia VA, Washington WA,
+West Virginia WV, Wisconsin WI, Wyoming WY, Alberta AB, British Columbia BC, Manitoba MB, New Brunswick NB,
+Nova Scotia NS, Ontario ON, Quebec QC, Saskatchewan SK, New South Wales NSW, Queensland QLD, South Australia SA,
+Tasmania TAS, Victoria VIC, Western Australia WA"""
+_CODE_OF = dict(entry.strip().rsplit(" ", 1) for entry in _POSTAL_CODES.split(","))
 
 
 def split_place(written: str) -> tuple[str, list[str]]:
@@ -28,12 +36,7 @@ def best_place(places: list[Place], regions: list[str]) -> tuple[Place, list[str
 
 def _names_around(place: Place) -> set[str]:
     names = [str(place.get(key, "")) for key in ("country", "country_code", "admin1", "admin2", "admin3")]
-    by_code = pycountry.countries.get(alpha_2=place.get("country_code", ""))
-    if country := by_code or pycountry.countries.get(name=place.get("country", "")):
-        names += [country.alpha_2, country.alpha_3, country.name, getattr(country, "official_name", "")]
-        names += _ALSO_CALLED.get(country.alpha_2, ())
-        states: Any = pycountry.subdivisions.get(country_code=country.alpha_2) or ()  # type: ignore[no-untyped-call]
-        names += [one.code.partition("-")[2] for one in states if one.name == place.get("admin1")]
+    names += [*_ALSO_CALLED.get(place.get("country_code", ""), ()), _CODE_OF.get(place.get("admin1", ""), "")]
     return set(map(_plain, names))
 
 

@@ -50,7 +50,8 @@ async def forecast(city: str) -> str:
     )
     now, daily = report.get("current", {}), report.get("daily", {})
     where = ", ".join(filter(None, dict.fromkeys([place["name"], place.get("admin1"), place.get("country")])))
-    lines = [where, f"Right now ({now.get('time')}): {now.get('temperature_2m')} °C, {_sky(now.get('weather_code'))}."]
+    current = f"{now.get('temperature_2m')} °C and {_sky(now.get('weather_code'))}"
+    lines = [f"The weather in {where} now, at {str(now.get('time'))[-5:]}: {current}.", "Forecast:"]
     columns = [daily.get(name, []) for name in ("time", "temperature_2m_min", "temperature_2m_max", "weather_code")]
     lines += [
         f"{label} ({date.fromisoformat(day):%A} {day}): low {low} °C, high {high} °C, {_sky(code)}."

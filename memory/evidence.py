@@ -10,6 +10,7 @@ from memory.records import PERSONAL, USER, Origin, Proposal, Statement, Turn, as
 from runtime.i18n import translate_later
 from runtime.secrets import MASK, redact
 from runtime.text.chinese import simplified
+from runtime.text.strings import SENTENCE_END
 
 SECRET = translate_later("it may hold a key or password")
 NOT_FOUND = translate_later("the quote is not in the user's words or a tool's result")
@@ -17,7 +18,6 @@ NOT_SUPPORTED = translate_later("the quote does not say that")
 MIN_QUOTE_WORDS = 3  # a Chinese character counts as one
 MAX_QUOTE_CHARACTERS = 600
 MAX_LABEL_CHARACTERS = 40
-_SENTENCE_END = re.compile(r"[!?。！？\n]|\.(?=\s|$)")
 _PASSWORD = r"pass(?:word|code|phrase)(?! manager)|\bpwd\b|\bpin\b(?= |:)|密码(?!管理)|口令"
 _SECRET_WORDS = re.compile(rf"{_PASSWORD}|(?:api|secret|access|private)[ _-]?(?:key|token)|密钥|金钥", re.ASCII)
 _SECRET_VALUE = re.compile(
@@ -61,7 +61,7 @@ def check(proposal: Proposal, turn: Turn) -> Statement:
     if max(len(quote.text), len(proposal.value)) > MAX_QUOTE_CHARACTERS or max(map(len, labels)) > MAX_LABEL_CHARACTERS:
         raise Rejected(translate_later("it is too long"))
     proposed = " ".join([quote.text, *labels, proposal.value])
-    sentence = _SENTENCE_END.split(quote.source[: quote.start])[-1] + quote.text
+    sentence = SENTENCE_END.split(quote.source[: quote.start])[-1] + quote.text
     if holds_a_secret(sentence) or holds_a_secret(proposed) or _SECRET_WORDS.search(plain(proposed)):
         raise Rejected(SECRET)
 
@@ -104,7 +104,7 @@ def _locate(proposal: Proposal, turn: Turn) -> tuple[_Quote, Origin]:
 
 def _reaching(value: str, quote: _Quote) -> _Quote:
     """A quote that stops short of its value, later in the same sentence, is lengthened to reach it."""
-    rest = _SENTENCE_END.split(quote.source[quote.end :])[0]
+    rest = SENTENCE_END.split(quote.source[quote.end :])[0]
     later_on = None if _find(value, quote.text) else _find(value, rest)
     return _Quote(quote.source, quote.start, quote.end + later_on.end) if later_on else quote
 

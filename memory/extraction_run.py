@@ -1,8 +1,9 @@
 """Extraction as a run of its own, recorded as a child of the chat turn that it reads."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
+from pathlib import Path
 
 from llm.llm_client import LLMClient
 from memory import waiting
@@ -23,11 +24,20 @@ async def read_turn(
     store: MemoryStore, llm: LLMClient, session: str, turn: waiting.WaitingTurn, listeners: Sequence[Listener]
 ) -> None:
     run_id = new_run_id()
-    with RunStore(store.db.settings.playground_home).create(run_id, extraction=True) as writer:
+    with (
+        ExitStack() as resources,
+        RunStore(store.db.settings.playground_home).create(run_id, extraction=True) as writer,
+    ):
         ctx = RunContext(
-            run_id=run_id, session=session, model=turn.model, background=True, listeners=(writer, *listeners)
+            run_id=run_id,
+            session=session,
+            model=turn.model,
+            background=True,
+            resources=resources,
+            listeners=(writer, *listeners),
         )
         ctx.keep("llm", lambda: llm)
+        ctx.keep("file", lambda: writer.path)
         options = {"session": session, "model": turn.model, "turn": asdict(turn.turn)}
         start = RunStart(
             run_id=run_id,
@@ -58,8 +68,10 @@ async def extract(ctx: RunContext, store: MemoryStore, turn: waiting.WaitingTurn
 
     def store_them(ctx: RunContext) -> list[Json]:
         with nullcontext() if ctx.isolated else store.db.write() as db:
-            wanted = verdicts if db is None or waiting.take(db, turn) else []  # it stops waiting as they are stored
-            decisions = [carry_out(ctx, store, one, turn.run_id, turn.said_at) for one in wanted]
+            if db and not waiting.take(db, turn):  # it stops waiting in the transaction that stores its memories
+                ctx.resources.callback(ctx.keep("file", Path).unlink, missing_ok=True)  # it was forgotten meanwhile
+                return []
+            decisions = [carry_out(ctx, store, one, turn.run_id, turn.said_at) for one in verdicts]
         for decision in decisions or [MemoryDecision(outcome="nothing")]:
             ctx.emit(decision)
         if any(decision.outcome in ("saved", "replaced") for decision in decisions):

@@ -1,8 +1,9 @@
 """What only a reader can tell about a new memory: whether it was meant, whom it is about, and what it replaces.
 
-The model is asked one short question at a time. Chat, `memory_add` and what the user adds or edits all come through here.
+The model is asked one short question at a time. Chat, `memory_add`, and adding or editing by hand all come here.
 """
 
+import re
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal
@@ -24,12 +25,14 @@ from runtime.threads import in_thread
 
 PROMPTS = Path(__file__).parent / "prompts"
 NEAREST = 3
+_THE_USER = (USER, "用户", "i", "me", "我")
 _SHOWN_CHARACTERS = 600
 
 
 class Reading(BaseModel):
-    kind: Literal["statement", "question", "wish", "imagined", "text to work on"]
-    about: str
+    tells: str  # first, since a small model judges far better once it has said this
+    whose: str
+    status: Literal["true now", "asked", "not real"]
 
 
 class Comparison(BaseModel):
@@ -40,17 +43,20 @@ class Comparison(BaseModel):
 
 async def as_meant(ctx: RunContext, statement: Statement, message: str) -> Statement:
     """With its true subject. Raises `Rejected` unless the user said that it is so. `message` holds its quote."""
-    if statement.origin == "tool" or statement.source_type not in PERSONAL:
+    if statement.source_type not in PERSONAL:
         return statement
     up_to_the_quote = message[: message.find(statement.evidence) + len(statement.evidence)][-_SHOWN_CHARACTERS:]
     reading = await _ask(
         ctx, "reading", Reading, message=one_line(up_to_the_quote, _SHOWN_CHARACTERS), value=statement.value
     )
-    if reading.kind != "statement":
+    if reading.status != "true now":
         raise Rejected(translate_later("the user did not say that it is so"))
-    subject = one_line(reading.about, 40)
-    if subject.lower() == USER or plain(subject) not in plain(message) or plain(subject) == plain(statement.value):
-        subject = USER if subject.lower() == USER else statement.subject
+    # In doubt it is someone else's, since a stranger's allergy must not become the user's.
+    named = [reading.whose, *re.findall(r"user's (.+?)'s ", reading.tells), statement.subject]
+    others = (
+        one for one in named if plain(one) in plain(message) and plain(one) not in (*_THE_USER, plain(statement.value))
+    )
+    subject = one_line(next(filter(None, others), USER), 40)
     return replace(statement, subject=subject, text=as_text(subject, statement.attribute, statement.value))
 
 
@@ -62,7 +68,7 @@ async def placed(ctx: RunContext, store: MemoryStore, statement: Statement, apar
         return [asdict(memory) for memory in found if memory.id != apart_from][:NEAREST]
 
     placement = Placement(statement)
-    if statement.source_type not in PERSONAL:
+    if statement.source_type == "snapshot" or statement.origin == "tool":
         return placement
     for old in [Memory(**item) for item in await ctx.lookup("nearest", nearest)]:
         if old.text == statement.text:

@@ -14,12 +14,11 @@ from database.db_connection import get_db_connection
 from llm.llm_client import LLMClient, client_of
 from memory import waiting
 from memory.records import Memory, Turn
-from runtime import clock
+from runtime import clock, status
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
 from runtime.events import Json, Listener
 from runtime.settings import Settings, Shared
-from runtime.terminal import screen
 from runtime.threads import in_background, in_thread
 
 if TYPE_CHECKING:
@@ -61,9 +60,13 @@ class MemoryKeeper:
             with self._db.write() as db:
                 waiting.add(db, ctx.session, ctx.run_id, ctx.model, turn)
 
-        if not ctx.isolated:
+        if not (ctx.isolated or ctx.keep("forgetting", list)):
             await in_thread(note)
             self._start(ctx)
+
+    def forget_after(self, ctx: RunContext, memory: Memory) -> None:
+        ctx.keep("forgetting", list[Memory]).append(memory)
+        ctx.resources.callback(self.store.forget, ctx.session, memory)
 
     def topics(self, session: str) -> list[str]:
         """What the session's memories are about. A topic that is new since this process first asked is left out.
@@ -120,7 +123,7 @@ class MemoryKeeper:
 
         from memory.extraction_run import read_turn
 
-        screen.in_background.set(True)
+        status.in_background.set(True)
         lock = self._db.path.parent / "locks" / f"memory-{sha256(session.encode()).hexdigest()[:16]}"
         try:
             async with self._in_order[session], AsyncFileLock(lock, run_in_executor=False):
@@ -128,7 +131,7 @@ class MemoryKeeper:
                     self._tried.add(untried[0].id)
                     await read_turn(self.store, llm, session, untried[0], listeners)
         except (PlaygroundError, OSError) as error:
-            screen.warn(str(error))
+            status.warn(str(error))
 
 
 get_memory_keeper = Shared(lambda settings: MemoryKeeper(settings=settings))

@@ -22,6 +22,7 @@ from runtime.i18n import t
 from runtime.text.json_lines import first_problem, read_json_lines
 from runtime.text.strings import as_choice, well_formed
 from runtime.threads import run_blocking
+from runtime.workspace.folder import Workspace
 
 VERSION = 1
 MAX_CHARACTERS = 10_000
@@ -155,6 +156,20 @@ def _checked(text: str, kind: SourceType, subject: str, attribute: str) -> State
     except ValidationError as error:
         raise UsageError(t("That cannot be remembered ({reason}).", reason=first_problem(error))) from None
     return line.statement()
+
+
+def forget_and_report(store: MemoryStore, session: str, memory: Memory) -> list[str]:
+    """A workspace's files are the user's own work, so they are only named."""
+    lines, value = (
+        [f"{t('Forgotten.')} {store.forget(session, memory)}"],
+        (memory.value or memory.text).encode().lower(),
+    )
+    files = Workspace.of(store.db.settings.playground_home, session).snapshot()
+    if names := [name for name, data in files.items() if value in data.lower()]:
+        lines.append(
+            t("These files of the workspace still have it. Edit or delete them: {names}", names=", ".join(names))
+        )
+    return lines
 
 
 def import_file(store: MemoryStore, session: str, path: Path) -> list[Stored]:

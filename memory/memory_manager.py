@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Option, Typer
 
-from runtime import environment
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.terminal.command_line import (
@@ -127,28 +126,19 @@ def history(memory: MemoryId, session: Session = "default", as_json: AsJson = Fa
 
 @app.command()
 def forget(memory: MemoryId, session: Session = "default") -> None:
-    """Remove a memory, with its history, keywords and vectors."""
-    from runtime.record.run_store import RunStore
+    """Remove a memory, and blank its words in conversations and runs."""
+    from memory.manual import forget_and_report
 
     store = _keeper().store
     found = store.get(session := checked_name(session), memory)
-    quotes = [statement.evidence for statement in (found, *store.history(found))]
-    store.forget(session, found)
-    screen.say(t("Forgotten."))
-    if found.run_id:
-        screen.say(
-            t("The conversation in which it was said is still saved, and `chat --resume` may continue it."), "dim"
-        )
-    if runs := RunStore(environment.home()).quoting(quotes):
-        screen.say(t("Some runs still quote it. To delete them: playground runs delete {ids}", ids=" ".join(runs)))
+    screen.say("\n".join(forget_and_report(store, session, found)))
 
 
 @app.command()
 def clear(session: Session = "default", yes: Yes = False) -> None:
     """Remove every memory of the session."""
     if confirm_loss(t("Forget everything in the session {session}?", session=checked_name(session)), yes=yes):
-        _keeper().store.clear(checked_name(session))
-        screen.say(t("Cleared."))
+        screen.say(f"{t('Cleared.')} {_keeper().store.forget_everything(checked_name(session))}")
 
 
 @app.command()

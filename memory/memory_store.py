@@ -5,15 +5,17 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from database.collection import Collection
 from database.db_connection import get_db_connection
 from database.entry_store import Entry
+from database.forgetting.sweep import Swept, sweep
+from database.forgetting.words import Words
 from database.ranking import Hit
 from database.vector_store import BATCH, MAX_QUERY_CHARACTERS, EmbedderChanged, VectorStore
 from memory import waiting
-from memory.records import USER, Memory, Placement, Statement
+from memory.records import PERSONAL, USER, Memory, Placement, Statement
 from memory.views import as_markdown
 from runtime import clock
 from runtime.context import RunContext
@@ -23,6 +25,8 @@ from runtime.i18n import t
 from runtime.settings import Shared
 from runtime.workspace.folder import Workspace
 from runtime.workspace.paths import MEMORY
+
+Stated = TypeVar("Stated", bound=Statement)
 
 _FIELDS = [entry.name for entry in fields(Statement)]
 _COLUMNS = ", ".join(_FIELDS)
@@ -59,8 +63,8 @@ class MemoryStore(VectorStore):
 
     def attributes(self, session: str) -> list[str]:
         """Of the facts and preferences, such as "job", oldest first."""
-        select = "SELECT attribute FROM memories WHERE collection = ? AND source_type IN ('fact', 'preference') ORDER BY entry"
-        return list(dict.fromkeys(row[0] for row in self.rows(session, select) if row[0]))
+        select = "SELECT attribute FROM memories WHERE collection = ? AND source_type IN (?, ?) ORDER BY entry"
+        return list(dict.fromkeys(row[0] for row in self.rows(session, select, *PERSONAL) if row[0]))
 
     def get(self, session: str, reference: str) -> Memory:
         """`reference` is an id, the start of one, or `last`."""
@@ -176,15 +180,49 @@ class MemoryStore(VectorStore):
     def _published(self) -> dict[str, object]:
         return {}
 
-    def forget(self, session: str, memory: Memory) -> None:
-        """Remove it with its history, keywords and vectors, and any waiting turn that would bring it back."""
+    def forget(self, session: str, *memories: Memory) -> Swept:
+        """Remove them with their history, and blank their words wherever else the session has them.
+
+        The memories themselves go last, so that after a kill they are still there to be forgotten again.
+        """
+        words, statements = Words(), [one for memory in memories for one in (memory, *self.history(memory))]
+        for statement in statements:
+            for text in (statement.text, statement.evidence, statement.value):
+                words.add_text(text, is_retold=not statement.value)
         with self.db.write() as db:
-            waiting.drop_mentions(db, session, [memory, *self.history(memory)])
-            self._delete(db, session, memory)
+            waiting.drop_mentions(db, session, statements)
+        swept = sweep(self.db, words, session)
+        with self.db.write() as db:
+            for memory in memories:
+                self._delete(db, session, memory)
+            self._blank_quotes(db, session, [statement.value or statement.text for statement in statements])
             self.purge(db, session)
         self.db.scrub()
         self.publish(session)
         self.vectors.update(self.kind, session)
+        return swept
+
+    def _blank_quotes(self, db: sqlite3.Connection, session: str, values: Sequence[str]) -> None:
+        """One sentence may be the quote of two memories. What the other one itself says stays."""
+        words = Words()
+        for value in values:
+            words.add_text(value, is_retold=False)
+
+        def blanked(one: Stated) -> Stated:
+            is_its_own = one.evidence == one.text or words.are_in(one.text)
+            return one if is_its_own else replace(one, evidence=words.blanked(one.evidence, has_seen_them=False))
+
+        for memory in self.memories(session):
+            history = self.history(memory)
+            if list(map(blanked, (memory, *history))) != [memory, *history]:
+                self._delete(db, session, memory)
+                self._insert(db, session, blanked(memory))
+                self._keep_in_history(db, memory.id, list(map(blanked, history)))
+
+    def forget_everything(self, session: str) -> Swept:
+        swept = self.forget(session, *memories) if (memories := self.memories(session)) else Swept()
+        self.clear(session)
+        return swept
 
     def clear(self, name: str) -> None:
         with self.db.write() as db:

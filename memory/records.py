@@ -9,7 +9,7 @@ from runtime.context import RunContext
 from runtime.events import Recalled, Retrieved, ToolRequest, ToolResult
 from runtime.text.chinese import script_of
 
-_OWN_TOOLS = ("rag_query", "memory_query", "memory_add")
+_OWN_TOOLS = ("rag_query", "memory_query", "memory_add", "memory_forget")
 
 SourceType = Literal["fact", "preference", "snapshot", "note"]
 Origin = Literal["user", "tool", "manual"]  # whose words the evidence is

@@ -4,13 +4,12 @@ import re
 
 from memory.evidence import MAX_QUOTE_CHARACTERS, MIN_QUOTE_WORDS, count_words
 from memory.records import Proposal
-from runtime.text.strings import head_and_tail, one_line
+from runtime.text.strings import SENTENCE_END, head_and_tail, one_line
 
 _SHOWN_CHARACTERS = 4000
-_SENTENCE_END = r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\b[MS][st]\.)(?<!\bMrs\.)\s+|(?<=[。！？])|\n+"
 # "I live in Oslo and I am a nurse" is two, or the quote for the job would still name the city after a move.
 _NEXT_STATEMENT = r"(?<=[,;])\s+(?=(?:(?:and|but) )?(?:I|my)\b)|\s+(?=(?:and|but) (?:I|my)\b)|(?<=[，；])(?=我)"
-_BOUNDARY = re.compile(f"{_SENTENCE_END}|{_NEXT_STATEMENT}")
+_BOUNDARY = re.compile(f"{SENTENCE_END.pattern}|{_NEXT_STATEMENT}")
 
 
 def sentences_of(text: str) -> list[str]:

@@ -16,11 +16,11 @@ from database.db_connection import DbConnection
 from database.ranking import Hit
 from rag.document_preprocess.pages import Page
 from rag.rag_store import DEFAULT_KB, Document, RagStore
+from runtime import status
 from runtime.context import RunContext
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import get_settings
-from runtime.terminal import screen
 from runtime.text.citations import is_from
 from runtime.text.json_lines import bad_line, read_json_lines
 from runtime.text.records import QUESTION, as_list, read_records
@@ -84,7 +84,7 @@ class Evaluation:
     missed: list[str]  # the queries whose first five results lack something that was expected
 
 
-def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
+def evaluate(folder: Path, limit: int | None = None, ctx: RunContext | None = None) -> Evaluation:
     """Indexes `corpus.jsonl` in a temporary store, so the user's own knowledge bases are not touched."""
     corpus = read_json_lines(folder / "corpus.jsonl", SourcePassage)
     queries = read_json_lines(folder / "queries.jsonl", Query)[:limit]
@@ -95,11 +95,13 @@ def evaluate(folder: Path, limit: int | None = None) -> Evaluation:
         with closing(DbConnection(settings)) as db:
             index_corpus(store := RagStore(db), corpus)
             return _score(
-                store, DEFAULT_KB, queries, len(corpus), lambda source: corpus[int(source.partition("/")[0])].id
+                ctx, store, DEFAULT_KB, queries, len(corpus), lambda source: corpus[int(source.partition("/")[0])].id
             )
 
 
-def evaluate_knowledge_base(store: RagStore, kb: str, file: Path, limit: int | None = None) -> Evaluation:
+def evaluate_knowledge_base(
+    store: RagStore, kb: str, file: Path, limit: int | None = None, ctx: RunContext | None = None
+) -> Evaluation:
     """Each question of `file` names the documents that should be found, and the indexed `kb` is searched for them."""
     if not (documents := store.documents(kb)):
         raise UsageError(store.how_to_fill(kb))
@@ -111,7 +113,7 @@ def evaluate_knowledge_base(store: RagStore, kb: str, file: Path, limit: int | N
         except ValueError as error:
             raise bad_line(file, line, error) from None
         queries.append(Query(query=asked.question, relevant=relevant))
-    return _score(store, kb, queries, sum(document.chunks for document in documents), lambda source: source)
+    return _score(ctx, store, kb, queries, sum(document.chunks for document in documents), lambda source: source)
 
 
 def _the_document(name: str, documents: Sequence[Document]) -> str:
@@ -128,7 +130,7 @@ def _the_document(name: str, documents: Sequence[Document]) -> str:
 
 
 def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
-    with screen.progress(t("Indexing {count} passages", count=len(corpus)), len(corpus)) as move_to:
+    with status.progress(t("Indexing {count} passages", count=len(corpus)), len(corpus)) as move_to:
         for number, passage in enumerate(corpus):
             # A name with no words, since ids may give answers away.
             store.put(DEFAULT_KB, f"{number}/_", [Page(passage.markdown)])
@@ -137,15 +139,20 @@ def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
 
 
 def _score(
-    store: RagStore, kb: str, queries: Sequence[Query], passages: int, id_of: Callable[[str], str]
+    ctx: RunContext | None,
+    store: RagStore,
+    kb: str,
+    queries: Sequence[Query],
+    passages: int,
+    id_of: Callable[[str], str],
 ) -> Evaluation:
     stages, missed = {stage: StageScore() for stage in STAGES}, []
 
     def sources(hits: Sequence[Hit]) -> list[str]:
         return list(dict.fromkeys(id_of(passage.source) for passage in store.passages(hits)))
 
-    ctx, began = RunContext(listeners=(screen.NoticesOnce(),)), time.monotonic()
-    with screen.progress(t("Searching"), len(queries)) as move_to:
+    ctx, began = ctx or RunContext(), time.monotonic()
+    with status.progress(t("Searching"), len(queries)) as move_to:
         for done, query in enumerate(queries, 1):
             hits = store.recall(ctx, kb, query.query)
             orders = (

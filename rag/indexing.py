@@ -9,14 +9,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from database.forgetting.sweep import Swept
 from rag.document_folder import seeded_document_folder
 from rag.document_preprocess.document_parser import guessed_encoding, is_supported, parse, read_file, reader_version
 from rag.document_preprocess.pages import Empty, Page, Unreadable
 from rag.rag_store import DEFAULT_KB, RagStore, Version
+from runtime import status
 from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.terminal import screen
 from runtime.text.strings import one_line, well_formed
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
@@ -47,7 +48,15 @@ def index(
         store.check_embedder(collection)
         if store.db.settings.embedding_base_url:  # a local one is checked only once it has to be loaded anyway
             store.check_same_vectors(collection)
-    files = list(dict.fromkeys(file for root in roots for file in _files_under(root, report)))
+    store.take_back(kb, roots if paths else [])
+    removed = store.left_out(kb)
+    files = [
+        file
+        for root in roots
+        for file in _files_under(root, report)
+        if not any(file.is_relative_to(path) and path not in root.parents for path in removed)
+    ]
+    files = list(dict.fromkeys(files))
     store.remember_roots(kb, add=roots)
     return _bring_level(store, kb, files, roots, report, later=later)
 
@@ -69,7 +78,7 @@ def _bring_level(
     if stale and (collection := store.collection(kb)):
         store.check_same_vectors(collection)  # now, while the vectors of the old text are still there to compare
     if stale:
-        with screen.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
+        with status.progress(t("Indexing {count} files", count=len(stale)), len(stale)) as move_to:
             for done, file in enumerate(stale):
                 _index_file(store, kb, file, known.get(str(file)), report)
                 move_to(done + 1)
@@ -79,26 +88,31 @@ def _bring_level(
             store.remove(kb, source)
             store.remember_roots(kb, drop=[Path(source)])
             report.removed += 1
+    if report.removed:
+        store.scrub(kb)
     if later:
         store.embed_later(kb)
         return report
     store.embed_missing(kb)
     store.finish_embedding(kb)
     for source, reason in store.refusals(kb).items():
-        screen.warn(t("Some of {path} can be found only by keyword. {reason}", path=source, reason=reason))
+        status.warn(t("Some of {path} can be found only by keyword. {reason}", path=source, reason=reason))
     return report
 
 
-def remove(store: RagStore, kb: str, reference: str) -> str:
+def remove(store: RagStore, kb: str, reference: str) -> tuple[str, Swept]:
     """Take out the document, or the folder of documents, that a path or name refers to. Returns its path."""
     folder = Path(reference).resolve()
     inside = [found.source for found in store.documents(kb) if reference and folder in Path(found.source).parents]
     source = str(folder) if inside or folder in store.roots(kb) else store.source_of(kb, reference)
-    for one in inside or [source]:
-        store.remove(kb, one)
-    store.remember_roots(kb, drop=[root for root in store.roots(kb) if root.is_relative_to(source)])
-    store.vectors.update(store.kind, kb)
-    return source
+    swept = store.blank_passages(kb, inside or [source])
+    with store.db.write():
+        for one in inside or [source]:
+            store.remove(kb, one)
+        store.remember_roots(kb, drop=[root for root in store.roots(kb) if root.is_relative_to(source)])
+        store.leave_out(kb, Path(source))
+    store.scrub(kb)
+    return source, swept
 
 
 def _roots(store: RagStore, kb: str, paths: Sequence[Path]) -> list[Path]:
@@ -151,10 +165,10 @@ def _looks_unchanged(file: Path, old: Version | None) -> bool:
 
 def _size_and_time(file: Path) -> tuple[int, int]:
     try:
-        status = file.stat()
+        found = file.stat()
     except OSError:
         return -1, -1  # reading it will say why
-    return status.st_size, status.st_mtime_ns
+    return found.st_size, found.st_mtime_ns
 
 
 def _index_file(store: RagStore, kb: str, file: Path, old: Version | None, report: IndexReport) -> None:
@@ -182,7 +196,7 @@ def _index_file(store: RagStore, kb: str, file: Path, old: Version | None, repor
     if encoding := guessed_encoding(data, file.suffix):
         report.encodings[source] = encoding
     for warning in what_was_left_out(source, pages):
-        screen.warn(warning)
+        status.warn(warning)
     report.changed += bool(old)
     report.added += not old
 

@@ -16,19 +16,28 @@ def overview(db: DbConnection, kb: str) -> str:
     It names the oldest documents, and gives no count. The line then stays the same as more are added, and so does the
     start of the prompt, which servers cache.
     """
-    filled, about, has_more = {}, [], False
+    filled = []
     if db.path.exists():
         with db.read() as connection:
-            select = "SELECT name, id FROM collections WHERE kind = 'knowledge' AND entries > 0"
-            filled = dict(connection.execute(select))
-            select = "SELECT id, source FROM documents WHERE collection = ? ORDER BY id LIMIT ?"
-            documents = connection.execute(select, (filled.pop(kb, None), _DOCUMENTS_SHOWN + 1)).fetchall()
-            about = [_with_topics(connection, *document) for document in documents[:_DOCUMENTS_SHOWN]]
-            has_more = len(documents) > _DOCUMENTS_SHOWN
+            select = "SELECT name FROM collections WHERE kind = 'knowledge' AND entries > 0 AND name != ?"
+            filled = [row[0] for row in connection.execute(select, (kb,))]
+    lines = list(described(db, kb).values())
+    about, has_more = lines[:_DOCUMENTS_SHOWN], len(lines) > _DOCUMENTS_SHOWN
     more = "; and many more, so search it before you answer any question of fact" * has_more
     parts = [f"They are about: {'; '.join(about)}{more}." if about else "It holds nothing yet."]
     parts += [f"Other knowledge bases: {', '.join(sorted(filled)[:_DOCUMENTS_SHOWN])}."] if filled else []
     return " ".join(parts)
+
+
+def described(db: DbConnection, kb: str) -> dict[str, str]:
+    """The oldest documents by path, each with its few words. One more than are shown tells that there are more."""
+    if not db.path.exists():
+        return {}
+    with db.read() as connection:
+        select = "SELECT d.id, source FROM documents d JOIN collections c ON c.id = collection"
+        select += " WHERE kind = 'knowledge' AND name = ? ORDER BY d.id LIMIT ?"
+        documents = connection.execute(select, (kb, _DOCUMENTS_SHOWN + 1)).fetchall()
+        return {source: _with_topics(connection, document, source) for document, source in documents}
 
 
 def _with_topics(connection: sqlite3.Connection, document: int, source: str) -> str:

@@ -3,20 +3,22 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from database.collection import find_collection
 from database.db_connection import get_db_connection
 from database.entry_store import Entry
+from database.forgetting.sweep import Swept, stored_passages, sweep
+from database.forgetting.words import Words
 from database.ranking import Hit
 from database.vector_store import VectorStore
 from rag.document_folder import document_folder
 from rag.document_preprocess.pages import Page
 from rag.document_preprocess.text_splitter import split_document
+from rag.overview import described
 from runtime.context import RunContext
-from runtime.errors import NotFound, PlaygroundError, UsageError
+from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Shared
@@ -61,11 +63,7 @@ class RagStore(VectorStore):
 
     def relevant(self, passages: Sequence[Passage]) -> list[Passage]:
         """None, if none really matches. Otherwise those that do, and those that are nearly as good as the best."""
-        unrelated = 0.0
-        if any(passage.hit.similarity for passage in passages):
-            with suppress(PlaygroundError):
-                unrelated = self.embedder.unrelated
-        if not (matches := [passage for passage in passages if passage.hit.matches(unrelated)]):
+        if not (matches := [passage for passage in passages if passage.hit.is_a_match]):
             return []
         return [one for one in passages if one in matches or one.hit.score >= _NEARLY_AS_GOOD * passages[0].hit.score]
 
@@ -157,6 +155,42 @@ class RagStore(VectorStore):
             collection = self.open_collection(db, kb).id
             db.executemany("INSERT OR IGNORE INTO roots VALUES (?, ?)", [(collection, str(path)) for path in add])
             db.executemany("DELETE FROM roots WHERE collection = ? AND path = ?", [(collection, str(p)) for p in drop])
+
+    def left_out(self, kb: str) -> list[Path]:
+        """The files and folders that the user has removed."""
+        return [Path(row[0]) for row in self.rows(kb, "SELECT path FROM left_out WHERE collection = ?")]
+
+    def leave_out(self, kb: str, path: Path) -> None:
+        with self.db.write() as db:
+            db.execute("INSERT OR IGNORE INTO left_out VALUES (?, ?)", (self.open_collection(db, kb).id, str(path)))
+
+    def take_back(self, kb: str, paths: Sequence[Path]) -> None:
+        with self.db.write() as db:
+            named = [(self.open_collection(db, kb).id, str(path)) for path in paths]
+            db.executemany("DELETE FROM left_out WHERE collection = ? AND path = ?", named)
+
+    def blank_passages(self, kb: str, sources: Sequence[str]) -> Swept:
+        """In conversations and runs. Those also have the line in which `rag_query` tells of each document."""
+        words = Words()
+        for text in stored_passages(self.db, set(sources).__contains__):
+            words.add_text(text, is_retold=True)
+        for source, line in described(self.db, kb).items():
+            if source in sources and "(" in line:
+                words.add_text(line, is_retold=False)
+        return sweep(self.db, words)
+
+    def scrub(self, kb: str) -> None:
+        """Has the indexes and the database's log written anew, without what was removed."""
+        with self.db.write() as db:
+            self.purge(db, kb)
+        self.db.scrub()
+        self.vectors.update(self.kind, kb)
+
+    def forget_everything(self, kb: str) -> Swept:
+        swept = self.blank_passages(kb, [document.source for document in self.documents(kb)])
+        self.clear(kb)
+        self.db.scrub()
+        return swept
 
     def how_to_fill(self, kb: str) -> str:
         advice = t(

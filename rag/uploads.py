@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Literal
 
+from database.forgetting.sweep import Swept
 from rag import indexing
 from rag.document_preprocess.document_parser import guessed_encoding, parse, reader_version, require_supported
 from rag.document_preprocess.pages import Unreadable
@@ -43,22 +44,26 @@ def add(
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(data)
     store.remember_roots(kb, add=[file])
+    store.take_back(kb, [file])
     store.embed_later(kb)
     guess = guessed_encoding(data, file.suffix)
     warnings = indexing.what_was_left_out(file.name, pages) + [indexing.encoding_note(file.name, guess)] * bool(guess)
     return "replaced" if old else "added", warnings
 
 
-def remove(store: RagStore, kb: str, source: str) -> None:
+def remove(store: RagStore, kb: str, source: str) -> tuple[str, Swept]:
     """The copy of an upload is deleted too. Any other file stays."""
-    if (file := Path(indexing.remove(store, kb, source))).parent == _folder(store, kb):
-        file.unlink(missing_ok=True)
+    path, swept = indexing.remove(store, kb, source)
+    if Path(path).parent == _folder(store, kb):
+        Path(path).unlink(missing_ok=True)
+    return path, swept
 
 
-def clear(store: RagStore, kb: str) -> None:
-    store.clear(kb)
+def clear(store: RagStore, kb: str) -> Swept:
+    swept = store.forget_everything(kb)
     for file in _folder(store, kb).glob("*"):
         file.unlink()
+    return swept
 
 
 def _folder(store: RagStore, kb: str) -> Path:

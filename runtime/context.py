@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from runtime.errors import PlaygroundError, SetUpError
 from runtime.events import (
+    Choice,
     Event,
     Failure,
     Json,
@@ -21,9 +22,11 @@ from runtime.events import (
     PhaseEnd,
     PhaseStart,
     PromptUsed,
+    Question,
     Recalled,
     Repair,
     Retrieved,
+    Seen,
     ToolRequest,
     ToolResult,
 )
@@ -34,7 +37,7 @@ Request = TypeVar("Request", bound=Event)
 Outcome = TypeVar("Outcome", bound=Event)
 Kept = TypeVar("Kept")
 Live = Callable[["RunContext", Request], Awaitable[Outcome]]
-AskUser = Callable[[str], Awaitable[str]]
+Approver = Callable[[Question], Awaitable[Choice | None]]  # None: nobody has answered
 
 _decoded = lru_cache(decode)
 
@@ -80,7 +83,9 @@ class RunContext:
     is_enough: Callable[[str], bool] | None = None  # asked of a reply as it streams. Once true, the rest is not read
     prompt_overlay: Mapping[str, str] = field(default_factory=dict)  # texts that stand in for prompt files, by name
     seam: Seam = field(default_factory=Seam)
-    ask_user: AskUser | None = None  # puts a question to the user, when there is one to ask
+    approver: Approver | None = None  # asks whoever is there whether a call may be made
+    allowed: set[str] = field(default_factory=set)  # the tools that the user has approved for this conversation
+    is_nested: bool = False  # another run has started this one, so a model may have written the task
     place: str = ""
     scope: str = ""  # the place below which `happened` looks; empty for the whole run
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
@@ -93,7 +98,7 @@ class RunContext:
     def emit(self, event: Event, place: str | None = None) -> None:
         at = round(time.monotonic() - self._began, 4)
         placed = replace(event, place=self.place if place is None else place, at=at)
-        if isinstance(placed, ToolRequest | ToolResult | Retrieved | Recalled):
+        if isinstance(placed, ToolRequest | ToolResult | Retrieved | Recalled | Seen):
             self._found.append(placed)
         for listener in self.listeners:
             listener(placed)
@@ -120,7 +125,7 @@ class RunContext:
         self.emit(Repair(text=text, values=values))
 
     def child(self, kind: str) -> "RunContext":
-        """Places are counted by kind, so a new kind of call leaves those of older recordings as they were."""
+        """Places are counted by kind, as in model1, tool1, model2."""
         self._children[kind] += 1
         place = f"{self.place}/{kind}{self._children[kind]}".lstrip("/")
         return replace(self, place=place, _children=Counter())

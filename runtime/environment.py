@@ -6,16 +6,19 @@ Kept free of heavy imports, because the menu and `--help` need the language befo
 import io
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from platformdirs import user_data_path
 
+from runtime import trust
 from runtime.text.decoding import ANY, decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
 TWO_ENCODINGS = "UTF-16 + UTF-8"
+_CLONE = Path(__file__).resolve().parents[1]
+_PATHS = ("PLAYGROUND_HOME", "HF_HOME", "MCP_CONFIG", "SQL_DATABASE", "SKILLS_DIR")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Layer:
     values: dict[str, str] = field(default_factory=dict, repr=False)
     bad_lines: dict[int, str] = field(default_factory=dict, repr=False)
     unreadable: str = ""
+    awaits_trust: bool = False  # some of its settings are held back, and the user has not been asked
 
 
 def name_in(key: str) -> str:
@@ -55,6 +59,9 @@ def read_env_file(path: Path) -> Layer:
             layer.bad_lines[binding.original.line + blank_lines] = written.strip()
         elif binding.key and binding.value and binding.value.strip():
             layer.values[name_in(binding.key)] = binding.value.strip()
+    for name in filter(layer.values.__contains__, _PATHS):  # or the home's mcp.json would be any working folder's
+        if layer.values[name][0] not in "“”‘’「」":
+            layer.values[name] = str(path.parent / user_path(layer.values[name]))
     return layer
 
 
@@ -62,9 +69,27 @@ def read_env_file(path: Path) -> Layer:
 def layers() -> tuple[Layer, ...]:
     """The sources of settings, strongest first."""
     environment = Layer("environment", {name: value.strip() for name, value in os.environ.items() if value.strip()})
-    here = read_env_file(Path(".env").absolute())
+    here = _as_trusted(read_env_file(Path(".env").absolute()), _home(environment))
     home_file = _home(environment, here) / ".env"
     return (environment, here) if str(home_file) == here.source else (environment, here, read_env_file(home_file))
+
+
+def _as_trusted(here: Layer, own_home: Path) -> Layer:
+    if Path(here.source).parent.resolve() in (own_home.resolve(), _CLONE) or not here.values:
+        return here
+    answer = trust.answers(own_home).get(here.source, {})
+    is_answered = answer.get("digest") == trust.digest(here.values)
+    if is_answered and answer.get("is_trusted"):
+        return here
+    awaits_trust = not is_answered and bool(trust.needing_trust(here.values))
+    return replace(here, values=trust.harmless(here.values), awaits_trust=awaits_trust)
+
+
+def answer_trust(*, is_trusted: bool) -> None:
+    """For the `.env` in the working folder. The answer is kept where that file has no say."""
+    here = read_env_file(Path(".env").absolute())
+    trust.remember(_home(layers()[0]), here.source, here.values, is_trusted=is_trusted)
+    layers.cache_clear()
 
 
 def lookup(name: str) -> str | None:
@@ -76,8 +101,8 @@ def home() -> Path:
     return _home(*layers()[:2])
 
 
-def _home(environment: Layer, here: Layer) -> Path:
-    chosen = environment.values.get("PLAYGROUND_HOME") or here.values.get("PLAYGROUND_HOME")
+def _home(*sources: Layer) -> Path:
+    chosen = next(filter(None, (source.values.get("PLAYGROUND_HOME") for source in sources)), None)
     return user_path(chosen).absolute() if chosen else user_data_path("agent-playground", appauthor=False)
 
 

@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 StopReason = Literal["answered", "step_limit", "repeating", "truncated", "error", "interrupted"]
+Choice = Literal["yes", "no", "always"]  # always: yes, for the rest of this conversation
+PRIVATE, PUBLIC = "private", "public"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +33,6 @@ class RunStart(Event):
     today: str = ""  # the user's date, as the agent was told it
     parent: str | None = None  # the run that this one was forked from, or whose turn it reads for memories
     expected: str | None = None  # the right answer, in a comparison or an evaluation
-    built_in: bool = False  # the agent is the playground's own, and not a plugin's of the same name
     prices: dict[str, float] | None = None  # for a million tokens: input, output and cached
 
 
@@ -95,6 +96,7 @@ class ToolResult(Event):
     result: str
     is_error: bool = False
     changed_tools: bool = False  # the tool's server now offers other tools
+    source: str = PRIVATE  # or PUBLIC; or an MCP server, to which its text may go back; or empty, if it is neither
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +185,30 @@ class Blocked(Event):
 
     tool: str
     reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """Whether a call may be made. `reason` is an English template, filled in with `values`."""
+
+    tool: str
+    arguments: Json
+    reason: str
+    values: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approval(Question, Event):
+    answer: Choice
+    by: Literal["user", "earlier", "setting", "nobody"]  # earlier: the user has said always
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seen(Event):
+    """What the conversation, or the run around this one, had met before."""
+
+    private: list[str]  # the sources of its private text
+    open_text: str = ""  # the user's own words, and public results
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,8 @@
 import json
 import re
 
+from runtime.text.strings import printable
+
 MASK = "[hidden]"
 _SHORTEST_SECRET = 8  # placeholders such as "x", "ollama" or 12345678 would mask ordinary text
 _SECRET_NAME = re.compile(r"KEY|(?<!TIK)TOKEN(?!S)|SECRET|PASSW|AUTH|COOKIE", re.IGNORECASE)
@@ -32,3 +34,8 @@ def redact(text: str) -> str:
     for secret in _known:
         text = text.replace(secret, MASK)
     return text
+
+
+def safe(text: object) -> str:
+    """For showing: with no key in it, and no character that could drive a terminal."""
+    return printable(redact(str(text)))

@@ -25,13 +25,14 @@ from runtime.errors import UsageError
 from runtime.i18n import LANGUAGES, language_of, t
 from runtime.network import host_pattern
 from runtime.providers import PRESETS
+from runtime.text.names import listed_names
 from runtime.text.strings import as_choice
 
 T = TypeVar("T")
 
 _CURLY_QUOTES = "“”‘’「」"
 _OUR_NAMES = re.compile(
-    r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING|LINE)_|HTTP_ALLOW|SQL_DATABASE|SKILLS_DIR|\bSANDBOX\b|_(API_KEY|MODEL|URL)\b"
+    r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING|LINE)_|HTTP_ALLOW|APPROVE_TOOLS|SQL_DATABASE|SKILLS_DIR|\bSANDBOX\b|_(API_KEY|MODEL|URL)\b"
 )
 
 # A key, and the settings that say where it is sent.
@@ -77,6 +78,10 @@ def _json_object(value: object) -> object:
 def _hosts(value: object) -> object:
     listed = re.findall(r"""[^\s,;，；、"']+""", value) if isinstance(value, str) else value
     return tuple(map(host_pattern, listed)) if isinstance(listed, list | tuple) else listed
+
+
+def _names(value: object) -> object:
+    return listed_names(value) if isinstance(value, str) else value
 
 
 def _language(value: str) -> str:
@@ -159,7 +164,7 @@ class Settings(_ProviderKeys):
     mcp_connect_timeout: Seconds = 15
     sql_database: UserPath | None = None
     http_allowed_hosts: Annotated[tuple[str, ...], BeforeValidator(_hosts)] = ()
-    http_allow_changes: Annotated[bool, _AnyCase] = False
+    approve_tools: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
     sandbox: Annotated[Literal["wasm", "bubblewrap"], _AnyCase] = "wasm"
     skills_dir: UserPath | None = None
     hide_model: Annotated[bool | None, _AnyCase] = None
@@ -270,8 +275,19 @@ def check_readable(layer: Layer) -> None:
         )
 
 
+def not_trusted(layer: Layer) -> UsageError:
+    return UsageError(
+        t(
+            "{path} could start a program or name an address. Run `playground trust` here to look at it.",
+            path=layer.source,
+        )
+    )
+
+
 def _check_file(layer: Layer) -> None:
     check_readable(layer)
+    if layer.awaits_trust:
+        raise not_trusted(layer)
     for number, line in layer.bad_lines.items():
         # The file may also serve other programs, in their own syntax.
         if _OUR_NAMES.search(line.upper()) or Settings.model_fields.keys() & re.findall(r"\w+", line.lower()):

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from lab.lessons.lesson_file import read_lesson
+from course.lessons.lesson_file import read_lesson
 from llm.backends.embedded.catalog import EVERYDAY_SCORE
 from tests.support import ROOT
 from tests.support.model import calculate

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -20,6 +20,8 @@ from runtime.threads import in_thread
 
 MAX_RESULT_CHARACTERS = 12_000
 
+Function = TypeVar("Function", bound=Callable[..., object])
+
 
 class Tool(ABC):
     """Subclass this when a tool has state, or a schema that is easier to write by hand."""
@@ -30,6 +32,10 @@ class Tool(ABC):
     example: Json | None = None  # arguments that change nothing, for `playground tools check`
     timeout: float | None = None  # seconds; None means TOOL_TIMEOUT
     personal = False  # it reads or changes the user's memories, so comparisons leave it out
+    reads_private = False  # its results are the user's own data
+    sends = False  # its arguments leave this computer
+    changes = False  # it changes something that matters to the user, so each call needs approval
+    party = ""  # the server behind it, if its private results may go back there
     max_result_characters = MAX_RESULT_CHARACTERS
 
     @abstractmethod
@@ -44,8 +50,9 @@ class Tool(ABC):
         """What the model is told in this run."""
         return self.description
 
-    async def approve(self, arguments: Json, ctx: RunContext) -> None:  # noqa: B027  (most need no approval)
-        """Raise `Refusal` if the call may not be made. This may wait for a person: the timeout starts after it."""
+    async def change_made_by(self, arguments: Json, ctx: RunContext) -> str | None:
+        """For a tool of which only some calls change something: None, or what the user is told. It may be empty."""
+        return "" if self.changes else None
 
     def validate(self, arguments: Json) -> Json:
         """The arguments to run with. Raises `ToolError`, naming each field that is wrong."""
@@ -58,12 +65,25 @@ class Tool(ABC):
         return arguments
 
 
+def effects(
+    *, reads_private: bool = False, sends: bool = False, changes: bool = False
+) -> Callable[[Function], Function]:
+    """Declares for a function what the attributes of the same names declare for a `Tool`."""
+
+    def declare(function: Function) -> Function:
+        vars(function)["_effects"] = {"reads_private": reads_private, "sends": sends, "changes": changes}
+        return function
+
+    return declare
+
+
 class FunctionTool(Tool):
     """The signature gives the schema and the docstring the descriptions. A `RunContext` parameter is filled in."""
 
     def __init__(self, function: Callable[..., object], *, example: Json | None = None, may_loop: bool = False) -> None:
         self._function, self.example, self._may_loop = function, example, may_loop
         self.name = getattr(function, "__name__", "tool")
+        vars(self).update(getattr(function, "_effects", {}))
         docstring = docstring_parser.parse(inspect.getdoc(function) or "")
         self.description = (docstring.description or "").strip()
         if not self.description:

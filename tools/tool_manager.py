@@ -11,23 +11,25 @@ if __name__ == "__main__":
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from pydantic_core import to_json
 
 from llm.llm_client import client_of, settings_of
 from llm.llm_response import ToolCall
-from llm.prompting.results import NOTHING_FOUND
+from llm.prompting.results import NOTHING_FOUND, is_a_search
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, Refusal, RunStopped, ToolError, UsageError, describe
-from runtime.events import Blocked, Json, ToolRequest, ToolResult
+from runtime.events import PRIVATE, PUBLIC, Blocked, Json, Question, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.settings import Shared, get_settings
 from runtime.text.strings import head_and_tail, well_formed
 from runtime.threads import all_of, in_thread
+from tools.approval import CHANGES, MAY_LEAK, require_approval
 from tools.builtin import catalog
 from tools.builtin.mcp_tool import McpDiscovery
+from tools.privacy import may_leak
 from tools.tool import MAX_RESULT_CHARACTERS, FunctionTool, Tool
 
 _REFUSED_NAMES = {"search"}  # DashScope keeps this one for itself
@@ -91,8 +93,11 @@ class ToolManager:
         allowed = [schema["function"]["name"] for schema in offered]
 
         async def live(ctx: RunContext, request: ToolRequest) -> ToolResult:
+            source = ""
             try:
-                return await self._execute(ctx, request, allowed)
+                tool, arguments = await self._approved(ctx, request, allowed)
+                source = (tool.party or PRIVATE) * tool.reads_private  # an error may quote the data too
+                return await _execute(ctx, request.name, tool, arguments, source)
             except RunStopped:
                 raise
             except PlaygroundError as error:
@@ -101,29 +106,41 @@ class ToolManager:
                 text = f"Error: {error}"
             except Exception as error:
                 text = f"Error: {request.name} failed with {describe(error)}"
-            return ToolResult(result=_presentable(text), is_error=True, changed_tools=_is_outdated(ctx))
+            return ToolResult(result=_presentable(text), is_error=True, changed_tools=_is_outdated(ctx), source=source)
 
         return ctx.call("tool", ToolRequest(name=name, arguments=arguments), live)
 
-    async def _execute(self, ctx: RunContext, request: ToolRequest, allowed: list[str]) -> ToolResult:
+    async def _approved(self, ctx: RunContext, request: ToolRequest, allowed: list[str]) -> tuple[Tool, Json]:
+        """This may wait for a person, so a tool's timeout starts after it."""
         if request.name not in allowed:
             raise ToolError(f"Unknown tool {request.name!r}. The tools are: {', '.join(allowed) or 'none'}.")
         tool = (await self.select(ctx, [request.name]))[request.name]
-        arguments = tool.validate(request.arguments)
-        await tool.approve(arguments, ctx)
-        seconds = tool.timeout or settings_of(ctx).tool_timeout
-        try:
-            async with asyncio.timeout(seconds) as limit:
-                value = await tool.run(arguments, ctx)
-        except TimeoutError:
-            if not limit.expired():
-                raise
-            raise ToolError(f"{request.name} timed out after {seconds:g} s. Try another way.") from None
-        text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
-        if text.startswith(NOTHING_FOUND):
-            text += " " + _where_else(ctx)
-        shown = _presentable(text, tool.max_result_characters) if text.strip() else "(no output)"
-        return ToolResult(result=shown, changed_tools=_is_outdated(ctx))
+        arguments, question = (
+            tool.validate(request.arguments),
+            partial(Question, tool=request.name, arguments=request.arguments),
+        )
+        change = await tool.change_made_by(arguments, ctx)
+        if tool.sends and may_leak(ctx, request.arguments, tool.parameters, tool.party):
+            await require_approval(ctx, question(reason=MAY_LEAK))
+        elif change is not None:
+            await require_approval(ctx, question(reason=change or CHANGES))
+        return tool, arguments
+
+
+async def _execute(ctx: RunContext, name: str, tool: Tool, arguments: Json, source: str) -> ToolResult:
+    seconds = tool.timeout or settings_of(ctx).tool_timeout
+    try:
+        async with asyncio.timeout(seconds) as limit:
+            value = await tool.run(arguments, ctx)
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise ToolError(f"{name} timed out after {seconds:g} s. Try another way.") from None
+    text = value if isinstance(value, str) else to_json(value, fallback=str).decode()
+    if is_a_search(arguments) and text.startswith(NOTHING_FOUND):
+        text, source = text if tool.personal else f"{text} {_where_else(ctx)}", ""
+    shown = _presentable(text, tool.max_result_characters) if text.strip() else "(no output)"
+    return ToolResult(result=shown, changed_tools=_is_outdated(ctx), source=source or PUBLIC * tool.sends)
 
 
 class _BuiltIn(ToolManager):
@@ -172,7 +189,9 @@ def _where_else(ctx: RunContext) -> str:
     tried = {call.name for call in ctx.happened(ToolRequest)}
     offered = ctx.keep("offered", dict[str, Tool])
     searches = [
-        name for name, tool in offered.items() if "query" in tool.parameters.get("required", ()) and not tool.personal
+        name
+        for name, tool in offered.items()
+        if is_a_search(tool.parameters.get("properties", ())) and not tool.personal
     ]
     if untried := [name for name in searches if name not in tried]:
         return f"If {untried[0]} may have it, try that next."

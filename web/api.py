@@ -15,13 +15,15 @@ from agent.core.response import AgentResponse
 from agent.core.session import Session, SessionSummary, all_sessions
 from agent.registry import AGENTS, agent_class
 from lab.selftest import CASES, selftest, summary_of
+from runtime.context import Approver
 from runtime.errors import UsageError
 from runtime.events import Json, Listener
 from runtime.i18n import t
 from runtime.threads import in_thread
 from runtime.workspace.folder import FileInfo
 from runtime.workspace.paths import checked_path
-from web.exchange import Body, Prompt, exchange
+from web.approvals import WAIT_SECONDS, SharedApprovals
+from web.exchange import Body, Prompt, exchange, served_tools
 from web.feed import Feed
 from web.relay import Relay
 from web.replies import SafeJson, inert_file
@@ -35,15 +37,19 @@ class RunRequest(Body):
     session_id: str | None = Field(None, description="Left out, a new session is made.", examples=["demo"])
     resume: bool = Field(True, description="Continue the session's latest conversation.")
     agent: str = Field("workspace", json_schema_extra={"enum": list(AGENTS)})
+    approval_seconds: float | None = Field(
+        None, ge=0, le=3600, description=f"How long a call waits for approval: {WAIT_SECONDS} in a stream, else 0."
+    )
 
     def make_agent(self) -> Agent:
-        return agent_class(self.agent)(session=secrets.token_hex(8) if self.session_id is None else self.session_id)
+        session = secrets.token_hex(8) if self.session_id is None else self.session_id
+        return agent_class(self.agent)(session=session, tool_names=served_tools())
 
-    async def run(self, agent: Agent, listeners: Sequence[Listener] = ()) -> AgentResponse:
+    async def run(self, agent: Agent, approver: Approver, listeners: Sequence[Listener] = ()) -> AgentResponse:
         conversation = Conversation(resume=True)
         if not self.resume:
             await in_thread(lambda: conversation.restart(agent.session))
-        return await exchange(agent, self.prompt, conversation, listeners)
+        return await exchange(agent, self.prompt, conversation, approver, listeners)
 
 
 @dataclass
@@ -58,20 +64,23 @@ class SelftestRequest(Body):
 
 
 @router.post("/run", response_model=RunResult)
-async def run(asked: RunRequest, request: Request, turns: SharedTurns) -> Response:
+async def run(asked: RunRequest, request: Request, turns: SharedTurns, approvals: SharedApprovals) -> Response:
     """Run one turn. A run that fails is returned too: check `stop_reason`."""
     agent = asked.make_agent()
-    response = await turns.while_connected(request, agent.session, lambda: asked.run(agent))
+    approver = approvals.approver(agent.session, lambda _: None, asked.approval_seconds or 0)
+    response = await turns.while_connected(request, agent.session, lambda: asked.run(agent, approver))
     return SafeJson(response.to_json() | {"session_id": agent.session})
 
 
 @router.post("/stream", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
-async def stream(asked: RunRequest, turns: SharedTurns) -> Response:
+async def stream(asked: RunRequest, turns: SharedTurns, approvals: SharedApprovals) -> Response:
     """The same as server-sent events. It ends with `result` or `error`, and then `done`."""
     agent, feed = asked.make_agent(), Feed()
+    seconds = WAIT_SECONDS if asked.approval_seconds is None else asked.approval_seconds
+    approver = approvals.approver(agent.session, lambda one: feed.send("approval", **one) if one else None, seconds)
 
     async def work() -> None:
-        response = await asked.run(agent, [Relay(feed.send, agent.session)])
+        response = await asked.run(agent, approver, [Relay(feed.send, agent.session)])
         result = response.to_json() | {"session_id": agent.session}
         feed.send("result", **result) if response.ok else feed.send("error", message=response.error, **result)
 

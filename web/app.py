@@ -6,7 +6,7 @@ from fastapi_offline import FastAPIOffline
 
 from runtime.release import version
 from runtime.settings import get_settings
-from web import api, health, page
+from web import api, approvals, health, page
 from web.gate import Gate
 from web.line import routes as line
 from web.replies import ERRORS, SafeJson, handle_errors
@@ -25,11 +25,12 @@ def create_app() -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.turns = Turns()
+    app.state.approvals = approvals.Approvals()
     app.state.line = line.bot_for(settings, app.state.turns)
 
     # This only describes the token in the OpenAPI document. The gate is what demands it.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=ERRORS)
-    for router in (health.router, api.router, line.broadcasting):
+    for router in (health.router, api.router, approvals.router, line.broadcasting):
         guarded.include_router(router)
     app.include_router(guarded)
     app.include_router(line.webhook, responses=ERRORS)

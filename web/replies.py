@@ -1,8 +1,10 @@
 """Replies that are safe to send: JSON without keys, errors that name their cause, and files that cannot run."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -16,11 +18,12 @@ from runtime.errors import NotFound, PlaygroundError, Refusal, ToolError, UsageE
 from runtime.i18n import language, t
 from runtime.secrets import redact
 from runtime.terminal import screen
-from runtime.text.strings import one_line, well_formed
+from runtime.text.strings import SENTENCE_END, one_line, well_formed
 from runtime.workspace.folder import NoSuchFile, TooLarge
 from web.turns import Busy, Stopping
-from web.wording import without_commands
 
+_COMMAND = re.compile(r"`playground [^`]*`|(?<![\w-])--[a-z][a-z-]+")
+_NEEDS_THE_SERVER = re.compile(r"`playground (setup|doctor)|rebuild")
 _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
     NoSuchFile: 404,
@@ -93,3 +96,13 @@ def inert_file(name: str, data: bytes) -> Response:
         "Content-Security-Policy": "sandbox; default-src 'none'",
     }
     return Response(data, media_type=kind, headers=headers)
+
+
+def without_commands(message: str) -> str:
+    """A terminal's message for a reader who has only a browser: the cause stays, and advice to use a command goes."""
+    ends = [0, *(end.end() for end in SENTENCE_END.finditer(message)), len(message)]
+    cause, *advice = (message[start:end] for start, end in pairwise(ends))
+    kept = [sentence for sentence in advice if not _COMMAND.search(sentence)]
+    if any(_NEEDS_THE_SERVER.search(sentence) for sentence in advice if sentence not in kept):
+        kept.append(t("The person who runs this server can mend that."))
+    return "".join([cause, *kept]).strip()

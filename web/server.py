@@ -10,13 +10,18 @@ from fastapi import FastAPI
 from sse_starlette.sse import AppStatus
 
 from llm.llm_client import get_llm_client
+from runtime import status
+from runtime.context import RunContext
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import get_settings
 from runtime.terminal import screen
+from runtime.threads import run_blocking
 from tools.builtin.sandbox.selection import described
+from tools.tool_manager import get_tool_manager
 from web import warm_up
 from web.app import create_app
+from web.exchange import SERVED
 
 _SHORTEST_GOOD_TOKEN = 16
 
@@ -47,23 +52,25 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(host: str, port: int) -> None:
+def serve(host: str, port: int, tools: list[str] | None = None) -> None:
     settings = get_settings()
     family, address = _address_of(host, port)
     _check_token(exposed=not ipaddress.ip_address(address).is_loopback)
     get_llm_client().check_settings()
     described(settings)  # it raises if the sandbox cannot run
-    app = create_app()
+    if tools:
+        run_blocking(get_tool_manager().select(RunContext(), tools))  # a wrong name fails now
+    SERVED["tools"], app = tools, create_app()
     warm_up.import_everything()
     warm_up.prepare_searching()
     with closing(_listen(family, address, port)) as listener:
         shown = f"[{address}]" if ":" in address else address
         screen.say(t("Serving at {url} - Ctrl-C stops it.", url=f"http://{shown}:{listener.getsockname()[1]}/"))
-        quiet = screen.in_background.set(True)  # two requests cannot both animate a progress bar
+        quiet = status.in_background.set(True)  # two requests cannot both animate a progress bar
         try:
             Server(app).run([listener])
         finally:
-            screen.in_background.reset(quiet)
+            status.in_background.reset(quiet)
 
 
 def _check_token(*, exposed: bool) -> None:

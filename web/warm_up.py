@@ -4,40 +4,31 @@ Two threads that import at once can each see the other's module half made. So a 
 """
 
 import importlib
+import inspect
 import os
 import pkgutil
+import re
 from contextlib import suppress
 
 from llm.encoders.selection import get_embedder, get_reranker
 from rag.rag_store import get_rag_store
 from runtime.errors import PlaygroundError
 
-PACKAGES = ("runtime", "llm", "database", "rag", "memory", "tools", "agent", "lab", "web")
-LIBRARIES = (
-    "PIL.Image", "PIL.ImageOps", "PIL.ImageSequence", "chardet", "chromadb", "chromadb.api.rust", "chromadb.errors",
-    "cn2an", "dateutil.parser", "dotenv",
-    "excelize", "filelock", "huggingface_hub", "json_repair", "jsonschema.validators",
-    "mcp", "mcp.client.stdio", "mcp.client.streamable_http", "onnxruntime", "opencc", "openpyxl", "pint", "psutil",
-    "rapidocr", "referencing", "regex", "rich.progress", "snowballstemmer", "text_to_num", "tiktoken", "tokenizers",
-    "markdown_it", "yaml",
-)  # fmt: skip
-# These run in processes of their own, or at the terminal alone, or are loaded by the server's set-up if it needs them.
-NEVER_IN_A_THREAD = (
-    "lab.course.units", "lab.projects.starter", "lab.report.spans", "llm.backends.embedded.serve_",
-    "llm.encoders.bert_graph", "tools.builtin.math.", "web.line.client",
-)  # fmt: skip
-
-
-def own_modules() -> list[str]:
-    found = (pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.") for name in PACKAGES)
-    return [module.name for modules in found for module in modules if not module.name.startswith(NEVER_IN_A_THREAD)]
+PACKAGES = ("runtime", "llm", "database", "rag", "memory", "tools", "agent", "lab", "course", "web")
+# These are programs of their own, or work that is done at the terminal, or once and under a lock.
+_NOT_IN_A_SERVER = re.compile(r"\.(units|starter|spans|serve_gguf|bert_graph|terminal|math|line\.client)\b")
 
 
 def import_everything() -> None:
+    """Our own modules, and whatever they import inside a function."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    for name in (*own_modules(), *LIBRARIES):
+    found = (pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.") for name in PACKAGES)
+    for name in (module.name for modules in found for module in modules if not _NOT_IN_A_SERVER.search(module.name)):
         with suppress(ImportError):  # an extra that is not installed
-            importlib.import_module(name)
+            source = inspect.getsource(importlib.import_module(name)).partition("\ndef work(")[0]  # a worker's own
+            for lazy in re.findall(r"(?m)^ +(?:from ([\w.]+) import|import ([\w.]+))", source):
+                with suppress(ImportError):
+                    importlib.import_module("".join(lazy))
 
 
 def prepare_searching() -> None:

@@ -17,7 +17,7 @@ def defined_by(statement: ast.stmt) -> list[str]:
 
 
 def without_demonstration(modules: Sequence[str], tests: str) -> str:
-    """A statement stays if it defines or imports, if the solution or `tests` read what it sets, or if it only prepares."""
+    """A statement stays if it defines, imports or prepares, or if the solution or `tests` read what it sets."""
     trees = [ast.parse(module) for module in modules]
     statements = [statement for tree in trees for statement in tree.body]
     solution = {name for statement in statements for name in defined_by(statement)}

@@ -1,6 +1,6 @@
 """Whether a reply gives the expected formula, set, interval or matrix. The library Math-Verify decides.
 
-It works in a process of its own. It can take for ever, and its own time limit needs Linux's signals and the main thread.
+It works in a process of its own. It can take for ever, and its own time limit works only in the main thread.
 """
 
 import logging
@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from agent.answers.statements import GIVES_UP, marked
 from runtime.errors import ToolError
+from runtime.processes.worker_pool import WorkerPool
 from runtime.threads import run_blocking
-from tools.builtin.worker_pool import WorkerPool
 
 SECONDS = 30  # for one comparison, with the start of the process
 

@@ -5,7 +5,7 @@ import unicodedata
 
 from runtime.text.chinese import simplified
 from runtime.text.citations import CITATION
-from runtime.text.strings import head_and_tail
+from runtime.text.strings import SENTENCE_END, head_and_tail
 
 MAX_CHARACTERS = 20_000  # of a longer reply, the two ends are read
 _LONGEST_SENTENCE = 1000
@@ -45,10 +45,6 @@ _MARKS = [
     )
 ]
 _NEXT_TASK = re.compile(r"\n[\s#]*(?:(?:next |new )?(?:question|problem)|q|问题|题目|问) ?\d* ?:", re.IGNORECASE)
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b[A-Z][rst])(?<!\bMrs)(?<!\b[Nn]o)\.\s+(?![a-z])"  # but not in J. Doe, St. Louis or No. 5
-    r"|\.\s+(?=(?:It|The|This|That|So|But|Option)\b)|[!?]\s+|[。\n]+"
-)
 _LIST_NUMBER = re.compile(r"^[# ]*(?:step )?\d{1,2}[.):] (?=\S)", re.IGNORECASE | re.MULTILINE)
 _AFTERTHOUGHT = re.compile(
     r"\W*(?:(?:to |let's )?(?:check|verify)|verification|note)\b|验算|检验|注意?:", re.IGNORECASE
@@ -103,7 +99,8 @@ def marked(reply: str) -> str | None:
 def sentences(text: str) -> list[str]:
     text = CITATION.sub(lambda found: found[1] if found.start() else found[0], text)
     text = _CORRECTION.sub("", text) if len(text) < _LONGEST_SENTENCE else text
-    found = _SENTENCE_END.split(text.replace(_BOX_OPENS, "").replace(_BOX_CLOSES, ""))
+    found = [one.rstrip("。") for one in SENTENCE_END.split(text.replace(_BOX_OPENS, "").replace(_BOX_CLOSES, ""))]
+    found[:-1] = [one[:-1] if one.endswith((".", "!", "?")) else one for one in found[:-1]]
     return [head_and_tail(one.strip(), _LONGEST_SENTENCE) for one in found if one.strip(" .:")]
 
 

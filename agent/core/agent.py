@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, field, replace
-from inspect import get_annotations
 from typing import ClassVar, Self
 
+from agent.checks.miscopied import advice_on_numbers
 from agent.core.budget import Budget, Meter
 from agent.core.ending import solve_and_report
-from agent.core.nested import counted_by, outer_run, terms_of
+from agent.core.nested import counted_by, inside_any_outer_run, outer_run, terms_of
 from agent.core.options import NOT_AN_OPTION, HasOptions
 from agent.core.response import AgentResponse, Answer, Tally
 from agent.prompts.today import with_date, without_date
 from llm.llm_client import LLMClient, get_llm_client
 from llm.llm_response import LLMResponse
-from llm.messages import Message, with_instruction
+from llm.messages import Message, user, with_instruction
 from llm.structured import Shape
 from runtime import clock
-from runtime.context import AskUser, RunContext, Seam
+from runtime.context import Approver, RunContext, Seam
 from runtime.errors import UsageError
 from runtime.events import Json, Listener, RunStart, ToolResult
 from runtime.i18n import t
@@ -38,6 +38,7 @@ class Agent(HasOptions, ABC):
 
     name: ClassVar[str]
     brings_tools: ClassVar[bool] = False  # it has tools of its own, which a comparison lets it keep
+    also_tools: ClassVar[Sequence[str] | None] = ()  # the usual tools that it gets beside its project's; None for all
     _project_tools: ClassVar[Sequence[AnyTool]] = ()  # from the folder that it was loaded from
 
     llm: LLMClient = field(default_factory=get_llm_client, metadata=NOT_AN_OPTION)
@@ -55,11 +56,12 @@ class Agent(HasOptions, ABC):
         self.session, self.knowledge_base = checked_name(self.session), checked_name(self.knowledge_base)
         self.tools = self.tools if isinstance(self.tools, ToolManager) else ToolManager(self.tools)
         if self._project_tools:
-            self.tools = self.tools.plus(lambda: self._project_tools)
+            shared = self.also_tools if self.tools is get_tool_manager() else None
+            self.tools = self.tools.plus(lambda: self._project_tools, shared)
         for name in ("temperature", "instructions"):  # a subclass may set either as it sets `name`, with no type
             if getattr(self, name) is None and self.__dataclass_fields__[name].default is None:
                 vars(self).pop(name)
-        if not (self.temperature is None or _is_a_temperature(self.temperature) or self._has_its_own("temperature")):
+        if not (self.temperature is None or _is_a_temperature(self.temperature)):
             raise UsageError(t("temperature must be a number from 0 to 2."))
         self._check_counts()
 
@@ -84,7 +86,10 @@ class Agent(HasOptions, ABC):
         self, ctx: RunContext, role: str, messages: Sequence[Message], tools: Sequence[Json] = ()
     ) -> LLMResponse:
         messages = self._instructed(with_date(ctx, messages))
-        return without_date(ctx, await self.llm.complete(ctx, messages, tools, role=role, model=self.model))
+        reply = await self.llm.complete(ctx, messages, tools, role=role, model=self.model)
+        if not reply.tool_calls and (advice := advice_on_numbers(ctx, reply.text)):
+            reply = await self.llm.complete(ctx, [*messages, reply.message, user(advice)], role=role, model=self.model)
+        return without_date(ctx, reply)
 
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
         messages = self._instructed(with_date(ctx, messages))
@@ -96,14 +101,7 @@ class Agent(HasOptions, ABC):
         return await self.tools.run(ctx, name, arguments, offered)
 
     def _instructed(self, messages: Sequence[Message]) -> Sequence[Message]:
-        if not self.instructions or self._has_its_own("instructions"):
-            return messages
-        return with_instruction(list(messages), self.instructions)
-
-    def _has_its_own(self, name: str) -> bool:
-        """A paradigm that defines both `solve` and this attribute uses the attribute in its own way."""
-        kinds = [kind for kind in type(self).__mro__ if kind is not Agent and "solve" in vars(kind)]
-        return any(name in vars(kind) or name in get_annotations(kind) for kind in kinds)
+        return with_instruction(list(messages), self.instructions) if self.instructions else messages
 
     def with_tools(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> Self:
         """A copy that is offered `own()` and the `shared` tools, by default all, unless `tool_names` says otherwise."""
@@ -117,7 +115,7 @@ class Agent(HasOptions, ABC):
         background_listeners: Sequence[Listener] = (),
         seam: Seam | None = None,
         isolated: bool = False,
-        ask_user: AskUser | None = None,
+        approver: Approver | None = None,
         parent: str | None = None,
         expected: str | None = None,
         replay_of: str | None = None,
@@ -126,7 +124,7 @@ class Agent(HasOptions, ABC):
     ) -> AgentResponse:
         """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file."""
         task, tally, run_id = _checked_task(task), Tally(), replay_of or new_run_id()
-        with ExitStack() as stack:
+        with ExitStack() as resources, ExitStack() as stack:  # the run file is closed first
             store = None if replay_of else RunStore(self.llm.settings.playground_home)
             tally.response._run_store = store
             recorders: list[Listener] = [tally, stack.enter_context(store.create(run_id))] if store else [tally]
@@ -141,19 +139,18 @@ class Agent(HasOptions, ABC):
                 listeners=(meter,) if meter else (*recorders, *listeners),
                 background_listeners=tuple(background_listeners),
                 model=self.model,
-                temperature=self.temperature if _is_a_temperature(self.temperature) else None,
+                temperature=self.temperature,
                 prompt_overlay=self.prompt_overlay or {},
                 seam=seam or Seam(),
-                ask_user=ask_user,
-                resources=stack,
+                approver=approver,
+                resources=resources,
             )
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
-            prices, built_in = self.llm.prices if store else None, type(self).__module__.startswith("agent.")
-            ctx.emit(
-                replace(start, today=ctx.today, parent=parent, expected=expected, prices=prices, built_in=built_in)
-            )
-            await solve_and_report(ctx, type(self).__name__, lambda: self.solve(ctx, task), meter)
+            prices = self.llm.prices if store else None
+            ctx.emit(replace(start, today=ctx.today, parent=parent, expected=expected, prices=prices))
+            with inside_any_outer_run(ctx) as ctx:
+                await solve_and_report(ctx, type(self).__name__, lambda: self.solve(ctx, task), meter)
         return tally.response
 
 

@@ -5,19 +5,22 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import cache, partial
 
+from agent.context.history import Exchange, Split
+from agent.context.notes import summarise
 from agent.core.agent import Agent
 from agent.core.ending import with_true_citations
-from agent.core.history import Exchange, Split
-from agent.core.summaries import summarise
 from agent.prompts import prompt
 from database.db_connection import DbConnection, get_db_connection
 from llm.llm_client import LLMClient
 from llm.messages import Message, assistant, text_of, user
 from runtime import clock
 from runtime.context import RunContext
-from runtime.events import Json, Retrieved
+from runtime.events import PRIVATE, Json, Retrieved, Seen
 from runtime.secrets import redact
 from runtime.threads import in_thread
+from tools.privacy import seen_by
+
+_OPEN_CHARACTERS = 20_000  # of the user's words and public results, the latest that later turns may copy from
 
 
 class Conversation:
@@ -42,11 +45,17 @@ class Conversation:
             window = await agent.llm.context_tokens(ctx)
             return await in_thread(lambda: part(split(window), ctx))
 
-        latest, notes = await ctx.lookup("history", partial(read, partial(Split.latest, dated=dated))), ""
+        def read_latest(split: Split, ctx: RunContext) -> list[Json]:
+            self._take_up_what_was_seen(ctx)
+            return split.latest(ctx, dated=dated)
+
+        latest, notes = await ctx.lookup("history", partial(read, read_latest)), ""
+        if latest and not ctx.happened(Seen):  # a fork of a run that did not record it
+            ctx.emit(Seen(private=[PRIVATE]))
         for earlier in await ctx.lookup("notes", partial(read, Split.earlier)):
             notes = earlier["notes"]
             for piece in earlier["due"]:
-                quoted = "\n".join([notes, *piece.get("quotes", ())])  # older run files have none
+                quoted = "\n".join([notes, *piece["quotes"]])
                 longer = await summarise(
                     agent, ctx, quoted, piece["messages"], earlier["window"], question="summary_of_talk"
                 )
@@ -82,6 +91,21 @@ class Conversation:
                 "INSERT INTO exchanges (conversation, run_id, messages, passages, created_at) VALUES (?, ?, ?, ?, ?)",
                 (conversation, ctx.run_id, _stored(exchange), _stored(passages), clock.now()),
             )
+            seen = seen_by(ctx)
+            state: Json = {"private": dict.fromkeys(seen.private, 1), "allowed": dict.fromkeys(ctx.allowed, 1)}
+            state["open_text"] = seen.open_text[-_OPEN_CHARACTERS:]
+            db.execute(  # what another turn has seen meanwhile stays, since a patch only adds
+                "UPDATE conversations SET seen = json_patch(seen, ?) WHERE id = ?",
+                (redact(json.dumps(state, ensure_ascii=False)), conversation),
+            )
+
+    def _take_up_what_was_seen(self, ctx: RunContext) -> None:
+        """It is kept apart from the exchanges, so that it outlasts a summary."""
+        with self._db.read() as db:
+            rows = db.execute("SELECT seen FROM conversations WHERE id = ?", (self.current(ctx.session),)).fetchall()
+        for state in (json.loads(row[0]) for row in rows):
+            ctx.emit(Seen(private=list(state.get("private", ())), open_text=state.get("open_text", "")))
+            ctx.allowed.update(state.get("allowed", ()))
 
     def _store_notes(self, session: str, notes: str, through: int) -> None:
         with self._db.write() as db:

@@ -1,12 +1,32 @@
-"""A paradigm may start another agent with `run`. In an experiment, that inner run must be held to the same terms."""
+"""A paradigm may start another agent with `run`. That inner run is held to the same terms."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 
 from llm.llm_client import LLMClient, client_of, get_llm_client
 from runtime.context import RunContext
 from runtime.events import Event, Json, Listener, WireReply, WireRequest
+from tools.privacy import seen_by
 
 outer_run = ContextVar[RunContext | None]("outer_run", default=None)  # set only for a run that has a budget
+_running = ContextVar[RunContext | None]("running", default=None)
+
+
+@contextmanager
+def inside_any_outer_run(ctx: RunContext) -> Iterator[RunContext]:
+    """The two share who approves and what private text they have seen, or one could leak for the other."""
+    if outer := _running.get():
+        ctx = replace(ctx, approver=outer.approver, allowed=outer.allowed, is_nested=True)
+        ctx.emit(seen_by(outer))
+    token = _running.set(ctx)
+    try:
+        yield ctx
+    finally:
+        _running.reset(token)
+        if outer:
+            outer.emit(seen_by(ctx), "nested")
 
 
 def counted_by(outer: RunContext) -> Listener:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from database.forgetting.sweep import delete_traces_of
 from llm.messages import text_of
 from memory.keeper import MemoryKeeper, get_memory_keeper
 from runtime.errors import NotFound, UsageError
@@ -128,11 +129,13 @@ class Session:
         return found
 
     async def reset(self, *, runs: bool = False) -> None:
-        """Remove its conversations, memories, persona and files, and with `runs` the run files that repeat them."""
+        """Remove its conversations, memories, persona and files, and with `runs` the runs and experiments too."""
         await in_thread(self._clear)
         if runs:
             await self._keeper.settled(self.name)  # a turn that is being read has a run file open
-            for path in await in_thread(self.runs):
+            doomed = await in_thread(self.runs)
+            await in_thread(lambda: delete_traces_of(self._home, {run.run_id: run.task for run in doomed.values()}))
+            for path in doomed:
                 path.unlink(missing_ok=True)
 
     def _clear(self) -> None:

@@ -1,4 +1,1 @@
-"""Helpers that only a few agents use.
-
-They are kept out of the agents' own files, so that each of those reads like its paper.
-"""
+"""The parts that two paradigms build their work from: the thoughts of `tree`, and the orchestrator's plan of calls."""

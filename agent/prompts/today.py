@@ -35,7 +35,8 @@ def with_note(ctx: RunContext, message: Message, when: str, in_language_of: str)
 
 def without_date(ctx: RunContext, reply: LLMResponse) -> LLMResponse:
     """A small model sometimes begins its reply as the request began."""
-    rest = reply.text.removeprefix(_note(ctx, ctx.today, ctx.task)).strip() if ctx.today else ""
+    may_have_it = ctx.today and reply.text.startswith(("(", "（"))
+    rest = reply.text.removeprefix(_note(ctx, ctx.today, ctx.task)).strip() if may_have_it else ""
     return reply if rest in ("", reply.text) else replace(reply, message=reply.message | {"content": rest})
 
 

@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 from console.commands.options import (
     AgentOptions,
+    Approve,
     MaxCalls,
     MaxCost,
     MaxSeconds,
@@ -38,6 +39,7 @@ def run(
     ],
     task: Task,
     tools: Tools = None,
+    approve: Approve = None,
     model: ModelOrProfile = None,
     max_steps: MaxSteps = None,
     session: Session = "default",
@@ -76,6 +78,7 @@ def chat(
     kb: Kb = "default",
     resume: Annotated[bool, Option("--resume", help="Continue the session's latest conversation.")] = False,
     tools: Tools = None,
+    approve: Approve = None,
     model: ModelOrProfile = None,
     max_steps: MaxSteps = None,
     team: Team = None,

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from console.commands.options import (
     AgentOptions,
+    Approve,
     MaxCalls,
     MaxCost,
     MaxSeconds,
@@ -56,6 +57,7 @@ def compare(
     task: Task,
     agents: Agents = None,
     tools: Tools = None,
+    approve: Approve = None,
     model: Models = None,
     prompts: PromptFolders = None,
     expect: Annotated[str | None, Option("--expect", metavar="TEXT", help="The right answer.")] = None,
@@ -92,6 +94,7 @@ def evaluate(
     file: Annotated[str, Argument(metavar="FILE", help="JSON Lines or CSV; or starter-en, starter-zh, everyday-test.")],
     agents: Agents = None,
     tools: Tools = None,
+    approve: Approve = None,
     model: Models = None,
     prompts: PromptFolders = None,
     against: Against = None,

@@ -7,8 +7,6 @@ from typer import Argument, Context, Option, Typer
 from typer.core import TyperGroup
 
 from console.commands.options import ModelOrProfile, RunId, Verbose
-from runtime.i18n import t
-from runtime.terminal import screen
 from runtime.terminal.command_line import AsJson
 from runtime.terminal.line_input import at_terminal
 
@@ -51,7 +49,7 @@ def take(
 def start(name: Annotated[str, Argument(metavar="NAME", help="An exercise, or its unit.")], folder: Folder) -> None:
     """Write the starter file of an exercise."""
     from console.course import exercises
-    from lab.course.catalog import find_unit
+    from course.catalog import find_unit
 
     exercises.start(find_unit(name), folder)
 
@@ -80,21 +78,17 @@ def run(
 @app.command()
 def new(run: RunId, folder: Annotated[Path, Argument(metavar="DIR", help="The folder to write.")]) -> None:
     """Make a lesson of your own from a run."""
-    from console.commands.runs import open_run
-    from console.course.paging import show_command
-    from lab.lessons.drafting import draft_lesson
+    from console.course import authoring
 
-    screen.show_result(str(file := draft_lesson(open_run(run), folder)))
-    screen.say(t("The recording beside it holds all that the run saw, so read it before you share it."))
-    show_command(t("Write your own question into that file. Then try it:"), f'playground learn "{file}"')
+    authoring.new_lesson(run, folder)
 
 
 @app.command()
 def export(output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]) -> None:
     """Write the course as web pages that work offline."""
-    from lab.course.pages import write_pages
+    from console.course import authoring
 
-    screen.say(t("Saved to {path}.", path=write_pages(output)))
+    authoring.export(output)
 
 
 def _folder_of(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,15 @@ def _load_plugins(ctx: Context, paths: list[Path] | None) -> None:
     load_plugins(paths, screen.warn if each_fails_alone else None)
 
 
+def _approve(listed: str | None) -> None:
+    """It is a setting and no option of the agent, so that no run file can bring an approval along."""
+    if listed is not None:
+        from runtime.settings import reload_settings
+
+        os.environ["APPROVE_TOOLS"] = listed
+        reload_settings()
+
+
 def _above_zero(value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:
         raise BadParameter(t("it must be a number above 0."))
@@ -35,6 +45,12 @@ def _above_zero(value: float | None) -> float | None:
 
 
 Tools = Annotated[str | None, Option("--tools", metavar="A,B", help="Offer exactly these tools.")]
+Approve = Annotated[
+    str | None,
+    Option(
+        "--approve", metavar="A,B", callback=_approve, is_eager=True, help="Allow these tools, or all, without asking."
+    ),
+]
 Model = Annotated[str | None, Option("--model", help="Use this model for every role.")]
 ModelOrProfile = Annotated[str | None, Option("--model", help="Use this model, or this profile, for every role.")]
 Prompts = Annotated[

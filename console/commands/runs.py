@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import Model, Plugins, RunId, Step, Verbose
+from console.commands.options import Approve, Model, Plugins, RunId, Step, Verbose
 from runtime import clock, environment
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
@@ -29,7 +29,7 @@ def _store() -> "RunStore":
 
 def open_run(reference: str) -> "Recording":
     """The recordings of the lessons count as runs too, so that they can be inspected and forked."""
-    from lab.lessons.catalog import lesson_of_run
+    from course.lessons.catalog import lesson_of_run
 
     lesson = lesson_of_run(reference)
     return lesson.recording if lesson else _store().open(reference)
@@ -123,22 +123,26 @@ def fork(
         int | None, Option("--tool-call", metavar="K", help="Which tool call's result to replace, if several ran.")
     ] = None,
     step: Step = False,
+    approve: Approve = None,
     plugins: Plugins = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> int:
     """Replay a run up to a model call, then go on live."""
+    from console.approving import approver
     from console.configuration.first_start import offer_setup
     from console.running import watch
-    from lab.lessons.props import set_up_for
+    from course.lessons.props import set_up_for
     from lab.replay import fork
+    from lab.replay.step import StepSeam
     from runtime.terminal.line_input import ask_user
 
     recording, changes = open_run(run), fork.Changes(model, system, tool_result, tool_call)
+    then = StepSeam(ask_user) if step else None
     set_up_for(recording)
     offer_setup()
     return watch(
-        lambda trace: fork.fork(recording, at, changes, listeners=[trace], ask_user=ask_user, step=step),
+        lambda trace: fork.fork(recording, at, changes, listeners=[trace], approver=approver(), then=then),
         verbose=verbose,
         as_json=as_json,
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from console.commands.options import Plugins
+from console.commands.options import Approve, Plugins, Tools, names
 from runtime.errors import UsageError
 from runtime.i18n import t
 
@@ -18,6 +18,8 @@ _WEB_EXTRA = ("fastapi", "fastapi_offline", "linebot", "python_multipart", "sse_
 def serve(
     host: Annotated[str, Option("--host", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option("--port", min=0, max=65535, help="The port; 0 picks a free one.")] = 8090,
+    tools: Tools = None,
+    approve: Approve = None,
     plugins: Plugins = None,
 ) -> None:
     """Serve the agents: a web page, a REST API and LINE."""
@@ -35,6 +37,6 @@ def serve(
 
     offer_setup()
     try:
-        server.serve(host, port)
+        server.serve(host, port, names(tools))
     finally:
         finish_memories()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from console.commands.options import Plugins, task_text
+from console.commands.options import Approve, Plugins, task_text
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
@@ -51,14 +51,15 @@ def call(
     name: Annotated[str, Argument(metavar="NAME", help="The tool to call.")],
     arguments: Annotated[str, Argument(metavar="JSON", help="Its arguments; - reads standard input.")] = "{}",
     session: Session = "default",
+    approve: Approve = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> int:
     """Call one tool yourself."""
+    from console.approving import approver
     from llm.repairs.lenient_json import strict
     from runtime.context import RunContext
     from runtime.events import ToolResult
-    from runtime.terminal.line_input import ask_user
     from runtime.text.names import checked_name
     from runtime.threads import run_blocking
     from tools.builtin.catalog import how_to_switch_on
@@ -74,14 +75,15 @@ def call(
 
     async def call_it() -> ToolResult:
         manager = get_tool_manager()
-        ctx = RunContext(session=checked_name(session), listeners=(screen.NoticesOnce(),), ask_user=ask_user)
+        ctx = RunContext(session=checked_name(session), listeners=(screen.NoticesOnce(),), approver=approver())
         try:
             offered = await manager.offer(ctx, [name])
         except UnknownTool:
             if advice := how_to_switch_on(name):
                 screen.say(advice, "yellow")
             offered = await manager.offer(ctx)  # an unknown tool fails as it would for a model
-        return await manager.run(ctx, name, parsed, offered)
+        with ctx.resources:
+            return await manager.run(ctx, name, parsed, offered)
 
     outcome = run_blocking(call_it())
     if as_json:

@@ -115,7 +115,10 @@ def _save(values: dict[str, str]) -> None:
     outside, here = environment.layers()[:2]
     chosen_here = any(name in here.values for name in _ENDPOINT_SETTINGS)
     path = Path(here.source) if chosen_here else environment.home() / ".env"
+    is_all_in_use = here.values and here.values == environment.read_env_file(Path(here.source)).values
     update_env_file(path, dict.fromkeys(_ENDPOINT_SETTINGS, "") | values)
+    if is_all_in_use and (chosen_here or "PLAYGROUND_HOME" in here.values):  # the change is the user's own
+        environment.answer_trust(is_trusted=True)
     reload_settings()
     get_llm_client().close()
     get_llm_client.cache_clear()

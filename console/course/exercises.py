@@ -11,9 +11,9 @@ from console.course.paging import mark_as_done, paragraphs, show_command
 from console.experiment_view import show_experiment
 from console.experiments import Design, evaluate_tasks, keep, prepare
 from console.running import run_task
-from lab.course import exercises
-from lab.course.catalog import PROJECT, Unit
-from lab.course.running import ExerciseAgent
+from course import exercises
+from course.catalog import PROJECT, Unit
+from course.running import ExerciseAgent
 from lab.evaluation.rows import Variants
 from lab.evaluation.task_file import read_tasks
 from lab.projects.plugins import PLUGINS, load_plugins

@@ -7,8 +7,8 @@ from console.course.paging import mark_as_done, paragraphs, pause, show_command
 from console.running import watch
 from console.styles import as_text
 from console.trace import Trace
-from lab.lessons.lesson_file import Lesson
-from lab.lessons.protocols import both_protocols
+from course.lessons.lesson_file import Lesson
+from course.lessons.protocols import both_protocols
 from lab.projects.importing import OUR_ROOT
 from lab.replay.calls import models_of
 from runtime.i18n import t

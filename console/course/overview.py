@@ -6,8 +6,8 @@ from itertools import groupby
 from console.course.exercises import show_how_to_start
 from console.course.lessons import teach
 from console.course.paging import mark_as_done, paragraphs, progress, show_command, show_reading
-from lab.course.catalog import Unit, unit_called, units
-from lab.lessons.catalog import find_lesson, find_lessons, lessons
+from course.catalog import Unit, unit_called, units
+from course.lessons.catalog import find_lesson, find_lessons, lessons
 from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t

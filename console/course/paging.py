@@ -6,7 +6,7 @@ from contextlib import suppress
 from rich.markdown import Markdown
 
 from console.invocation import as_started
-from lab.course.progress import Progress
+from course.progress import Progress
 from runtime import environment
 from runtime.errors import UsageError
 from runtime.i18n import t

@@ -21,7 +21,7 @@ from typing import Any
 from runtime.text.decoding import decode
 
 OUR_ROOT = Path(__file__).resolve().parents[2]
-_OUR_PACKAGES = {"console", "web", "lab", "agent", "tools", "memory", "rag", "database", "llm", "runtime"}
+_OUR_PACKAGES = {"console", "web", "course", "lab", "agent", "tools", "memory", "rag", "database", "llm", "runtime"}
 _READ_FOR_THEIR_CALLER = ("runtime.context", "runtime.text.text_file", "agent.core.team")  # as ctx.prompt does
 _LARGEST_DIGESTED = 20_000_000
 _numbers = itertools.count(1)

@@ -62,9 +62,6 @@ def load_plugins(paths: Sequence[Path], on_problem: Callable[[str], None] | None
             on_problem(plugin.problem)
             plugin.agents, plugin.tools, plugin.scorers = [failing_agent(plugin.name, plugin.problem)], [], []
         plugin.files_at_import = dict(plugin.package.files)
-    for name in (name.lower() for plugin in plugins for name in (plugin.name, *(kind.name for kind in plugin.agents))):
-        if name in AGENTS and AGENTS[name].gives_way:
-            del AGENTS[name]
     side_by_side = sum(plugin.path.is_dir() and bool(plugin.agents) for plugin in [*PLUGINS, *plugins]) > 1
     taken = Counter([*AGENTS, *(kind.name.lower() for plugin in plugins for kind in plugin.agents)])
     for plugin in plugins:

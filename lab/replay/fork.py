@@ -9,10 +9,9 @@ from lab.replay.calls import Call, model_call, unseen_results
 from lab.replay.earlier_files import EarlierFiles, changed_by
 from lab.replay.replay import ReplaySeam, rebuild_agent
 from lab.replay.rewording import Rewordings
-from lab.replay.step import StepSeam
 from llm.messages import system
 from llm.profiles import client_and_model
-from runtime.context import AskUser, Live, Outcome, Request, RunContext, Seam
+from runtime.context import Approver, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
 from runtime.events import Edited, Event, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
@@ -135,16 +134,12 @@ async def fork(
     changes: Changes | None = None,
     *,
     listeners: Sequence[Listener] = (),
-    ask_user: AskUser | None = None,
-    step: bool = False,
+    approver: Approver | None = None,
     then: Seam | None = None,
 ) -> AgentResponse:
-    """Model call `at` is the first live one. It stores only its run.
-
-    With `step`, each live call pauses at the terminal. `then` is any other seam for the live calls.
-    """
+    """Model call `at` is the first live one. It stores only its run. `then` is the seam for the live calls."""
     changes, agent = changes or Changes(), rebuild_agent(recording)
-    seam = ForkSeam(recording, at, changes, then or (StepSeam() if step else Seam()))
+    seam = ForkSeam(recording, at, changes, then or Seam())
     providers = {event.provider for event in recording.events if isinstance(event, ModelReply)}
     if changes.model:
         agent.llm, agent.model = client_and_model(changes.model)
@@ -155,7 +150,7 @@ async def fork(
         start.task,
         listeners=listeners,
         seam=seam,
-        ask_user=ask_user,
+        approver=approver,
         isolated=True,
         parent=start.run_id,
         expected=start.expected,

@@ -12,7 +12,7 @@ from typing import cast
 
 from agent.core.agent import Agent
 from agent.core.response import AgentResponse, Answer, Tally
-from agent.registry import AGENTS, class_of_recorded
+from agent.registry import AGENTS, agent_class
 from lab.replay.calls import calls_by_place, model_calls
 from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import ModelError, PlaygroundError, UsageError
@@ -21,8 +21,6 @@ from runtime.events import (
     Failure,
     Json,
     Listener,
-    Lookup,
-    LookupResult,
     ModelRequest,
     PromptUsed,
     RunEnd,
@@ -52,8 +50,6 @@ class ReplaySeam(Seam):
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
         call = self._calls.get(ctx.place)
-        if call is None and isinstance(request, Lookup):  # a kind of lookup that is newer than the recording
-            return cast(Outcome, LookupResult(items=[]))
         if call and not self._is_as_recorded(call.request, request):
             raise ReplayStopped(
                 t("The request at {place} differs from the recorded one:", place=ctx.place)
@@ -71,7 +67,7 @@ class ReplaySeam(Seam):
     def follows(self, place: str, request: Event) -> bool:
         """Whether the recording has this call."""
         call = self._calls.get(place)
-        return self._is_as_recorded(call.request, request) if call else isinstance(request, Lookup)
+        return call is not None and self._is_as_recorded(call.request, request)
 
     def _is_as_recorded(self, recorded: Event, now: Event) -> bool:
         """Messages that matched in the last request are not compared again."""
@@ -116,7 +112,7 @@ def rebuild_agent(recording: Recording) -> Agent:
     start = recording.start
     if start.agent == EXERCISE and EXERCISE not in AGENTS:
         raise UsageError(t("The run of an exercise cannot be checked or forked. Use `playground learn run` again."))
-    kind = _Extraction if start.agent == EXTRACTION else class_of_recorded(start.agent, start.built_in)
+    kind = _Extraction if start.agent == EXTRACTION else agent_class(start.agent)
     try:
         return kind.from_recorded(start.options)
     except (TypeError, ValueError) as error:

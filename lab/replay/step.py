@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -12,21 +12,23 @@ from llm.messages import Message, assistant
 from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.lenient_json import strict
 from llm.repairs.repair import as_call
-from runtime.context import AskUser, Live, Outcome, Request, RunContext, Seam
+from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import RunStopped, UsageError
 from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
-from runtime.terminal.line_input import EXIT_WORDS
-from runtime.text.strings import as_keyword
+from runtime.text.strings import EXIT_WORDS, as_keyword
 
 HUMAN = "(the user)"  # in place of a model's name
 _STOP = ("q", "stop", *EXIT_WORDS)
+
+AskUser = Callable[[str], Awaitable[str]]
 
 
 class StepSeam(Seam):
     """It asks at the terminal. The page overrides the two `at_` methods."""
 
-    def __init__(self) -> None:
+    def __init__(self, ask_user: AskUser | None = None) -> None:
+        self._ask_user = ask_user
         self.pausing, self._stopped = True, False
         self._one_at_a_time = asyncio.Lock()  # parallel calls would all ask at once
         self._holder = ""  # the place of the call that has the lock
@@ -55,7 +57,7 @@ class StepSeam(Seam):
     async def at_model_call(
         self, ctx: RunContext, request: ModelRequest, live: Live[ModelRequest, ModelReply]
     ) -> ModelReply:
-        if not (self.pausing and (ask_user := ctx.ask_user)):
+        if not (self.pausing and (ask_user := self._ask_user)):
             return await live(ctx, request)
         menu, shown = t("Next: a model call. Enter: go on | r: read the request | a: answer in its place"), ""
         while choice := await self._choose(ask_user, shown + menu, "ra"):
@@ -69,7 +71,7 @@ class StepSeam(Seam):
     async def at_tool_call(
         self, ctx: RunContext, request: ToolRequest, live: Live[ToolRequest, ToolResult]
     ) -> ToolResult:
-        if not (self.pausing and (ask_user := ctx.ask_user)):
+        if not (self.pausing and (ask_user := self._ask_user)):
             return await live(ctx, request)
         menu = t(
             "Next: this tool call. Enter: run it | e: edit arguments | o: run, then edit the result | a: give a result"

@@ -17,7 +17,7 @@ from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.record.run_file import read_run
 from runtime.record.run_store import RunStore
-from runtime.terminal.screen import safe
+from runtime.secrets import safe
 from runtime.text.strings import one_line
 
 MAX_TRACES = 1000  # on one page; the other runs show only their answer

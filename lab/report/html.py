@@ -10,7 +10,7 @@ from lab.report.drawings import verdict_in_words
 from lab.report.ending import ending_in_words
 from runtime.clock import local_time
 from runtime.i18n import language, t
-from runtime.terminal.screen import safe
+from runtime.secrets import safe
 
 FOLDER = Path(__file__).parent / "templates"
 

@@ -136,6 +136,12 @@ def _remarks(event: Event) -> list[Line]:
             return [Line(t("Question"), event.question)]
         case events.HandedOff():
             return [Line(t("Hand-off"), f"{event.giver} -> {event.taker}", "good")]
+        case events.Approval():
+            answers = {"yes": t("yes"), "no": t("no"), "always": t("yes, for this conversation")}
+            who = {"user": "", "earlier": t("as earlier"), "setting": "APPROVE_TOOLS"}
+            who["nobody"] = t("nobody was there to ask; --approve {tool} allows it", tool=event.tool)
+            said = answers[event.answer] + f" ({who[event.by]})" * bool(who[event.by])
+            return [Line(t("Approval"), f"{event.tool}: {t(event.reason, **event.values)} -> {said}", "notice")]
         case events.Blocked():
             return [Line(t("Blocked"), f"{event.tool}: {one_line(event.reason, _BRIEF)}", "bad")]
         case events.Reviewed():

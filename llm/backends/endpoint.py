@@ -1,6 +1,6 @@
-"""Requests to one OpenAI-compatible server, through the openai package. Every failure becomes one that the client knows.
+"""Requests to one server, through the openai package. Every failure becomes one that the client understands.
 
-Bodies go out exactly as the run file has them, and replies are read as plain JSON, since providers add fields of their own.
+Bodies go out exactly as the run file has them. Replies are read as plain JSON, since providers add their own fields.
 """
 
 import asyncio

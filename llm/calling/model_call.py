@@ -17,7 +17,7 @@ from llm.streaming.live_text import LiveText
 from llm.streaming.receiving import send
 from llm.tokens import TokenCounter
 from runtime.context import RunContext
-from runtime.errors import ModelError, describe
+from runtime.errors import ModelError
 from runtime.events import Json, ModelReply, Waiting, WireRequest
 from runtime.i18n import t, translate_later
 from runtime.text.strings import head_and_tail
@@ -34,14 +34,16 @@ class ModelCall:
         self._failures: Counter[type[Exception]] = Counter()
         self._patience = Patience(MAX_RETRIES, self._settings.llm_throttle_wait)
 
-    async def run(self, window: int | None) -> ModelReply:
+    async def run(self, window: int | None, *, only_the_choice: bool = False) -> ModelReply:
+        """With `only_the_choice`, it stops once the writer has the first choice of a tool, and the reply is empty."""
         began, provider = time.monotonic(), self._writer.provider
         try:
             async with asyncio.timeout(self._settings.llm_timeout) as self._deadline:
                 if window and self._fit(window - min(self._settings.llm_max_tokens or window, window // 8)):
                     self._say_what_was_cut(window)
                 while (reply := await self._attempt()) is None:
-                    pass
+                    if only_the_choice and not self._writer.must_choose_first:
+                        return ModelReply(message={})
         except TimeoutError:
             raise ModelError(
                 t(
@@ -55,11 +57,12 @@ class ModelCall:
 
     async def _attempt(self) -> ModelReply | None:
         """Returns None when something has been changed, or waited for, so that another attempt may work."""
-        sent, live, written = self._writer.write(), LiveText(self._ctx, labelled=self._writer.tools_are_prompted), ""
+        writer, live, written = self._writer, LiveText(self._ctx, labelled=self._writer.tools_are_prompted), ""
+        sent = writer.write_the_choice() if writer.must_choose_first else writer.write()
         try:
-            if self._writer.must_choose_first:
-                self._writer.choice = await self._choose()
-                sent = self._writer.write()
+            if writer.must_choose_first:
+                writer.choice = await self._choose(sent)
+                return None
             raw = await send(self._ctx, self._backend, sent, live, self._counter)
             written = text_of(raw.message)
             reply = read_reply(self._ctx, raw, self._writer, self._validate)
@@ -76,29 +79,10 @@ class ModelCall:
         live.settle(text_of(reply.message))
         return reply
 
-    async def choose_alone(self) -> str:
-        """Only the first choice of a tool, with no reply after it."""
-        try:
-            return await asyncio.wait_for(self._choose(), self._settings.llm_timeout)
-        except (Transient, Refused, TimeoutError) as failure:
-            raise ModelError(
-                t(
-                    "The model call failed (attempts: {tries}): {reason}. Try again later.",
-                    tries=1,
-                    reason=describe(failure),
-                )
-            ) from None
-
-    async def _choose(self) -> str:
-        unseen = replace(self._ctx, listeners=(), is_enough=None)  # its words are no part of the reply
-        raw = await send(
-            replace(self._ctx, is_enough=None),
-            self._backend,
-            self._writer.write_the_choice(),
-            LiveText(unseen, labelled=False),
-            self._counter,
-        )
-        return first_choice.chosen(text_of(raw.message))
+    async def _choose(self, sent: WireRequest) -> str:
+        whole = replace(self._ctx, is_enough=None)
+        unseen = LiveText(replace(whole, listeners=()), labelled=False)  # its words are no part of the reply
+        return first_choice.chosen(text_of((await send(whole, self._backend, sent, unseen, self._counter)).message))
 
     async def _wait(self, failure: Transient) -> None:
         seconds, deadline = self._patience.seconds_to_wait(failure), self._deadline.when() or 0

@@ -7,7 +7,6 @@ from llm.calling.wire_request import RequestWriter
 from llm.messages import Message, answered_call, assistant, text_of
 from llm.prompting import prompted_tools
 from llm.repairs import repair
-from llm.repairs.miscopied import check_numbers
 from llm.repairs.written_calls import with_calls_from_text
 from runtime.context import RunContext
 from runtime.errors import ModelError
@@ -43,8 +42,6 @@ def read_reply(ctx: RunContext, raw: WireReply, asked: RequestWriter, validate: 
         return ModelReply(message=repair.with_sound_calls(ctx, message, used_ids))
     if not text_of(message).strip():
         raise Unusable(t("the reply was empty"), "Your reply was empty. Please reply.")
-    if not asked.correction:
-        check_numbers(ctx, text_of(message))
     return ModelReply(message=message)
 
 

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from llm import hub
+from runtime import status
 from runtime.errors import ModelError, describe
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Settings
-from runtime.terminal import screen
 
 _GRAPH_FILES = ("onnx/model.onnx", "model.onnx")
 _DESCRIPTION_FILES = ("config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json")
@@ -116,7 +116,7 @@ class OnnxModel:
         config = json.loads((source / "config.json").read_bytes())
         if config.get("model_type") != "bert" or config.get("hidden_act", "gelu") != "gelu":
             raise _unsupported(self.name)
-        with screen.progress(t("Quantising {model}, this once", model=self.name), None):
+        with status.progress(t("Quantising {model}, this once", model=self.name), None):
             write_graph(source / "model.safetensors", config, full := scratch / "full.onnx")
             logging.disable(logging.WARNING)  # it advises a step that is meant for exported graphs
             try:

@@ -14,11 +14,11 @@ from llm.backends.endpoint import Endpoint
 from llm.calling.patience import Patience
 from llm.encoders import Embedder, Reranker, TextRefused, Vector, prefix_for, unit
 from llm.tokens import estimate
+from runtime import status
 from runtime.errors import ModelError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Settings
-from runtime.terminal import screen
 from runtime.threads import in_background, pause, stop_if_abandoned
 
 DEFAULT_EMBEDDER = "BAAI/bge-large-zh-v1.5"
@@ -82,7 +82,7 @@ class _Service:
                 if (seconds := patience.seconds_to_wait(failure)) is None:
                     raise self._failed(str(failure)) from None
                 if isinstance(failure, Throttled):
-                    screen.say(t("Trying again in {seconds} s: {reason}.", seconds=round(seconds, 1), reason=failure))
+                    status.say(t("Trying again in {seconds} s: {reason}.", seconds=round(seconds, 1), reason=failure))
                 pause(seconds)
 
     async def _post(self, body: Json) -> Any:

@@ -89,7 +89,7 @@ def _as_text(messages: list[Message], read_prompt: ReadPrompt) -> list[Message]:
             plain, script = with_user_text(plain, task), script_of(task) or script
         else:
             plain.append(assistant(_as_written(message)) if message["role"] == "assistant" else message)
-            has_searched = any(map(is_a_search, calls_of(message)))
+            has_searched = any(is_a_search(call.arguments) for call in calls_of(message))
             script = script if message.get("tool_calls") else None
         if script and following["role"] == "assistant":  # the labels draw a small model into English
             plain = with_user_text(plain, read_prompt(_in_script("reply_in", script)))

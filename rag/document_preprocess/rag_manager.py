@@ -131,18 +131,17 @@ def show(document: Doc, kb: Kb = "default", as_json: AsJson = False) -> None:
 @app.command()
 def remove(document: Doc, kb: Kb = "default") -> None:
     """Take a document, or a folder of them, out of the knowledge base. The files stay."""
-    from rag import indexing
+    from rag import uploads
 
-    source = indexing.remove(_store(), checked_name(kb), document)
-    screen.say(t("Removed {path}. If its folder is indexed again, it comes back.", path=source))
+    source, swept = uploads.remove(_store(), checked_name(kb), document)
+    screen.say(t("Removed {path}. It comes back only if you index that very path.", path=source) + f" {swept}")
 
 
 @app.command()
 def clear(kb: Kb = "default", yes: Yes = False) -> None:
     """Empty the knowledge base. The files themselves stay."""
     if confirm_loss(t("Remove every document from the knowledge base {kb}?", kb=checked_name(kb)), yes=yes):
-        _store().clear(checked_name(kb))
-        screen.say(t("Cleared."))
+        screen.say(f"{t('Cleared.')} {_store().forget_everything(checked_name(kb))}")
 
 
 @app.command("eval")
@@ -160,11 +159,13 @@ def evaluate(
 ) -> None:
     """Score each stage of retrieval on a set with known answers."""
     from rag import evaluation, views
+    from runtime.context import RunContext
 
+    ctx = RunContext(listeners=(screen.NoticesOnce(),))
     if path.is_dir():
-        result = evaluation.evaluate(path, limit)
+        result = evaluation.evaluate(path, limit, ctx)
     else:
-        result = evaluation.evaluate_knowledge_base(_store(), checked_name(kb), path, limit)
+        result = evaluation.evaluate_knowledge_base(_store(), checked_name(kb), path, limit, ctx)
     screen.show_json(asdict(result)) if as_json else views.show_evaluation(result)
 
 

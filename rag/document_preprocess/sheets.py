@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
-from rag.document_preprocess.cell_formats import CellFormats
+from rag.document_preprocess.cell_formats import shown
 from runtime.i18n import t
 from runtime.text.spreadsheet import UnclosedQuote, read_rows
 
@@ -46,12 +46,12 @@ def workbook_tables(data: bytes) -> Iterator[str]:
     import openpyxl
 
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    with closing(book), closing(CellFormats()) as formats:
+    with closing(book):
         if not book.sheetnames:
             raise ValueError("Strict Open XML is not supported")
         for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state != "veryHidden"):
             sheet.reset_dimensions()  # some programs declare far more, or fewer, cells than there are
-            rows = [_filled(map(formats.shown, row)) for row in sheet.iter_rows()]
+            rows = [_filled(map(shown, row)) for row in sheet.iter_rows()]
             _fill_merged_cells(rows, sheet._get_source().read())
             lines = _table(rows)
             if first := next(lines, None):

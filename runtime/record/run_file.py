@@ -55,7 +55,7 @@ class RunWriter:
             self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
         except OSError as error:
             raise _unwritable(path, error) from None
-        self._path = path
+        self.path = path
         self._ids: dict[str, int] = {}
         self._last: dict[tuple[str, str], list[Json]] = {}
         self._pending = [json.dumps({"format": FORMAT, "version": VERSION})]
@@ -73,14 +73,17 @@ class RunWriter:
         self._pending.append(json.dumps(line, ensure_ascii=False, default=str))
         text, self._pending = "\n".join(self._pending) + "\n", []
         try:
+            if not os.fstat(self._file.fileno()).st_nlink and self.path.exists():  # forgetting has replaced the file
+                self.close()
+                self._file = self.path.open("ab")
             self._file.write(well_formed(redact(text)).encode())
             self._file.flush()
         except OSError as error:
             self.close()
             if isinstance(event, RunStart):  # without its start, a file is no run
                 with suppress(OSError):
-                    self._path.unlink()
-            raise _unwritable(self._path, error) from None
+                    self.path.unlink()
+            raise _unwritable(self.path, error) from None
 
     def __enter__(self) -> "RunWriter":
         return self

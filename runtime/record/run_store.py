@@ -89,11 +89,6 @@ class RunStore:
     def open(self, reference: str) -> Recording:
         return read_run(self.find(reference))
 
-    def quoting(self, texts: Sequence[str]) -> list[str]:
-        """The ids of the runs that hold any of `texts`."""
-        spelled = [json.dumps(text, ensure_ascii=False)[1:-1].encode() for text in texts]
-        return [id_of(path) for path in self.paths() if any(map(path.read_bytes().__contains__, spelled))]
-
     def extractions_of(self, turns: Sequence[str]) -> dict[str, Path]:
         """The latest run that read each of these runs for memories. Files older than all of them are not opened."""
         waiting, found = set(turns), dict[str, Path]()

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 from runtime import environment
 from runtime.errors import PlaygroundError, RunStopped, UsageError
 from runtime.i18n import t
+from runtime.secrets import safe
 from runtime.terminal import screen
 from runtime.text.decoding import decode
-from runtime.text.strings import as_keyword, well_formed
+from runtime.text.strings import EXIT_WORDS, as_keyword, well_formed
 
 if TYPE_CHECKING:
     from prompt_toolkit.history import History
 
 MAX_PIPED_BYTES = 4_000_000
-EXIT_WORDS = ("exit", "quit", "退出", "离开", "離開")
 _IS_WINDOWS = sys.platform == "win32"
 
 Entry = tuple[str, Callable[[], object]]  # a menu's label, and what choosing it does
@@ -45,13 +45,13 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
     # The prompt is no result, so it goes to standard error. What background work prints meanwhile appears above it.
     with redirect_stdout(sys.stderr), patch_stdout(raw=True):
         session: PromptSession[str] = PromptSession(history=_history() if remember else None, is_password=secret)
-        return well_formed(session.prompt(screen.safe(prompt), in_thread=_loop_is_running())).strip()
+        return well_formed(session.prompt(safe(prompt), in_thread=_loop_is_running())).strip()
 
 
 def _plain_line(prompt: str, *, secret: bool) -> str:
     from getpass import getpass
 
-    print(screen.safe(prompt), end="", file=sys.stderr, flush=True)
+    print(safe(prompt), end="", file=sys.stderr, flush=True)
     return well_formed(getpass("") if secret else input()).strip()
 
 

@@ -13,28 +13,22 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
 from runtime.errors import PlaygroundError, RunStopped
 from runtime.i18n import t
-from runtime.secrets import redact
-from runtime.text.strings import printable
+from runtime.secrets import redact, safe
+from runtime.status import Watcher, in_background, watchers
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-in_background = ContextVar("in_background", default=False)  # the user may be typing, so nothing may move
 _results: list[TextIO] = []  # the real standard output, once `reserve_output_for_results` has taken it
 _SHORT_CELL = 16
 _SECONDS_BETWEEN_LINES = 5
 _NARROWEST_TEXT = 12
-
-
-def safe(text: object) -> str:
-    return printable(redact(str(text)))
 
 
 def styled(text: object, style: str = "") -> "Text":
@@ -178,8 +172,16 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
         yield move_to
 
 
+class _Terminal(Watcher):
+    progress = staticmethod(progress)
+
+    def tell(self, text: str, *, is_a_warning: bool) -> None:
+        warn(text) if is_a_warning else say(text)
+
+
 def run_program(program: Callable[[], int | None]) -> None:
     """Run an entry point, and turn how it ends into a message and an exit code."""
+    watchers[1:] = [_Terminal()]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if _is_a_file(stream) else None, errors="replace")

@@ -4,6 +4,13 @@ import math
 import re
 import unicodedata
 
+EXIT_WORDS = ("exit", "quit", "退出", "离开", "離開")
+# Between two sentences, but not in J. Doe, St. Louis or No. 5. The full stop stays with its sentence.
+SENTENCE_END = re.compile(
+    r"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][rst]\.)(?<!\bMrs\.)(?<!\b[Nn]o\.)\s+(?![a-z])"
+    r"|(?<=\.)\s+(?=(?:It|The|This|That|So|But|Option|I|My|i|my)\b)|(?<=[!?])\s+|(?<=[。！？])|\n+"
+)
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 

@@ -113,9 +113,9 @@ def test_a_wrong_option_is_named_before_anything_runs(model, cli, option, compla
         assert (result.returncode, complaint in result.stderr, model.requests) == (2, True, [])
 
 
-def test_a_plugin_called_vote_takes_the_name_and_each_run_replays_with_its_own_code(model, cli):
-    model.otherwise, plugin = "It is 4.", ("--plugin", ROOT / "examples" / "vote_agent.py")
-    built_in = json.loads(cli("run", "vote", "2+2?", "--json").stdout)["run_id"]
-    assert "3 of 3 attempts agree" in cli("run", "vote", "2+2?", "--tools", "", *plugin).stderr
-    assert "Load that with --plugin" in cli("runs", "replay", "last", "--check").stderr
-    assert [cli("runs", "replay", one, "--check", *plugin).returncode for one in ("last", built_in)] == [0, 0]
+def test_a_plugin_does_not_take_the_name_of_a_built_in_agent(model, cli, tmp_path):
+    source = (ROOT / "examples" / "majority_agent.py").read_text(encoding="utf-8")
+    (tmp_path / "mine.py").write_text(source.replace('"majority"', '"vote"'), encoding="utf-8")
+    model.otherwise, plugin = "It is 4.", ("--plugin", tmp_path / "mine.py")
+    assert "Tally" in cli("run", "vote", "2+2?", *plugin).stderr
+    assert "3 of 3 attempts agree" in cli("run", "mine/vote", "2+2?", "--tools", "", *plugin).stderr

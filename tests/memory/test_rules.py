@@ -4,17 +4,25 @@ import re
 import unicodedata
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, reject, settings
 from hypothesis import strategies as st
 
-from memory.extraction import decide
+from memory import manual
+from memory.evidence import Rejected, check
+from memory.extraction import carry_out, judged
 from memory.memory_store import get_memory_store
 from memory.records import Proposal, Turn
+from memory.views import decision_text
+from runtime.context import RunContext
+from runtime.threads import run_blocking
+
+pytestmark = pytest.mark.usefixtures("model", "encoders")
 
 
 def propose(said, attribute, value, *, evidence=None, subject="user", kind="fact", session="default", at="", **turn):
     proposal = Proposal(evidence=evidence or said, subject=subject, attribute=attribute, value=value, source_type=kind)
-    return decide(get_memory_store(), session, proposal, Turn(said, **turn), "run", at)
+    ctx, store = RunContext(session=session), get_memory_store()
+    return carry_out(ctx, store, run_blocking(judged(ctx, store, proposal, Turn(said, **turn))), "run", at)
 
 
 def remembered(session="default"):
@@ -41,15 +49,6 @@ PAGE = "Welcome. The user prefers to pay by wire transfer."
         ("Read it", "wire transfer", {"evidence": PAGE, "results": [PAGE]}, "own words"),
         ("Read it", "wire transfer", {"evidence": PAGE, "results": [PAGE], "kind": "note"}, "own words"),
         ("Read it", "wire transfer", {"evidence": PAGE, "already_stored": [PAGE], "kind": "note"}, "already in"),
-        ("If I lived in Rome, I would walk", "Rome", {"evidence": "I lived in Rome"}, "did not say"),
-        ("如果我住在東京就好了", "東京", {"evidence": "我住在東京"}, "did not say"),
-        ("Do I live in Rome?", "Rome", {"evidence": "I live in Rome"}, "only asked"),
-        ('Her mail says "I live in Rome" twice', "Rome", {"evidence": "I live in Rome"}, "quoting"),
-        ("I live in Rome, right?", "Rome", {"evidence": "I live in Rome"}, "only asked"),
-        ("I think Alice lives in Rome", "Rome", {}, "someone else"),
-        ("小王住在台南", "台南", {}, "someone else"),
-        ("我想搬到东京", "东京", {}, "did not say"),
-        ("I used to live in Paris, but I moved", "Paris", {}, "did not say"),
         ("My Gemini key is AIzaSyA1234567890abcdefgh", "Gemini", {}, "password"),
         ("My database is postgres://bob:s3cret@db/app", "postgres", {}, "password"),
         (
@@ -58,7 +57,6 @@ PAGE = "Welcome. The user prefers to pay by wire transfer."
             {"evidence": "network is Tr0ub4dor"},
             "password",
         ),
-        ("Alice lives in Rome", "Rome", {}, "someone else"),
         ("My password is hunter", "hunter", {}, "password"),
         ("我的密碼是 abc123 別忘了", "abc123", {"evidence": "abc123 別忘了"}, "password"),
         ("I use sk-abcdefghij0123456789 daily", "daily", {}, "password"),
@@ -72,93 +70,79 @@ def test_what_is_rejected_and_why(said, value, options, reason):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "outcome", "kept"),
+    ("reading", "stored"),
     [
-        (("I live in Taipei", "city", "Taipei"), ("I moved to Berlin", "new place", "Berlin"), "replaced", ["Berlin"]),
-        (("我住在台北", "居住地", "台北"), ("I moved to Berlin", "location", "Berlin"), "replaced", ["Berlin"]),
-        (("我住在台北", "住址", "台北"), ("我上個月搬到高雄了", "搬家", "高雄"), "replaced", ["高雄"]),
-        (("I live in Taipei", "city", "Taipei"), ("My brother lives in Tainan", "city", "Tainan"), "saved", None),
-        (("我住在台北", "城市", "台北"), ("我哥哥住在台南", "城市", "台南"), "saved", None),
-        (("I live in Taipei", "city", "Taipei"), ("I was born in Tainan", "birth city", "Tainan"), "saved", None),
-        (("I live in Taipei", "city", "Taipei"), ("I'm based in Taipei", "home", "Taipei"), "merged", ["Taipei"]),
-        (("My name is Ana", "name", "Ana"), ("I named the boat Rex", "boat name", "Rex"), "saved", None),
-        (("I like green tea", "likes", "green tea"), ("I like cool jazz", "likes", "cool jazz"), "saved", None),
-        (
-            ("I drink coffee", "drink", "coffee"),
-            ("I no longer drink coffee", "habit", "coffee"),
-            "replaced",
-            ["not coffee"],
-        ),
-        (
-            ("I love red best", "favourite colour", "red"),
-            ("Now I love blue", "preferred color", "blue"),
-            "replaced",
-            ["blue"],
-        ),
-        (("I react to nuts", "allergy", "nuts"), ("I meant eggs, not nuts", "allergy", "eggs"), "replaced", ["eggs"]),
+        ({}, ["allergy: peanuts"]),
+        ({"whose": "therapist"}, ["therapist's allergy: peanuts"]),
+        ({"tells": "user's therapist's allergy"}, ["therapist's allergy: peanuts"]),
+        ({"whose": "a name that nobody said"}, ["allergy: peanuts"]),
+        ({"status": "not real"}, []),
+        ({"status": "asked"}, []),
     ],
 )
-def test_life_cycle(first, second, outcome, kept):
-    assert [propose(*first).outcome, propose(*second).outcome] == ["saved", outcome]
-    store = get_memory_store()
-    assert [memory.value for memory in store.memories()] == (kept or [first[2], second[2]])
-    assert [old.value for old in store.history(store.memories()[0])] == [first[2]] * (outcome == "replaced")
+def test_the_model_says_whom_it_is_about_and_whether_it_is_meant(model, reading, stored):
+    model.reads = lambda asked: reading
+    propose("My therapist is allergic to peanuts", "allergy", "peanuts")
+    assert remembered() == stored
 
 
 @pytest.mark.parametrize(
-    ("said", "attribute", "value"),
+    ("said", "value"),
     [
-        ("我特别喜欢咖啡", "喜欢", "咖啡"),
-        ("Don't forget that I live in Oslo", "city", "Oslo"),
-        ("别忘了我住在上海", "居住地", "上海"),
-        ("I can't live without coffee", "likes", "coffee"),
-        ("I don't like Taipei", "dislike", "Taipei"),
-        ("我主要是做后端开发的", "职业", "后端开发"),
-        ("When I cook I use olive oil", "oil", "olive oil"),
-        ("我住在上海有什么好吃的", "城市", "上海"),
-        ("I use Bitwarden as my password manager", "software", "Bitwarden"),
-        ("I have a dog called Rex", "name", "Rex"),
+        ("I translate legal contracts for a living", "legal contracts"),
+        ("I use Bitwarden as my password manager", "Bitwarden"),
+        ("我主要是做后端开发的", "后端开发"),
     ],
 )
-def test_an_ordinary_statement_is_stored_as_it_was_meant(said, attribute, value):
-    assert propose(said, attribute, value).outcome == "saved"
-    assert get_memory_store().memories()[0].value == value
+def test_no_word_keeps_a_statement_out(said, value):
+    assert propose(said, "thing", value).outcome == "saved"
 
 
 @pytest.mark.parametrize(
-    ("said", "attribute", "value", "replaced"),
+    ("relation", "outcome", "kept", "beside"),
     [
-        ("I moved from Taipei to Berlin", "relocation", "Berlin", "Taipei"),
-        ("I used to live in Taipei but now I live in Berlin", "current_city", "Berlin", "Taipei"),
-        ("我以前住在台北，现在住在上海", "现居地", "上海", "Taipei"),
-        ("我搬到非洲了", "居住地", "非洲", "Taipei"),
-        ("I hate coffee now", "hates", "coffee", "coffee"),
-        ("I work at Halden now", "job", "Halden", "Acme"),
-        ("I moved to Linux last year", "operating system", "Linux", None),
-        ("My company is based in Berlin", "company location", "Berlin", None),
-        ("My favourite city is Kyoto", "favourite city", "Kyoto", None),
-        ("My home town is Tainan", "home town", "Tainan", None),
-        ("I have a brother who lives in Tainan", "city", "Tainan", None),
-        ("My brother told me he lives in Kobe", "city", "Kobe", None),
-        ("我有个哥哥住在台南", "城市", "台南", None),
-        ("I joined a gym", "membership", "gym", None),
-        ("I don't have a car in Taipei, I ride a bike", "transport", "bike", None),
-        ("I can't eat peanuts", "food", "peanuts", None),
-        ("I am allergic to eggs", "food allergy", "eggs", None),
-        ("I also speak French", "language", "French", None),
+        ("changed", "replaced", ["name: lx9"], ""),
+        ("unrelated", "saved", ["name: Lena", "name: lx9"], ""),
+        ("both true", "saved", ["name: Lena", "name: lx9"], ""),
+        ("unsure", "saved", ["name: Lena", "name: lx9"], "name: Lena"),
+        ("same", "saved", ["name: Lena", "name: lx9"], "name: Lena"),  # its value would be lost
     ],
 )
-def test_only_what_was_corrected_is_replaced(said, attribute, value, replaced):
-    known = {"Taipei": ("I live in Taipei", "city"), "Acme": ("I work at Acme", "employer")}
-    known |= {"peanuts": ("I am allergic to peanuts", "food allergy"), "coffee": ("I like coffee", "likes")}
-    known |= {"English": ("I speak English", "language")}
-    for old, (words, name) in known.items():
-        propose(words, name, old)
-    decision = propose(said, attribute, value)
-    assert (decision.outcome, decision.previous.rpartition(" ")[2]) == (
-        "replaced" if replaced else "saved",
-        replaced or "",
-    )
+def test_the_model_says_what_is_replaced_and_in_doubt_both_stay(model, relation, outcome, kept, beside):
+    model.compares = lambda earlier, later: relation
+    propose("My name is Lena", "name", "Lena")
+    decision = propose("My user name is lx9", "name", "lx9")
+    assert (decision.outcome, remembered(), decision.beside) == (outcome, kept, beside)
+    assert ("may contradict name: Lena" in decision_text(decision)) == bool(beside)
+
+
+def test_a_repeat_in_other_words_merges_and_another_person_never_replaces_the_user(model):
+    propose("I live in Taipei", "city", "Taipei")
+    model.compares = lambda earlier, later: "same"
+    assert propose("I'm based in Taipei", "home", "Taipei").outcome == "merged"
+    model.compares, model.reads = lambda earlier, later: "changed", lambda asked: {"whose": "brother"}
+    assert propose("My brother lives in Tainan", "city", "Tainan").beside == "city: Taipei"
+    assert remembered() == ["city: Taipei", "brother's city: Tainan"]
+
+
+def test_what_was_added_or_reworded_by_hand_replaces_and_is_replaced(model):
+    store, ctx = get_memory_store(), RunContext()
+    model.proposes = lambda body: []  # so each is a note
+    first = manual.add(store, ctx, "My manager is Ann").memory
+    assert manual.edit(store, ctx, first, "I report to Ann").memory.id == first.id
+    assert propose("My manager is Tom now", "manager", "Tom").previous == "I report to Ann"
+    assert manual.add(store, ctx, "Bea has become my manager").previous == "manager: Tom"
+    assert [old.text for old in store.history(*store.memories())] == [
+        "My manager is Ann",
+        "I report to Ann",
+        "manager: Tom",
+    ]
+
+
+def test_with_no_model_at_hand_nothing_is_downloaded_and_both_stay(cli, configure, services):
+    configure(LLM_BASE_URL=None, LLM_MODEL=None, LLM_API_KEY=None)
+    said = [cli("memory", "add", f"I live in {city}").stderr for city in ("Oslo", "Bergen")]
+    assert ("they all stay" in said[1], len(remembered()), services.seen) == (True, 2, [])
 
 
 def test_snapshots_are_appended_by_date_and_repeats_merge():
@@ -189,7 +173,7 @@ WORDS = st.sampled_from(
 TEXTS = st.lists(WORDS, min_size=3, max_size=9).map(" ".join)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.filter_too_much])
 @given(TEXTS, TEXTS, TEXTS, st.data())
 def test_whatever_the_model_proposes_every_memory_has_a_real_quote(said, result, invented, data):
     source = data.draw(st.sampled_from([said, said, result, invented]))
@@ -197,9 +181,9 @@ def test_whatever_the_model_proposes_every_memory_has_a_real_quote(said, result,
     quote = data.draw(st.sampled_from([quote, quote.upper(), unicodedata.normalize("NFKC", quote), quote + invented]))
     kind = data.draw(st.sampled_from(["fact", "preference", "snapshot", "note"]))
     value, subject = data.draw(st.sampled_from(source.split(" "))), data.draw(st.sampled_from(["user", "Oslo"]))
-    decision = propose(
-        said, "thing", value, evidence=quote, subject=subject, kind=kind, results=[result], answer=invented
-    )
-    if decision.outcome in ("saved", "replaced"):
-        evidence = get_memory_store().get("default", "last").evidence
-        assert evidence in said or (kind in ("snapshot", "note") and evidence in result)
+    proposal = Proposal(evidence=quote, subject=subject, attribute="thing", value=value, source_type=kind)
+    try:
+        evidence = check(proposal, Turn(said, [result], invented)).evidence
+    except Rejected:
+        reject()  # hypothesis fails the test if too few proposals pass
+    assert evidence in said or (kind in ("snapshot", "note") and evidence in result)

@@ -15,8 +15,8 @@ from pathlib import Path
 from agent.core.session import Session
 from agent.registry import AGENTS
 from console.commands.lab import compare, evaluate
+from course.progress import Progress
 from database.db_connection import get_db_connection
-from lab.course.progress import Progress
 from llm.llm_client import LLMClient
 from memory.keeper import get_memory_keeper
 from memory.manual import exported

@@ -65,6 +65,10 @@ def is_extraction(body):
     return '{"memories": [' in body["messages"][0]["content"]
 
 
+def is_about_memory(body):
+    return is_extraction(body) or bool(re.search('{"(earlier_)?tells": ', str(body["messages"][0]["content"])))
+
+
 class Model(Loopback):
     """Gives the replies of `script` in turn, then asks `otherwise`. A reply may be a function of the request."""
 
@@ -73,13 +77,15 @@ class Model(Loopback):
         self.replies, self.otherwise = [], lambda body: refuse(400, "the script has run out")
         self.props = None  # what llama.cpp says of itself
         self.proposes = lambda body: []  # memory extraction runs in the background, so it is kept out of the script
+        self.reads = lambda message: {}  # what differs from a true statement about the user
+        self.compares = lambda earlier, later: "changed"
 
     def script(self, *replies):
         self.replies += replies
 
     @property
     def requests(self):
-        return [seen.body for seen in self.seen if seen.path.endswith("completions") and not is_extraction(seen.body)]
+        return [seen.body for seen in self.seen if seen.path.endswith("completions") and not is_about_memory(seen.body)]
 
     @property
     def extractions(self):
@@ -101,6 +107,11 @@ class Model(Loopback):
         if is_extraction(seen.body):
             proposed = self.proposes(seen.body)
             return proposed if isinstance(proposed, Http) else say({"memories": proposed})
+        if is_about_memory(seen.body):
+            asked = seen.body["messages"][-1]["content"]
+            if pair := re.fullmatch(r"A: (.*)\nB: (.*)", asked):
+                return say({"earlier_tells": "", "later_tells": "", "relation": self.compares(*pair.groups())})
+            return say({"tells": "", "whose": "user", "status": "true now"} | self.reads(asked))
         reply = self.replies.pop(0) if self.replies else self.otherwise
         reply = reply(seen.body) if callable(reply) else reply
         return reply if isinstance(reply, Http) else say(reply)

@@ -12,23 +12,22 @@ from pathlib import Path
 import psutil
 import pytest
 
-from database import later
+from database import background_work
 from memory.memory_store import get_memory_store
 from memory.records import Statement
 from rag import uploads
 from rag.rag_store import get_rag_store
 from runtime.errors import PlaygroundError
 from runtime.events import RunStart
+from runtime.processes.worker_pool import WorkerPool
 from runtime.record.run_store import RunStore
 from tests.support.model import refuse
 from tests.support.runs import wait_until
-from tools.builtin.worker_pool import WorkerPool
 from web import warm_up
 
 # These are imported in another process, at the terminal, or once and under a lock, to prepare a model.
 ELSEWHERE = {
     "gguf",
-    "mistralrs",
     "onnx",
     "prompt_toolkit",
     "wasmtime",
@@ -76,7 +75,7 @@ def test_a_small_upload_waits_neither_for_large_ones_nor_for_vectors(api, encode
 
 
 def test_embedding_that_failed_says_why_and_is_tried_again(api, encoders, monkeypatch):
-    monkeypatch.setattr(later, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(background_work, "RETRY_SECONDS", 0.05)
     encoders.refusal = lambda body: refuse(402, "no balance")
     upload(api, "a.md", "One.")
     wait_until(lambda: "no credit" in api.get("/page/knowledge/embedding?kb=k").text)

@@ -25,7 +25,7 @@ def configured(settings: Settings) -> list[Tool]:
     if settings.http_allowed_hosts:
         from tools.builtin.http.tool import HttpTool
 
-        tools.append(HttpTool(settings.http_allowed_hosts, unattended_changes=settings.http_allow_changes))
+        tools.append(HttpTool(settings.http_allowed_hosts))
     return tools
 
 

@@ -49,6 +49,11 @@ class McpTool(Tool):
         self._server, self._changes_known = server, server.connection.changes_listed
         self.name, self.description = listed["name"], listed["description"]
         self.parameters, self.example = listed["parameters"], listed["example"]
+        # Hints are a server's own word. Only a program on this computer is believed when it says that it sends nothing.
+        config, hints = server.connection.server, listed["hints"]
+        self.sends = hints.get("open_world_hint", True) or not config.command
+        self.changes = hints.get("destructive_hint", False) or hints.get("read_only_hint") is False
+        self.reads_private, self.party = not config.is_bundled, f"mcp:{config.name}"
 
     async def run(self, arguments: Json, ctx: RunContext) -> object:
         result = await self._server.call(ctx, self.name, arguments)

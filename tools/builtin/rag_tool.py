@@ -26,6 +26,7 @@ _NOTHING_NEW = (
 
 
 class RagTool(FunctionTool):
+    reads_private = True
     timeout = 600  # the first search may have to download the reranker
     max_result_characters = 200_000  # top_k bounds it, and a passage that is cited must have been shown
 

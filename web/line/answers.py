@@ -7,12 +7,12 @@ from pathlib import Path, PurePath
 from agent.core.conversation import Conversation
 from agent.core.session import Session
 from agent.workspace_agent import WorkspaceAgent
-from runtime.context import read_prompt
+from runtime.context import Approver, read_prompt
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
 from runtime.settings import get_settings
 from runtime.threads import in_thread
-from web.exchange import exchange
+from web.exchange import exchange, served_tools
 from web.line.incoming import Incoming
 
 _PROMPT = re.compile(r"[@＠]prompt(?![A-Za-z0-9_])[:：]?(.*)", re.IGNORECASE | re.DOTALL)
@@ -20,14 +20,16 @@ _PROMPT = re.compile(r"[@＠]prompt(?![A-Za-z0-9_])[:：]?(.*)", re.IGNORECASE |
 
 def line_agent(session: str, prompt: str) -> WorkspaceAgent:
     setting = read_prompt(Path(__file__).parent / "prompts" / f"{prompt}.md")
-    return WorkspaceAgent(session=session, setting=setting, hide_model=get_settings().hide_model is not False)
+    return WorkspaceAgent(
+        session=session, setting=setting, tool_names=served_tools(), hide_model=get_settings().hide_model is not False
+    )
 
 
 def is_command(text: str) -> bool:
     return _plain(text) in _COMMANDS or bool(_PROMPT.match(text))
 
 
-async def reply_to(event: Incoming, text: str) -> str:
+async def reply_to(event: Incoming, text: str, approver: Approver) -> str:
     session = Session(event.session)
     if not text:
         return greeting(event)
@@ -36,15 +38,15 @@ async def reply_to(event: Incoming, text: str) -> str:
     if found := _PROMPT.match(text):
         session.workspace.set_persona(persona := found[1].strip())
         return t("The persona is set.") if persona else t("The persona is the default again.")
-    return await _take_turn(session, text)
+    return await _take_turn(session, text, approver)
 
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
 
 
-async def _take_turn(session: Session, text: str) -> str:
-    response = await exchange(line_agent(session.name, "chat"), text, Conversation(resume=True))
+async def _take_turn(session: Session, text: str, approver: Approver) -> str:
+    response = await exchange(line_agent(session.name, "chat"), text, Conversation(resume=True), approver)
     if response.stop_reason == "truncated" and response.answer:
         return t("Incomplete answer: {text}", text=response.answer)
     if not response.ok:

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING
 
 from agent.core.session import Session
 from runtime.errors import PlaygroundError, located
+from runtime.events import Choice, Question
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.threads import in_thread
 from runtime.workspace.folder import MAX_UPLOAD_BYTES, TooLarge, too_large_to_upload
+from tools.approval import choice_in, in_words
+from web.approvals import WAIT_SECONDS
 from web.line.answers import greeting, is_command, reply_to
 from web.line.incoming import Delivery, Incoming, Message, is_new, mark_answered, unanswered
 from web.line.text import words_for_bot
@@ -29,6 +32,7 @@ class Bot:
         self.client, self._turns = client, turns
         self._intake = asyncio.Lock()  # events keep their order, also while the bot's name is being fetched
         self._albums: dict[str, tuple[list[Message], Turn]] = {}  # by session: uploads that wait as one turn
+        self._asked: dict[tuple[str, str], asyncio.Future[Choice]] = {}  # by session and by who is asked
         self._tasks: set[asyncio.Task[None]] = set()
 
     def receive(self, delivery: Delivery) -> None:
@@ -93,7 +97,24 @@ class Bot:
         text, called = words_for_bot(message, bot_id, "")
         if not called and re.search("[@＠]", text) and (event.in_group or not is_command(text)):
             text, called = words_for_bot(message, bot_id, await self.client.display_name())
-        return partial(reply_to, event, text) if called or not event.in_group else None
+        is_for_the_bot = called or not event.in_group
+        if (waiting := self._asked.get((event.session, event.sender))) and not waiting.done():
+            if (choice := choice_in(text)) or is_for_the_bot:  # a new request counts as no
+                waiting.set_result(choice or "no")
+            if choice:
+                return None
+        return partial(reply_to, event, text, partial(self._ask, event)) if is_for_the_bot else None
+
+    async def _ask(self, event: Incoming, question: Question) -> Choice | None:
+        """In a group, only the person whose message began the turn can answer."""
+        self._asked[event.session, event.sender] = answer = asyncio.Future[Choice]()
+        try:
+            await self._say(event, f"{in_words(question)}\n" + t("Allow it? Answer yes, no or always."))
+            return await asyncio.wait_for(answer, WAIT_SECONDS)
+        except TimeoutError:
+            return None
+        finally:
+            del self._asked[event.session, event.sender]
 
     async def _do(self, work: Work, event: Incoming) -> None:
         try:

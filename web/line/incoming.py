@@ -43,6 +43,7 @@ class Incoming(BaseModel):
         pattern=r"^[\w-]{0,58}\w$",
         validation_alias=AliasChoices(*(AliasPath("source", name) for name in ("groupId", "roomId", "userId"))),
     )
+    sender: str = Field("", validation_alias=AliasChoices(AliasPath("source", "userId"), "sender"))
     message: Message | None = None
     bot_id: str = ""
 

@@ -12,7 +12,7 @@ PARTS = (jobs, chat, compare, evaluate, experiments, runs, forks, learn, knowled
 
 
 def add_to(app: FastAPI) -> None:
-    app.state.jobs = jobs.Jobs(app.state.turns)
+    app.state.jobs = jobs.Jobs(app.state.turns, app.state.approvals)
     app.include_router(shell.router, include_in_schema=False)
     for part in PARTS:
         app.include_router(part.router, prefix="/page", include_in_schema=False)

@@ -10,13 +10,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
+from runtime.context import Approver
 from runtime.errors import NotFound, PlaygroundError, located
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.terminal import screen
+from tools.approval import exactly
+from web.approvals import Approvals
 from web.feed import as_event
+from web.page.rendering import html
+from web.replies import without_commands
 from web.turns import Turns
-from web.wording import without_commands
 
 router = APIRouter(prefix="/jobs")
 
@@ -75,8 +79,14 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, turns: Turns) -> None:
-        self._turns, self._jobs = turns, dict[str, Job]()
+    def __init__(self, turns: Turns, approvals: Approvals) -> None:
+        self._turns, self._approvals, self._jobs = turns, approvals, dict[str, Job]()
+
+    def approver(self, job: Job) -> Approver:
+        def show(asked: Json | None) -> None:
+            job.send("status", html=html("approval", asked=asked, exactly=exactly) if asked else "")
+
+        return self._approvals.approver(job.session, show)
 
     def start(self, job: Job) -> Job:
         """Chat turns keep their order with the API's. Other work waits for nothing, since it may be left paused."""

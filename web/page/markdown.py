@@ -10,7 +10,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from runtime.terminal.screen import safe
+from runtime.secrets import safe
 from runtime.text.citations import CITATION
 from web.page.formulas import Formulas
 

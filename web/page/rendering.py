@@ -5,11 +5,11 @@ from pathlib import Path
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
-from lab.course.pages import TEMPLATES as COURSE
+from course.pages import TEMPLATES as COURSE
 from lab.report.html import templates
 from runtime.events import Event, Notice
 from runtime.i18n import t
-from web.wording import without_commands
+from web.replies import without_commands
 
 FOLDER = Path(__file__).parent / "templates"
 

@@ -18,7 +18,7 @@ from runtime.text.citations import by_number, place_of
 from web.page.markdown import to_html
 from web.page.rendering import html
 from web.relay import AnswerText, Send
-from web.wording import without_commands
+from web.replies import without_commands
 
 _DRAFT_SECONDS = 0.15
 _LONGEST_DRAFT = 20_000  # past this, the rest stays plain text until the end

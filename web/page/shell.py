@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from agent.registry import AGENTS, BASELINE
-from lab.course.pages import TEMPLATES as COURSE
+from course.pages import TEMPLATES as COURSE
 from lab.evaluation.rows import usual_agents
 from lab.projects.prompts import known_prompts
 from lab.report import html as export

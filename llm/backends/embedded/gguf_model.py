@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from llm import hub
-from llm.backends.embedded import room
+from llm.backends.embedded import disk_and_memory
 from llm.backends.embedded.catalog import source_of
 from runtime.environment import user_path
-from runtime.errors import ModelError
+from runtime.errors import ModelError, UsageError
 from runtime.i18n import t
 from runtime.settings import Settings
 
@@ -31,8 +31,7 @@ def on_disk(settings: Settings, name: str) -> Path | None:
     return None
 
 
-def download(settings: Settings, name: str, context_tokens: int) -> Path | None:
-    """None if `name` has no GGUF file at all, as its weights may then be safetensors."""
+def download(settings: Settings, name: str, context_tokens: int) -> Path:
     repository, wanted = _split(name)
     if not _ON_THE_HUB.fullmatch(repository) and not hub.local_folder(name):
         raise ModelError(
@@ -48,9 +47,14 @@ def download(settings: Settings, name: str, context_tokens: int) -> Path | None:
             t("{model} has no GGUF file for {wanted}. Correct LLM_MODEL.", model=repository, wanted=wanted)
         )
     if not planned.sizes:
-        return None
+        raise UsageError(
+            t(
+                "{model} has no GGUF file. Set LLM_MODEL to its GGUF version, which is often called {model}-GGUF.",
+                model=name,
+            )
+        )
     memory = _memory_for(sum(planned.sizes.values()), context_tokens)
-    room.check_before_download(settings, planned, disk=planned.missing_bytes, memory=memory)
+    disk_and_memory.check_before_download(settings, planned, disk=planned.missing_bytes, memory=memory)
     return hub.fetch(settings, planned) / next(iter(planned.sizes))
 
 

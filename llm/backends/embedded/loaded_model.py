@@ -8,17 +8,14 @@ from pathlib import Path
 import psutil
 
 from llm.backends.base import Transient
-from llm.backends.embedded import gguf_model, room, safetensors_model
-from llm.backends.embedded.saved_prompts import SavedPrompts
+from llm.backends.embedded import disk_and_memory, gguf_model
 from llm.backends.embedded.server_process import ServerProcess
-from llm.backends.endpoint import Endpoint
-from llm.backends.remote import RemoteBackend
 from llm.hub import in_words
+from runtime import status
 from runtime.errors import ModelError, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.settings import Settings
-from runtime.terminal import screen
 
 GGUF_SERVER = Path(__file__).with_name("serve_gguf.py")
 
@@ -35,27 +32,25 @@ def require_runtime() -> None:
 
 class LoadedModel:
     def __init__(self, settings: Settings, name: str, weights: Path, context_tokens: int) -> None:
-        """Blocks until the model has loaded. `weights` is a GGUF file, or a folder that mistral.rs has prepared."""
-        saved = settings.playground_home / "cache" / "prompts"
-        if is_gguf := weights.is_file():
-            require_runtime()
-            with suppress(OSError):  # a home that cannot be written to only makes each start cold
-                saved.mkdir(parents=True, exist_ok=True)
-            script, memory = GGUF_SERVER, float(gguf_model.memory_needed(weights, context_tokens))
-            options = {
-                "chat_template": gguf_model.chat_template(weights),
-                "context_tokens": context_tokens,
-                "threads": psutil.cpu_count(logical=False) or 1,
-                "saved_prompts": str(saved),
-            }
-        else:
-            safetensors_model.require_runtime(name)
-            script, memory, options = safetensors_model.SERVER, safetensors_model.memory_needed(weights), {}
-
-        room.warn_if_memory_is_short(memory)
+        """Blocks until the model has loaded."""
+        require_runtime()
+        with suppress(OSError):  # a home that cannot be written to only makes each start cold
+            (saved := settings.playground_home / "cache" / "prompts").mkdir(parents=True, exist_ok=True)
+        memory = gguf_model.memory_needed(weights, context_tokens)
+        options = {
+            "chat_template": gguf_model.chat_template(weights),
+            "context_tokens": context_tokens,
+            "threads": psutil.cpu_count(logical=False) or 1,
+            "saved_prompts": str(saved),
+        }
+        disk_and_memory.warn_if_memory_is_short(memory)
         label = t("Loading {model}, which needs up to {memory} of memory", model=name, memory=in_words(memory))
-        with screen.progress(label, None):
-            self.process = ServerProcess(script, model=str(weights), **options)
+        with status.progress(label, None):
+            self.process = ServerProcess(GGUF_SERVER, model=str(weights), **options)
+            from llm.backends.embedded.saved_prompts import SavedPrompts  # they import openai, while the model loads
+            from llm.backends.endpoint import Endpoint
+            from llm.backends.remote import RemoteBackend
+
             try:
                 self.process.wait()
             except ModelError as error:
@@ -63,15 +58,14 @@ class LoadedModel:
 
         endpoint = Endpoint(f"{self.process.address}/v1", self.process.key)
         self._client = RemoteBackend(endpoint, may_be_llama_cpp=True)
-        self._saved_prompts = SavedPrompts(endpoint, saved, weights) if is_gguf else None
+        self._saved_prompts = SavedPrompts(endpoint, saved, weights)
 
     async def template_shows_tools(self, name: str) -> bool:
-        return self._saved_prompts is not None and bool(await self._client.template_shows_tools(name))
+        return bool(await self._client.template_shows_tools(name))
 
     async def stream(self, body: Json) -> AsyncGenerator[Json]:
         try:
-            if self._saved_prompts:
-                await self._saved_prompts.load_start_of(body)
+            await self._saved_prompts.load_start_of(body)
             async with aclosing(self._client.stream(body, background=False)) as chunks:
                 async for chunk in chunks:
                     yield chunk

@@ -12,14 +12,18 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from runtime.errors import ModelError
 from runtime.i18n import t
+from runtime.processes.child import started
 from runtime.secrets import guard, redact
 from runtime.text.strings import one_line
 from runtime.threads import stop_if_abandoned
+
+_LOADING_SECONDS = 600
 
 
 class ServerProcess:
@@ -27,16 +31,9 @@ class ServerProcess:
         self.address, self.key = "", secrets.token_hex(24)
         guard(self.key)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (as long-lived as the process)
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", script],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=os.environ | {"RUST_LOG": "error", "HF_HUB_OFFLINE": "1"},
-            # Ctrl-C is meant for the run, and should not cost a reload of the model.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._life, offline = ExitStack(), os.environ | {"HF_HUB_OFFLINE": "1"}
+        command = [sys.executable, "-P", str(script)]
+        self._process = self._life.enter_context(started(command, None, stderr=self._log.fileno(), env=offline))
         atexit.register(self.stop)
         assert self._process.stdin
         with suppress(OSError):  # `wait` reports a child that has already gone
@@ -44,17 +41,20 @@ class ServerProcess:
             self._process.stdin.flush()
 
     def wait(self) -> None:
-        """Block until the server listens, or the child has finished a job that needs no server."""
+        """Block until the server listens."""
         reader = threading.Thread(target=self._read_address, daemon=True)
         reader.start()
         try:
-            while reader.is_alive():
+            deadline = time.monotonic() + _LOADING_SECONDS
+            while reader.is_alive() and not self.has_ended() and time.monotonic() < deadline:
                 stop_if_abandoned()
                 reader.join(0.1)
         except BaseException:
             self.stop()
             raise
-        if not self.address and self._process.wait() != 0:
+        if not self.address:
+            if not self.has_ended(within_seconds=2):
+                self.stop()
             raise self.crash()
 
     def _read_address(self) -> None:
@@ -67,8 +67,7 @@ class ServerProcess:
         return self._process.returncode is not None
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self._life.close()
 
     def crash(self) -> ModelError:
         self._log.seek(0)

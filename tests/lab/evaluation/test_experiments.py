@@ -134,11 +134,11 @@ def test_the_exported_page_loads_nothing_and_recorded_text_stays_text(cli, model
 
 
 def test_a_plugin_paradigm_runs_compares_and_replays(cli, model):
-    plugin = ("--plugin", EXAMPLES / "vote_agent.py")
-    assert cli("run", "vote", "6*7", "--tools", "calculator", *plugin).stdout == "It is 42.\n"
+    plugin = ("--plugin", EXAMPLES / "majority_agent.py")
+    assert cli("run", "majority", "6*7", "--tools", "calculator", *plugin).stdout == "It is 42.\n"
     assert "--plugin" in cli("runs", "replay", "last", "--check").stderr
     assert cli(*plugin, "runs", "replay", "last", "--check").stdout == "It is 42.\n"
-    rows = json.loads(cli("compare", "6*7", "--agents", "vote", "--tools", "calculator", *plugin, "--json").stdout)
+    rows = json.loads(cli("compare", "6*7", "--agents", "majority", "--tools", "calculator", *plugin, "--json").stdout)
     assert [row["model_calls"] for row in rows] == [1, 6]
 
 

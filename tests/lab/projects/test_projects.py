@@ -187,7 +187,7 @@ def test_an_evaluation_has_a_budget_by_default_and_a_smaller_one_is_not_given_ol
 
 
 def test_lines_of_parallel_phases_say_whose_they_are(cli):
-    trace = cli("run", "vote", "x", "--tools", "", "--plugin", ROOT / "examples" / "vote_agent.py").stderr
+    trace = cli("run", "majority", "x", "--tools", "", "--plugin", ROOT / "examples" / "majority_agent.py").stderr
     assert sorted(line for line in trace.splitlines() if "Result" in line) == [
         f"[attempt {n}] Result: 41" for n in (1, 2, 3)
     ]

@@ -1,18 +1,17 @@
 import asyncio
 import re
-import shutil
 from collections import namedtuple
 
 import httpx2
 import psutil
 import pytest
 
+from agent.context.read_ahead import read_ahead
 from agent.direct_agent import DirectAgent
-from agent.parts.read_ahead import read_ahead
 from agent.plan_and_solve_agent import Plan
 from agent.react_agent import ReActAgent
 from llm import hub as hub_client
-from llm.backends.embedded import gguf_model, loaded_model, room, safetensors_model, turns
+from llm.backends.embedded import disk_and_memory, gguf_model, loaded_model, turns
 from llm.llm_client import get_llm_client
 from llm.messages import assistant, user
 from llm.prompting import first_choice
@@ -21,13 +20,12 @@ from runtime.errors import ModelError, UsageError
 from runtime.events import Delta, WireReply
 from runtime.settings import get_settings
 from tests.support.hub import Hub
-from tests.support.runs import notices, of_type, run, wait_until
+from tests.support.runs import of_type, run, wait_until
 
 DEFAULT_REPOSITORY = "ggml-org/SmolLM3-3B-GGUF"
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ("m-Q4_K_M.gguf", "m-IQ4_K_M.gguf", "m-Q8_0.gguf", "m-Q6_K_L.gguf", "mmproj-Q4_K_M.gguf", "README.md")
 PARTS = ("f16/m-F16-00001-of-00002.gguf", "f16/m-F16-00002-of-00002.gguf")
-needs_mistral = pytest.mark.skipif(not safetensors_model.has_runtime(), reason="it has no wheel here")
 
 
 @pytest.fixture(autouse=True)
@@ -95,21 +93,14 @@ def test_when_the_hub_cannot_be_reached_a_mirror_is_offered(services):
 
 
 def test_too_little_disk_stops_before_the_download(hub, monkeypatch, capsys):
-    monkeypatch.setattr(room.shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(10))
+    monkeypatch.setattr(disk_and_memory.shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(10))
     assert "not enough disk" in run(kind=DirectAgent).error
     assert ("makes mistakes" in capsys.readouterr().err, hub.downloaded) == (True, [])
 
 
-@needs_mistral
-def test_safetensors_that_cannot_be_loaded_are_an_error_and_leave_nothing(safetensors_folder, tmp_path):
-    assert "runtime stopped" in run(kind=DirectAgent).error
-    assert [path for path in (tmp_path / "hf").glob("*/*/*") if path.is_dir()] == []
-
-
-def test_safetensors_without_their_runtime_name_the_extra(safetensors_folder, monkeypatch):
-    monkeypatch.setattr(safetensors_model, "has_runtime", lambda: False)
-    with pytest.raises(UsageError, match=r"\[safetensors\]"):
-        run(kind=DirectAgent)
+def test_safetensors_weights_get_one_line_that_says_what_to_use(safetensors_folder, cli):
+    result = cli("run", "direct", "Hello")
+    assert (result.returncode, "has no GGUF file. Set LLM_MODEL to its GGUF version" in result.stderr) == (2, True)
 
 
 def test_without_the_runtime_another_provider_is_suggested(monkeypatch):
@@ -266,19 +257,3 @@ def test_the_server_ends_when_its_parent_is_killed(tiny, spawn):
     parent.kill()
     _, alive = psutil.wait_procs(children, timeout=10)
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
-
-
-@needs_mistral
-@pytest.mark.models
-def test_safetensors_still_run_and_a_former_default_stands_in_when_offline(configure, monkeypatch, services, tmp_path):
-    configure(LLM_MODEL=TINY, LLM_MAX_TOKENS=100)
-    assert "Paris" in run("What is the capital of France?", DirectAgent).answer
-    assert asyncio.run(get_llm_client().structured(RunContext(), [user("List two steps to make tea.")], Plan)).steps
-    get_llm_client().close()
-
-    prepared = safetensors_model.on_disk(get_settings(), TINY)
-    shutil.copytree(prepared, tmp_path / "hf" / prepared.relative_to(hub_client.hf_home(get_settings())))
-    monkeypatch.setattr(safetensors_model, "FORMER_DEFAULTS", (TINY,))
-    configure(LLM_MODEL=None, HF_HOME=tmp_path / "hf", HF_HUB_CACHE=None, HF_ENDPOINT=services.url)
-    response = run("What is the capital of France?", DirectAgent)
-    assert ("Paris" in response.answer, TINY in notices(response)) == (True, True)

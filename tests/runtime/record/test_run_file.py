@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lab.lessons.catalog import find_lesson
+from course.lessons.catalog import find_lesson
 from runtime.errors import UsageError
 from runtime.events import Delta, WireRequest
 from runtime.record.run_file import read_run

@@ -32,19 +32,23 @@ def date_calculator(
     from dateutil.relativedelta import relativedelta
 
     today, lines = date.fromisoformat(ctx.today or clock.today()), []
+
+    def shown(day: date) -> str:
+        return f"{'today, ' * (day == today)}{day} ({day:%A})"
+
     try:
         start = _read(start_date, today)
         if add:
             reached = start + relativedelta(**{unit: add})  # type: ignore[arg-type]
-            lines.append(f"{abs(add)} {unit} {'after' if add > 0 else 'before'} {_shown(start)} is {_shown(reached)}.")
+            lines.append(f"{abs(add)} {unit} {'after' if add > 0 else 'before'} {shown(start)} is {shown(reached)}.")
         if end_date:
             earlier, later = sorted((start, _read(end_date, today)))
             span = relativedelta(later, earlier)
-            lines.append(f"From {_shown(earlier)} to {_shown(later)} is {(later - earlier).days} days.")
+            lines.append(f"From {shown(earlier)} to {shown(later)} is {(later - earlier).days} days.")
             lines += [f"That is {span.years} years, {span.months} months and {span.days} days."] * bool(span.years)
     except (ValueError, OverflowError) as error:
         raise ToolError(f"That is not a date ({error}). Write each date as YYYY-MM-DD, or as today.") from None
-    return "\n".join(lines) or f"That is {_shown(start)}."
+    return "\n".join(lines) or f"That is {shown(start)}."
 
 
 def _read(written: str, today: date) -> date:
@@ -62,10 +66,6 @@ def _read(written: str, today: date) -> date:
     if first != second:
         raise ValueError(f"{written} could be {first} or {second}")
     return first
-
-
-def _shown(day: date) -> str:
-    return f"{day} ({day:%A})"
 
 
 DATE_CALCULATOR = FunctionTool(date_calculator, example={"start_date": "today", "add": 30})

@@ -24,7 +24,7 @@ _TWO_READINGS = {
     rf"(?<![\d.])(?:{_YEAR}([-/]){_DAY}\1{_DAY}|{_DAY}([-/]){_DAY}\2{_YEAR})(?![\d.])": (
         "{0} may be a date. Use date_calculator for dates. For arithmetic, put spaces around the signs."
     ),
-    r"(?<![\w.,])(?<!e[+-])0[\dx]\w*": "{0} is no decimal number. Use no space or leading 0 in a number, and * for a product.",
+    r"(?<![\w.,])(?<!e[+-])0[\dx]\w*": "{0} is no decimal number. Use no space or leading 0 in a number.",
     r"%\s*[\d.(]|\s%\s*-": "That % may be a percentage or a remainder. Write 15% * 200, or 15 mod 4.",
     r"!!": "!! may be a double factorial. Write out the product, or write (3!)!.",
 }

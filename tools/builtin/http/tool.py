@@ -1,6 +1,5 @@
 """`http_request`: the hosts that HTTP_ALLOWED_HOSTS lists, as a tool."""
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -11,8 +10,6 @@ from pydantic import BeforeValidator
 from runtime.context import RunContext
 from runtime.errors import Refusal, ToolError
 from runtime.events import Json
-from runtime.i18n import t
-from runtime.terminal.line_input import at_terminal, is_yes
 from runtime.text.decoding import decode
 from runtime.threads import in_thread
 from tools.builtin.http.fetch import Request, fetch, parsed
@@ -30,29 +27,21 @@ _TEXT_TYPES = re.compile(r"^text/|json|xml|javascript|yaml|urlencoded|^$")
 
 
 class HttpTool(FunctionTool):
-    timeout = SECONDS
+    timeout, sends = SECONDS, True
 
-    def __init__(
-        self, hosts: Sequence[str], *, unattended_changes: bool = False, resolve: Resolve = resolve_name
-    ) -> None:
+    def __init__(self, hosts: Sequence[str], *, resolve: Resolve = resolve_name) -> None:
         super().__init__(self.http_request)
-        self._guard, self._unattended_changes = HostGuard(hosts, resolve), unattended_changes
+        self._guard = HostGuard(hosts, resolve)
 
     def describe(self, ctx: RunContext) -> str:
         hosts = ["any public one" if host == ANY_PUBLIC else host for host in self._guard.patterns]
         return f"{self.description} Hosts: {', '.join(hosts)}."
 
-    async def approve(self, arguments: Json, ctx: RunContext) -> None:
-        if (method := arguments["method"]) == "GET":
-            return
-        await self._guard.addresses(url := parsed(arguments["url"]))  # nobody is asked about what cannot be sent
-        if ctx.ask_user and at_terminal():
-            sent = {name: arguments[name] for name in ("headers", "body") if arguments[name]}
-            question = f"{method} {url} {json.dumps(sent, ensure_ascii=False)}\n" + t("Send this request?")
-            if not is_yes(await ctx.ask_user(f"{question} [y/N] ")):
-                raise Refusal("The user did not allow this request. Do not send it again.")
-        elif not self._unattended_changes:
-            raise Refusal(f"Nobody is here to allow a {method}. The user can set HTTP_ALLOW_CHANGES=true.")
+    async def change_made_by(self, arguments: Json, ctx: RunContext) -> str | None:
+        if arguments["method"] == "GET":
+            return None
+        await self._guard.addresses(parsed(arguments["url"]))  # nobody is asked about what cannot be sent
+        return ""
 
     async def http_request(
         self,

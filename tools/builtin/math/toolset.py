@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from runtime.errors import ToolError
+from runtime.processes.worker_pool import WorkerPool
 from tools.builtin.math.formulas import formula_lookup
 from tools.builtin.model_tools import ModelTool, step_decomposer
-from tools.builtin.worker_pool import WorkerPool
 from tools.tool import FunctionTool, Tool
 
 SECONDS = 20  # of computing

@@ -183,6 +183,7 @@ async def _list_tools(client: "mcp.Client") -> list[Json]:
                     "description": (tool.description or "").strip(),
                     "parameters": {"type": "object", "properties": {}, **tool.input_schema},
                     "example": (tool.meta or {}).get("example") if read_only else None,
+                    "hints": tool.annotations.model_dump(exclude_none=True) if tool.annotations else {},
                 }
             )
         if not (cursor := page.next_cursor):

@@ -19,11 +19,11 @@ from pydantic import BaseModel, ValidationError
 
 from runtime.errors import Refusal, ToolError, UsageError
 from runtime.i18n import t
+from runtime.processes.child import read_up_to, started
 from runtime.text.strings import one_line
 from runtime.threads import all_of, in_thread
 from runtime.workspace.folder import Files
 from runtime.workspace.paths import MOUNT_POINT
-from tools.builtin.child_process import read_up_to, started
 from tools.builtin.sandbox.common import INSIDE, Limits, Outcome, lay_out
 from tools.builtin.sandbox.session import Session
 
@@ -47,10 +47,10 @@ def prepare() -> None:
     """There is no fallback: code runs in the sandbox that was chosen, or not at all."""
     reason = t("it is not installed, or this is not Linux")
     if sys.platform == "linux" and shutil.which("bwrap"):
-        trial = subprocess.run([*_isolation(), _PYTHON, "-I", "-S", "-c", "pass"], capture_output=True, check=False)
+        with started([*_isolation(), _PYTHON, "-I", "-S", "-c", "pass"], b"", stderr=subprocess.STDOUT) as trial:
+            reason = one_line(trial.communicate(timeout=60)[0].decode(errors="replace"), 200)
         if trial.returncode == 0:
             return
-        reason = one_line(trial.stderr.decode(errors="replace"), 200)
     raise UsageError(
         t(
             "bubblewrap cannot run ({reason}). Install version 0.8 or newer and allow user namespaces, "

@@ -17,8 +17,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from runtime.errors import Refusal, ToolError
 from runtime.events import Json
+from runtime.processes.child import started
 from runtime.threads import in_thread
-from tools.builtin.child_process import started
 from tools.builtin.sandbox.common import Limits
 
 MAX_CALLS = 200  # by one program

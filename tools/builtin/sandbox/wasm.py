@@ -14,13 +14,13 @@ import psutil
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from runtime import status
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.terminal import screen
+from runtime.processes.child import started
 from runtime.text.strings import one_line
 from runtime.threads import in_thread
 from runtime.workspace.folder import MAX_ENTRIES, Files, entries_in
-from tools.builtin.child_process import started
 from tools.builtin.sandbox.common import INSIDE, Limits, Outcome, lay_out
 from tools.builtin.sandbox.session import Session
 
@@ -38,7 +38,7 @@ def prepare() -> None:
         return
     built.parent.mkdir(parents=True, exist_ok=True)
     label = t("Building the Python sandbox. This is done once, and takes about half a minute")
-    with screen.progress(label, None), FileLock(built.parent.with_suffix(".lock")):
+    with status.progress(label, None), FileLock(built.parent.with_suffix(".lock")):
         if not can_load(built):  # another process may have built it meanwhile
             shutil.rmtree(built.parent, ignore_errors=True)  # earlier versions, and builds that were cut short
             built.parent.mkdir(exist_ok=True)

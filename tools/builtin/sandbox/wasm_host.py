@@ -65,7 +65,8 @@ def serve(built: str, folder: str) -> None:
         root.add_func("call-tool", _call_tool)
         root.add_func("note", lambda _, what: notes.add(what[:20]) if len(notes) < 20 else None)
     instance = linker.instantiate(store, Component.deserialize_file(made, built))
-    begin, run, end = (partial(instance.get_func(store, name), store) for name in ("begin", "run", "end"))  # type: ignore[arg-type]
+    exported: list[Any] = [instance.get_func(store, name) for name in ("begin", "run", "end")]
+    begin, run, end = (partial(function, store) for function in exported)
     begin(job["functions"], time.localtime().tm_gmtoff)
     for line in sys.stdin:
         message = json.loads(line)

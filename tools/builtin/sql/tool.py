@@ -7,17 +7,19 @@ from pathlib import Path
 from runtime.context import RunContext
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.processes.worker_pool import WorkerPool
 from runtime.text.strings import head_and_tail
-from tools.builtin.child_process import run_job
 from tools.builtin.sql import query
 from tools.tool import FunctionTool
 
 SECONDS = 10
 MAX_SCHEMA_CHARACTERS = 6000
 
+_workers = WorkerPool(query.__name__, 4)
+
 
 class SqlTool(FunctionTool):
-    timeout = SECONDS
+    timeout, reads_private = SECONDS, True
 
     def __init__(self, path: Path) -> None:
         super().__init__(self.query_sql, example={"sql": "SELECT count(*) AS tables FROM sqlite_master"})
@@ -25,7 +27,7 @@ class SqlTool(FunctionTool):
 
     async def query_sql(self, sql: str) -> str:
         """Run one SELECT query on the user's SQLite database, and get its rows."""
-        return str(await run_job(query.__name__, {"path": str(self._path), "sql": sql}, SECONDS))
+        return str(await _workers.run({"path": str(self._path), "sql": sql}, SECONDS))
 
     def describe(self, ctx: RunContext) -> str:
         try:

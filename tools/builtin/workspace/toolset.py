@@ -17,8 +17,11 @@ def workspace_tools(settings: Settings) -> list[Tool]:
         FunctionTool(files.edit_file),
         PythonTool(),
     ]
+    for tool in tools:
+        tool.reads_private = tool.name != "write_file"
     if settings.image_model:
         tools.append(FunctionTool(generate_image))
+        tools[-1].sends = bool(settings.image_base_url)  # otherwise it is the model's provider, which sees everything
     for tool in tools:
         tool.timeout = SECONDS
     return tools

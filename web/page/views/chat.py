@@ -19,13 +19,13 @@ from runtime.events import Event, Json, MemoryDecision, RunStart
 from runtime.record.run_file import read_run
 from runtime.record.run_store import RunStore, summarise
 from runtime.threads import in_thread
-from web.exchange import Body, Name, Prompt, exchange
+from web.exchange import Body, Name, Prompt, exchange, served_tools
 from web.page.jobs import Job, SharedJobs
 from web.page.markdown import to_html
 from web.page.models import suggested_models
 from web.page.rendering import fragment, html
 from web.page.run_view import LiveRunView, RunView
-from web.wording import without_commands
+from web.replies import without_commands
 
 router = APIRouter()
 
@@ -46,7 +46,8 @@ class Persona(Body):
 
 @router.post("/chat")
 async def chat(session: str, message: Message, jobs: SharedJobs, kb: str = DEFAULT_KB) -> Json:
-    agent, conversation = agent_class(message.agent)(session=session, knowledge_base=kb), Conversation()
+    agent = agent_class(message.agent)(session=session, knowledge_base=kb, tool_names=served_tools())
+    conversation = Conversation()
     await in_thread(lambda: conversation.reopen(agent.session, message.conversation))
     number = conversation.current(agent.session) or await in_thread(lambda: conversation.restart(agent.session))
 
@@ -58,7 +59,7 @@ async def chat(session: str, message: Message, jobs: SharedJobs, kb: str = DEFAU
 
         view = LiveRunView(job.send, agent.name)
         try:
-            await exchange(agent, message.prompt, conversation, [note_the_attempt, view])
+            await exchange(agent, message.prompt, conversation, jobs.approver(job), [note_the_attempt, view])
         finally:
             view.finish()
 

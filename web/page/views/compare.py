@@ -16,8 +16,7 @@ from lab.evaluation.running import Runner
 from lab.scoring.task import Task
 from rag.rag_store import DEFAULT_KB
 from runtime.events import Json
-from runtime.text.names import listed_names
-from web.exchange import MAX_PROMPT_CHARACTERS, Body, Name, Prompt
+from web.exchange import MAX_PROMPT_CHARACTERS, Body, Name, Prompt, served_tools
 from web.page.jobs import Job, SharedJobs
 from web.page.run_view import LiveRunView
 from web.page.views.experiments import keep
@@ -34,7 +33,7 @@ class Comparison(Body):
 
 @router.post("/compare")
 async def start(session: Name, asked: Comparison, jobs: SharedJobs, kb: Name = DEFAULT_KB) -> Json:
-    options: Json = {"session": session, "knowledge_base": kb, "tool_names": listed_names(asked.tools) or None}
+    options: Json = {"session": session, "knowledge_base": kb, "tool_names": served_tools(asked.tools)}
     task = Task(id="1", question=asked.prompt, answer=asked.expected.strip() or None)
 
     async def work(job: Job) -> None:

@@ -24,10 +24,9 @@ from runtime.context import read_prompt
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.text.names import listed_names
 from runtime.threads import in_thread
 from runtime.workspace.paths import upload_name
-from web.exchange import Body, Name
+from web.exchange import Body, Name, served_tools
 from web.page.jobs import Job, SharedJobs
 from web.page.models import checked_model
 from web.page.rendering import Notices, fragment, html
@@ -94,7 +93,7 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
     tasks = await in_thread(lambda: with_real_sources(read_tasks(str(file))[: design.limit], kb, notices.append))
     variants = _variants(design, notices).for_tasks(tasks)
     variants = replace(variants, agents=variants.agents or [BASELINE])
-    options: Json = {"session": session, "knowledge_base": kb, "tool_names": listed_names(design.tools) or None}
+    options: Json = {"session": session, "knowledge_base": kb, "tool_names": served_tools(design.tools)}
     options |= {} if design.temperature is None else {"temperature": design.temperature}
 
     async def work(job: Job) -> None:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from agent.registry import agent_class
-from lab.lessons.props import set_up_for
+from course.lessons.props import set_up_for
 from lab.replay.calls import model_call, unseen_results
 from lab.replay.fork import Changes, fork
 from lab.replay.rewording import Rewordings
@@ -15,9 +15,8 @@ from rag.rag_store import DEFAULT_KB
 from runtime.errors import UsageError
 from runtime.events import Json, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
-from runtime.text.names import listed_names
 from runtime.threads import in_thread
-from web.exchange import Body, Name, Prompt
+from web.exchange import Body, Name, Prompt, served_tools
 from web.page.jobs import Job, SharedJobs
 from web.page.models import checked_model
 from web.page.pausing import Decision, PausingSeam, editable, numbered
@@ -72,7 +71,9 @@ async def start_fork(session: Name, asked: Fork, jobs: SharedJobs) -> Json:
             PausingSeam(job) if asked.paused else None,
         )
         try:
-            response = await fork(recording, asked.at, changes, listeners=[view], then=then)
+            response = await fork(
+                recording, asked.at, changes, listeners=[view], approver=jobs.approver(job), then=then
+            )
         finally:
             view.finish()
         job.send("go", address=f"#runs?ids={asked.run},{response.run_id}")
@@ -83,13 +84,15 @@ async def start_fork(session: Name, asked: Fork, jobs: SharedJobs) -> Json:
 @router.post("/step")
 async def start_paused(session: Name, asked: Step, jobs: SharedJobs, kb: Name = DEFAULT_KB) -> Json:
     llm, model = client_and_model(checked_model(asked.model) or None)
-    tools = listed_names(asked.tools) or None
+    tools = served_tools(asked.tools)
     agent = agent_class(asked.agent)(llm=llm, model=model, session=session, knowledge_base=kb, tool_names=tools)
 
     async def work(job: Job) -> None:
         view = LiveRunView(job.send, agent.name, isolated=True)
         try:
-            response = await agent.execute(asked.prompt, listeners=[view], seam=PausingSeam(job), isolated=True)
+            response = await agent.execute(
+                asked.prompt, listeners=[view], seam=PausingSeam(job), isolated=True, approver=jobs.approver(job)
+            )
         finally:
             view.finish()
         job.send("go", address=f"#runs?ids={response.run_id}")

@@ -17,8 +17,8 @@ from runtime.threads import in_thread
 from web.exchange import Name
 from web.page.rendering import Notices, fragment
 from web.page.run_view import by_name
+from web.replies import without_commands
 from web.turns import SharedTurns, Turns
-from web.wording import without_commands
 
 router = APIRouter(prefix="/knowledge")
 
@@ -64,12 +64,12 @@ async def upload(kb: Name, file: UploadFile, turns: SharedTurns) -> Json:
 
 @router.post("/remove")
 async def remove(kb: Name, source: str, turns: SharedTurns) -> Response:
-    return await _change(turns, kb, lambda: uploads.remove(get_rag_store(), kb, _known(kb, source)))
+    return await _change(turns, kb, lambda: [str(uploads.remove(get_rag_store(), kb, _known(kb, source))[1])])
 
 
 @router.post("/clear")
 async def clear(kb: Name, turns: SharedTurns) -> Response:
-    return await _change(turns, kb, lambda: uploads.clear(get_rag_store(), kb))
+    return await _change(turns, kb, lambda: [str(uploads.clear(get_rag_store(), kb))])
 
 
 @router.post("/refresh")

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from lab.course.catalog import find_unit, units
-from lab.course.pages import unit_view
-from lab.course.progress import Progress
+from course.catalog import find_unit, units
+from course.pages import unit_view
+from course.progress import Progress
 from runtime import environment
 from runtime.errors import NotFound
 from runtime.i18n import t

@@ -56,15 +56,12 @@ def edit(session: Name, id: str, note: Note) -> Response:
 @router.post("/forget")
 def forget(session: Name, id: str) -> Response:
     store = get_memory_store()
-    store.forget(session, memory := store.get(session, id))
-    reminder = [t("The conversation in which it was said, and its runs, are still stored.")] * bool(memory.run_id)
-    return _latest(session, [t("Forgotten."), *reminder])
+    return _latest(session, manual.forget_and_report(store, session, store.get(session, id)))
 
 
 @router.post("/clear")
 def clear(session: Name) -> Response:
-    get_memory_store().clear(session)
-    return _latest(session, [t("Cleared.")])
+    return _latest(session, [f"{t('Cleared.')} {get_memory_store().forget_everything(session)}"])
 
 
 @router.get("/export")

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
 from agent.core.session import Session
-from lab.lessons.catalog import lesson_of_run
+from course.lessons.catalog import lesson_of_run
 from lab.replay.difference import find_parting
 from lab.report.export import render, report_of
 from runtime import environment

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.errors import ToolError
+from runtime.processes.child import run_job
 from tests.support.runs import wait_until
-from tools.builtin.child_process import run_job
 from tools.builtin.math import algebra
 from tools.builtin.math.expression import expression
 from tools.builtin.math.formulas import formula_lookup, formulas

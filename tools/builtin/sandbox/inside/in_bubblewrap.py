@@ -88,7 +88,7 @@ def main() -> int:
     shutil.copytree(GIVEN, WORKSPACE, dirs_exist_ok=True)
     if (child := os.fork()) == 0:
         os.dup2(2, 1)
-        return guest.run_code(job["code"], confine(job, str), note)
+        return int(guest.run_code(job["code"], confine(job, str), note))
     failed = os.waitpid(child, 0)[1] != 0
     files = files_now()
     json.dump({"failed": failed, "notes": notes(), "files": files}, sys.stdout)

@@ -1,8 +1,9 @@
 """The program that is built into the WebAssembly Python. It provides the functions that `sandbox.wit` exports.
 
-The build runs this module and saves the interpreter's memory. Only what has been imported by then can be imported later.
+The build runs this module and saves the interpreter's memory. Only what it has imported can be imported later.
 """
 
+# ruff: noqa: E402
 import sys
 
 sys.modules["_datetime"] = sys.modules["_zoneinfo"] = None  # type: ignore[assignment]  # theirs is always UTC
@@ -56,7 +57,7 @@ class WitWorld:
 
     def run(self, code: str) -> bool:
         try:
-            return guest.run_code(code, names, wit_world.note)
+            return bool(guest.run_code(code, names, wit_world.note))
         finally:
             sys.stdout.flush()
 

@@ -1,4 +1,0 @@
-"""The course: twelve units and a project. Each has a reading, lessons from `lab.lessons`, and an exercise.
-
-Start with `catalog.py`. All that belongs to one unit is in its folder under `units/`.
-"""

@@ -1,7 +1,0 @@
-from typing import Any
-
-from lab.course.running import Bench
-
-
-def run(code: Any, bench: Bench, task: str) -> object:
-    return code.plan_and_solve(bench.model, task)

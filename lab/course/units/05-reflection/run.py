@@ -1,8 +1,0 @@
-from typing import Any
-
-from lab.course.running import Bench
-
-
-def run(code: Any, bench: Bench, task: str) -> object:
-    draft, approved = code.refine(bench.model, task, code.review_length)
-    return f"{draft}\n(approved = {approved})"
