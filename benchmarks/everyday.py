@@ -12,8 +12,8 @@ from lab.evaluation.result import Result
 from lab.evaluation.summary import checks_passed
 from lab.evaluation.task_file import read_tasks
 from lab.replay.calls import tally_of
-from runtime import environment
 from runtime.record.run_store import RunStore
+from runtime.sources import environment
 from runtime.text import citations
 from runtime.text.chinese import script_of
 

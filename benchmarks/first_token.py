@@ -19,8 +19,8 @@ from llm.backends.embedded.backend import EmbeddedBackend
 from llm.llm_client import LLMClient
 from runtime.context import RunContext
 from runtime.events import Event, Json, WireReply
-from runtime.providers import EMBEDDED_CONTEXT_TOKENS
 from runtime.settings import get_settings
+from runtime.sources.providers import EMBEDDED_CONTEXT_TOKENS
 
 TASK = "What is 4817 * 2953?"
 

@@ -7,9 +7,9 @@ from lab.report import tables
 from lab.report.chart import Plot
 from lab.report.experiment_export import write_experiment
 from lab.report.export import write_page
-from runtime import environment
 from runtime.i18n import t
 from runtime.record.run_store import RunStore
+from runtime.sources import environment
 from runtime.terminal import screen
 
 _WIDE_TERMINAL = 120

@@ -25,10 +25,10 @@ from lab.report.export import check_target
 from lab.report.tables import verdict
 from lab.scoring.task import Task
 from llm.profiles import client_and_model
-from runtime import environment
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.text.strings import one_line
 

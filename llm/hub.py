@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from runtime import status
-from runtime.environment import user_path
 from runtime.errors import ModelError, describe
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.settings import Settings
+from runtime.sources.environment import user_path
 from runtime.text.strings import one_line
 
 MIRROR = "https://hf-mirror.com"

@@ -16,8 +16,8 @@ from llm.structured import Shape, parse
 from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, ModelReply, ModelRequest
-from runtime.providers import EMBEDDED_CONTEXT_TOKENS, Provider
 from runtime.settings import Settings, get_settings
+from runtime.sources.providers import EMBEDDED_CONTEXT_TOKENS, Provider
 
 
 class LLMClient:

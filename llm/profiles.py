@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from llm.llm_client import LLMClient, get_llm_client
-from runtime import environment, secrets
-from runtime.environment import Layer
+from runtime import secrets
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.settings import Settings, load_settings
+from runtime.sources import environment
+from runtime.sources.environment import Layer
 
 _PARTS = [name.upper().removeprefix("LLM_") for name in Settings.model_fields if name.startswith("llm_")]
 _SETTING = re.compile(rf"PROFILE_(?P<profile>\w+?)_(?P<part>{'|'.join(_PARTS)})")

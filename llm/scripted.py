@@ -10,8 +10,8 @@ from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.providers import Provider
 from runtime.settings import Settings
+from runtime.sources.providers import Provider
 
 NAME = "scripted"
 Reply = str | Json | list[Json]

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from runtime import environment
+from runtime.sources import environment
 
 SAMPLES = Path(__file__).resolve().parent / "docs"
 

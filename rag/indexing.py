@@ -15,9 +15,9 @@ from rag.document_preprocess.document_parser import guessed_encoding, is_support
 from rag.document_preprocess.pages import Empty, Page, Unreadable
 from rag.rag_store import DEFAULT_KB, RagStore, Version
 from runtime import status
-from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.sources.environment import user_path
 from runtime.text.strings import one_line, well_formed
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")

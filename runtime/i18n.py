@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
-from runtime.environment import lookup
+from runtime.sources.environment import lookup
 from runtime.text.strings import fill
 
 LANGUAGES = ("en", "zh-Hans", "zh-Hant")

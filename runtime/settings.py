@@ -19,12 +19,13 @@ from pydantic import (
     create_model,
 )
 
-from runtime import environment, secrets
-from runtime.environment import Layer
+from runtime import secrets
 from runtime.errors import UsageError
 from runtime.i18n import LANGUAGES, language_of, t
 from runtime.network import host_pattern
-from runtime.providers import PRESETS
+from runtime.sources import environment
+from runtime.sources.environment import Layer
+from runtime.sources.providers import PRESETS
 from runtime.text.names import listed_names
 from runtime.text.strings import as_choice
 

@@ -30,7 +30,7 @@ def recipe(language, page="recipes.md"):
 
 def test_the_recipe_for_a_provider_needs_one_entry_and_nothing_else(model, configure):
     entry = recipe("py").replace("http://127.0.0.1:9000", model.url)
-    code = f"from runtime.providers import *\nPRESETS['campus'] = {entry}\nimport main\nmain.main()"
+    code = f"from runtime.sources.providers import *\nPRESETS['campus'] = {entry}\nimport main\nmain.main()"
 
     def playground(*arguments, typed=""):
         command = [sys.executable, "-c", code, *arguments]

@@ -8,9 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from runtime import environment
 from runtime.errors import located
 from runtime.i18n import language_of, readers_language, t
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.workspace.folder import MAX_UPLOAD_BYTES, too_large_to_upload
 from web.replies import problem

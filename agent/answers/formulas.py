@@ -18,7 +18,8 @@ _FUNCTIONS = "sqrt|pi|sin|cos|tan|ln|log|exp"
 _WORD = rf"(?<![\\A-Za-z])(?!(?:{_FUNCTIONS})(?![a-z]))[A-Za-z]{{3,}}|[^\x00-\u2fff]"
 _DELIMITED = r"\$[^$]+\$|\\[(\[]|\\boxed"
 _MATHEMATICS = (
-    rf"[\w)!] ?[+^=*<>≤≥≠] ?[-\w({{]|[√π]|\b(?:{_FUNCTIONS})\b.|\d[a-z] ?[-/]|[-/] ?\d+[a-z]\b|^[(\[{{].+,.+[)\]}}]$"
+    rf"[\w)!] ?[+^=*<>≤≥≠][=*]? ?[-\w({{]|[√π]|\b(?:{_FUNCTIONS})\b."
+    r"|\d[a-z] ?[-/]|[-/] ?\d+[a-z]\b|^[(\[{].+,.+[)\]}]$"
 )
 _SPELLINGS = {"**": "^", "π": "\\pi ", "√": "sqrt", "−": "-", "×": "*", "≤": "\\le ", "≥": "\\ge ", "≠": "\\ne ",
              "<=": "\\le ", ">=": "\\ge ", "!=": "\\ne ", "∞": "\\infty "}  # fmt: skip

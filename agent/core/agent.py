@@ -39,7 +39,7 @@ class Agent(HasOptions, ABC):
     name: ClassVar[str]
     brings_tools: ClassVar[bool] = False  # it has tools of its own, which a comparison lets it keep
     also_tools: ClassVar[Sequence[str] | None] = ()  # the usual tools that it gets beside its project's; None for all
-    _project_tools: ClassVar[Sequence[AnyTool]] = ()  # from the folder that it was loaded from
+    _project_tools: ClassVar[Sequence[AnyTool]] = ()  # from the plugin that it was loaded from
 
     llm: LLMClient = field(default_factory=get_llm_client, metadata=NOT_AN_OPTION)
     tools: ToolManager = field(default_factory=get_tool_manager, metadata=NOT_AN_OPTION)  # or a list of tools

@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.sources.environment import user_path
 from runtime.text.toml_file import read_toml, reason_of
 from tools.tool import Tool
 from tools.tool_manager import AnyTool

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.lab import Against, Output
-from runtime import clock, environment
+from runtime import clock
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.terminal.command_line import AsJson
 from runtime.text.strings import one_line

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.options import Approve, Model, Plugins, RunId, Step, Verbose
-from runtime import clock, environment
+from runtime import clock
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.terminal.command_line import AsJson, expanded
 from runtime.text.strings import one_line

@@ -17,14 +17,15 @@ from llm.messages import tool_result, user
 from llm.tokens import has_vocabulary, vocabulary_path
 from memory.memory_store import get_memory_store
 from rag.rag_store import get_rag_store
-from runtime import environment, secrets
+from runtime import secrets
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
 from runtime.events import Event, WireRequest
 from runtime.i18n import t
 from runtime.network import public_form
-from runtime.providers import EMBEDDED_CONTEXT_TOKENS, PRESETS
 from runtime.settings import Settings, get_settings, origins
+from runtime.sources import environment
+from runtime.sources.providers import EMBEDDED_CONTEXT_TOKENS, PRESETS
 from runtime.terminal import screen
 from tools.builtin.calculator.tool import CALCULATOR
 from tools.builtin.mcp.config import configured_servers

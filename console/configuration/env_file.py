@@ -6,8 +6,8 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
-from runtime.environment import name_in, read_env_file
 from runtime.settings import check_readable
+from runtime.sources.environment import name_in, read_env_file
 from runtime.text.decoding import decode
 
 

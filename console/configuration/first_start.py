@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from runtime import environment
 from runtime.errors import PlaygroundError
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.terminal.line_input import at_terminal
 

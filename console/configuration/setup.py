@@ -8,13 +8,13 @@ from llm.backends.embedded.catalog import DEFAULT, EVERYDAY_SCORE, KNOWN_MODELS
 from llm.hub import MIRROR
 from llm.llm_client import get_llm_client
 from llm.tokens import fetch_vocabulary
-from runtime import environment
 from runtime.context import RunContext
-from runtime.environment import Layer
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
-from runtime.providers import PRESETS, Provider
 from runtime.settings import get_settings, load_settings, reload_settings
+from runtime.sources import environment
+from runtime.sources.environment import Layer
+from runtime.sources.providers import PRESETS, Provider
 from runtime.terminal import screen
 from runtime.terminal.line_input import choose, confirm, read_line
 

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from runtime import environment, secrets, trust
+from runtime import secrets
 from runtime.i18n import t
+from runtime.sources import environment, trust
 from runtime.terminal import screen
 from runtime.terminal.line_input import at_terminal, confirm
 

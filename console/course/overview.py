@@ -8,9 +8,9 @@ from console.course.lessons import teach
 from console.course.paging import mark_as_done, paragraphs, progress, show_command, show_reading
 from course.catalog import Unit, unit_called, units
 from course.lessons.catalog import find_lesson, find_lessons, lessons
-from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.sources.environment import user_path
 from runtime.terminal import screen
 from runtime.terminal.line_input import choose
 from runtime.text.strings import as_keyword

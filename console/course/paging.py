@@ -7,9 +7,9 @@ from rich.markdown import Markdown
 
 from console.invocation import as_started
 from course.progress import Progress
-from runtime import environment
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.terminal.line_input import at_terminal, read_line
 

@@ -7,8 +7,8 @@ from agent.registry import AGENTS, BASELINE
 from console.configuration.first_start import offer_setup
 from console.invocation import as_started
 from console.menus.task_prompt import ask_task
-from runtime import environment
 from runtime.i18n import t
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.terminal.line_input import Entry, at_terminal, confirm, run_menu
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from course.lessons.lesson_file import PREFIX, SHIPPED, Lesson, read_lesson
-from runtime.environment import user_path
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.sources.environment import user_path
 from runtime.text.strings import as_keyword
 
 

@@ -159,15 +159,13 @@ def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> Non
     """Side by side, each folder's agents carry its name, and its tools are theirs alone."""
     if not (side_by_side and plugin.agents):
         plugin.shared_tools = list(map(get_tool_manager().register, plugin.tools))
-    a_tool_name_was_taken = plugin.shared_tools != [tool.name for tool in plugin.tools]
     for kind in plugin.agents:
         name = kind.name.lower()
         if plugin.problem and name not in AGENTS:
             name = plugin.name
         elif side_by_side or taken[name] > 1:
             kind.name = name = f"{plugin.name}/{name}"
-        if plugin.path.is_dir() or a_tool_name_was_taken:
-            kind._project_tools = plugin.tools
+        kind._project_tools = plugin.tools
         kind.brings_tools |= plugin.path.is_dir()
         AGENTS[name] = AgentEntry(name, kind, title=name, project=plugin.name)
     for scorer in plugin.scorers:

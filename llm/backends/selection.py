@@ -8,8 +8,8 @@ from pydantic import SecretStr
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
-from runtime.providers import PRESETS, Provider
 from runtime.settings import Settings
+from runtime.sources.providers import PRESETS, Provider
 
 
 def resolve_provider(settings: Settings) -> Provider:

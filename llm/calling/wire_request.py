@@ -9,8 +9,8 @@ from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.quirks import Quirks
 from runtime.context import RunContext
 from runtime.events import Json, ModelRequest, WireRequest
-from runtime.providers import Provider
 from runtime.settings import Settings
+from runtime.sources.providers import Provider
 from runtime.text.chinese import script_of
 from runtime.text.strings import fill
 

@@ -42,7 +42,7 @@ def _applied(section: str, number: float) -> str:
     value = Decimal(f"{number:.15g}").scaleb(2 * masked.count("%") - 3 * (len(digits) - len(digits.rstrip(","))))
     if digits[0] not in "Gg@":
         value = value.quantize(Decimal(1).scaleb(-len(decimals)), ROUND_HALF_UP, Context(prec=400))
-    width = whole.count("0") + len(decimals) + bool(decimals)
+    width = max(1, whole.count("0")) + len(decimals) + bool(decimals)
     return f"{_words_of(before)}{value:0{width}{',' * (',' in whole)}f}{_words_of(after)}".strip()
 
 

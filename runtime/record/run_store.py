@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 from itertools import islice, takewhile
 from pathlib import Path
 
-from runtime.environment import user_path
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json, RunStart
 from runtime.i18n import t
 from runtime.record.run_file import Recording, RunWriter, read_events, read_run
+from runtime.sources.environment import user_path
 
 EXTRACTION = "memory"  # the agent name of the runs that read a chat turn for memories
 EXERCISE = "exercise"  # that of the runs of a learner's exercise

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from runtime import environment
 from runtime.errors import PlaygroundError, RunStopped, UsageError
 from runtime.i18n import t
 from runtime.secrets import safe
+from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.text.decoding import decode
 from runtime.text.strings import EXIT_WORDS, as_keyword, well_formed

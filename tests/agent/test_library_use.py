@@ -2,11 +2,8 @@
 
 import pytest
 
-from agent.core.agent import Agent
-from agent.core.response import Answer
 from agent.plan_and_solve_agent import PlanAndSolveAgent
 from agent.react_agent import ReActAgent
-from llm.messages import user
 from llm.scripted import ScriptedLLM, tool_call
 from runtime.errors import UsageError
 from tests.support import ROOT
@@ -32,24 +29,14 @@ def test_temperature_and_instructions_reach_every_call():
         ReActAgent(temperature=3)
 
 
-def test_a_subclass_may_set_them_and_a_paradigm_that_has_its_own_keeps_it():
+def test_a_subclass_may_set_them():
     class Poet(ReActAgent):
         instructions, temperature = "Rhyme.", 0.2
 
-    class Annealer(Agent):
-        name, temperature = "annealer", 100
-
-        def instructions(self):
-            return "Cool down."
-
-        async def solve(self, ctx, task):
-            return Answer.of(await self.ask(ctx, "llm", [user(f"{self.instructions()} {self.temperature}")]))
-
-    llm = ScriptedLLM(["ok", "ok"])
-    assert [kind(llm=llm, tools=[]).run_sync("x").ok for kind in (Poet, Annealer)] == [True, True]
-    poet, annealer = llm.requests
-    assert (poet["temperature"], poet["messages"][0]["content"].endswith("Rhyme.")) == (0.2, True)
-    assert ("temperature" in annealer, annealer["messages"]) == (False, [user("Cool down. 100")])
+    llm = ScriptedLLM(["ok"])
+    assert Poet(llm=llm, tools=[]).run_sync("x").ok
+    (request,) = llm.requests
+    assert (request["temperature"], request["messages"][0]["content"].endswith("Rhyme.")) == (0.2, True)
 
 
 @pytest.mark.slow

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from agent.checks import final_answer
 from agent.math_agent import MathAgent
-from agent.parts import final_answer
 from lab.replay.fork import Changes, fork
 from lab.replay.replay import replay
 from runtime.record.run_store import RunStore

@@ -18,6 +18,7 @@ from tests.support.encoders import Encoders
 from tests.support.model import act, call
 from tests.support.runs import run
 
+IS_MEANT = {"tells": "", "whose": "user", "status": "true now"}
 REMEMBER = tool_call("memory_add", evidence="I live in Oslo", attribute="home", value="Oslo")
 
 
@@ -48,7 +49,7 @@ def test_tools_and_stores_follow_the_clients_settings(own, home):
     with closing(DbConnection(own)) as db:
         RagStore(db).put("default", "bikes.md", [Page("A bicycle costs ten.")])
     calls = tool_call("rag_query", query="bicycle") + tool_call("query_sql", sql="SELECT 7 AS n") + REMEMBER
-    llm = ScriptedLLM([calls, "Done.", {"memories": []}], own)
+    llm = ScriptedLLM([calls, IS_MEANT, "Done.", {"memories": []}], own)
     agent = ChatAgent(llm=llm, tool_names=["rag_query", "query_sql", "memory_add"])
     results = [use.result for use in agent.run_sync("I live in Oslo").tool_calls]
     agent.memory.finish()
@@ -58,7 +59,7 @@ def test_tools_and_stores_follow_the_clients_settings(own, home):
 
 def test_the_memory_tools_use_the_memory_that_was_passed_in(own):
     keeper = MemoryKeeper(MemoryStore(get_db_connection(own)))
-    llm = ScriptedLLM([REMEMBER, "Done.", {"memories": []}])
+    llm = ScriptedLLM([REMEMBER, IS_MEANT, "Done.", {"memories": []}])
     ChatAgent(llm=llm, memory=keeper, tool_names=["memory_add"]).run_sync("I live in Oslo")
     keeper.finish()
     assert ([memory.text for memory in keeper.store.memories()], MemoryStore().memories()) == (["home: Oslo"], [])

@@ -72,8 +72,8 @@ def test_a_command_gives_the_feedback_and_a_fork_asks_before_it_runs_it(model, c
     (ran := tmp_path / "ran").unlink()
     run_id = json.loads(cli("runs", "replay", "--check", "last", "--json").stdout)["run_id"]
     model.otherwise = "茶"
-    assert "not allowed" in cli("runs", "fork", run_id, "--at", 1, typed="n\n").stderr and not ran.exists()
-    assert cli("runs", "fork", run_id, "--at", 1, typed="y\n").returncode == 0 and ran.exists()
+    assert "not allowed" in cli("runs", "fork", run_id, "--at", 1).stderr and not ran.exists()
+    assert cli("runs", "fork", run_id, "--at", 1, "--approve", "command").returncode == 0 and ran.exists()
 
 
 def test_a_command_that_does_not_exist_is_no_feedback(model, cli):

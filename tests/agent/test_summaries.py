@@ -7,7 +7,7 @@ from agent.chat_agent import ChatAgent
 from agent.core.conversation import Conversation
 from llm.tokens import estimate
 from runtime.events import Summarised
-from tests.support.model import act, call, refuse
+from tests.support.model import act, call, refuse, say
 from tests.support.runs import notices, of_type, run
 
 FACT = re.compile(r"code is \w+")
@@ -105,3 +105,13 @@ def test_a_long_loop_keeps_what_its_first_step_found(model, configure, cli):
     assert "Page 1 goes" not in model.text(-1) and "Read it all." in model.text(-1)
     configure(LLM_CONTEXT_TOKENS=None)
     assert json.loads(cli("runs", "replay", "--check", "last", "--json").stdout)["answer"] == response.answer
+
+
+@pytest.mark.parametrize("unusable", [say("The code is", finish="length"), say(" ")])
+def test_a_summary_that_is_cut_off_or_empty_replaces_nothing(model, configure, unusable):
+    configure(LLM_CONTEXT_TOKENS=2000)
+    model.otherwise = lambda body: unusable if is_summary(body) else "Yes. " * 150
+    conversation = Conversation()
+    assert all(run(text, ChatAgent, conversation=conversation, tool_names=[]).ok for text in ["code is K7Q", *"abcd"])
+    model.otherwise = forgetful
+    assert "K7Q" in run("e", ChatAgent, conversation=conversation, tool_names=[]).answer

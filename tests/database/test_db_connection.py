@@ -1,10 +1,14 @@
+import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 
 from database import schema
 from database.db_connection import DbConnection
+from memory.memory_store import MemoryStore
 from runtime.errors import PlaygroundError, UsageError
+from tests.support import ROOT
 
 INSERT = "INSERT INTO conversations (session, created_at) VALUES ('s', 'now')"
 
@@ -45,3 +49,11 @@ def test_a_damaged_database_is_named_and_left_alone(home):
     with pytest.raises(PlaygroundError, match=r"playground\.db"):
         conversations(DbConnection())
     assert (home / "playground.db").read_text() == "not a database" * 100
+
+
+def test_a_memory_whose_subject_was_its_attribute_is_mended(home):
+    shutil.copytree(ROOT / "tests" / "stored" / "home-3", home)
+    with closing(sqlite3.connect(home / "playground.db")) as old, old:
+        old.execute("UPDATE memories SET subject = 'wife', attribute = 'wife', value = 'Anna'")
+        old.execute("UPDATE memories SET text = ?", ("wife's wife: Anna",))
+    assert [(one.subject, one.text) for one in MemoryStore().memories("工作")] == [("user", "wife: Anna")]

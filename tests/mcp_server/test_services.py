@@ -22,12 +22,10 @@ def test_a_language_cannot_change_the_host(services):
     assert services.seen == []
 
 
-@pytest.mark.parametrize(
-    ("city", "start"), [("台北", "台北市\nRight now"), ("Paris, Texas", "Paris, Texas, United States")]
-)
+@pytest.mark.parametrize(("city", "start"), [("台北", "台北市 now"), ("Paris, Texas", "Paris, Texas, United States")])
 def test_weather_finds_the_place(city, start):
     report = asyncio.run(forecast(city))
-    assert report.startswith(start)
+    assert report.startswith(f"The weather in {start}")
     assert "Tomorrow (Monday 2026-03-02): low 16 °C, high 27 °C, clear." in report
 
 
@@ -53,7 +51,7 @@ def test_failures_say_what_to_do(configure):
     ],
 )
 def test_what_follows_a_name_picks_the_place(city, start):
-    assert asyncio.run(forecast(city)).startswith(start)
+    assert asyncio.run(forecast(city)).removeprefix("The weather in ").startswith(start)
 
 
 def test_wikipedia_is_given_a_contact_and_its_throttle_is_waited_out(configure):

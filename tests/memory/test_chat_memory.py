@@ -95,10 +95,10 @@ def test_the_model_is_told_the_topics_of_memory_in_a_line_that_does_not_change(c
 def test_chat_and_extraction_replay_without_changing_memory(cli, model, home):
     cli(*CHAT, typed="I live in Taipei\n")
     cli(*CHAT, typed="I moved to Berlin\n")
-    cli("memory", "clear", "--yes")
-    assert cli("runs", "replay", "--check", RunStore(home).paths()[0]).stdout == "replaced: city: Berlin\n"
+    extraction, before = RunStore(home).paths()[0], listed(cli)
+    assert cli("runs", "replay", "--check", extraction).stdout == "replaced: city: Berlin\n"
     assert "Recalled: city: Taipei" in cli("runs", "replay", "--check", "last").stderr
-    assert listed(cli) == []
+    assert listed(cli) == before
 
 
 def test_the_user_does_not_wait_and_forgetting_beats_an_extraction_under_way(model, cli):
@@ -152,20 +152,21 @@ def test_recall_stays_within_its_budget(cli, model):
 
 
 def test_forgetting_leaves_no_trace_in_the_stores(cli, home, model):
+    model.compares = lambda earlier, later: "unrelated"
     for text in ("My code word is zanzibarish", "Something else"):
         cli("memory", "add", text)
     cli("run", "react", "My code word is zanzibarish", "--tools", "")
     cli("memory", "search", "code")
     vector = get_memory_store().rows("default", "SELECT vector FROM windows WHERE collection = ? ORDER BY entry")[0][0]
-    advice = cli("memory", "forget", listed(cli)[0]["id"]).stderr
-    cli(*advice.partition("playground ")[2].split())
+    cli("memory", "forget", listed(cli)[0]["id"])
     assert [path.name for path in home.rglob("*") if path.is_file() and b"zanzibar" in path.read_bytes()] == []
     assert not any(vector in path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert get_memory_store().collection("default").windows == 1
     assert len(json.loads(cli("memory", "search", "code", "--json").stdout)["results"]) == 1
 
 
-def test_export_and_import_keep_everything(cli):
+def test_export_and_import_keep_everything(cli, model):
+    model.compares = lambda earlier, later: "changed" if "Bergen" in later else "unrelated"
     for text in ("I live in Oslo", "I moved to Bergen"):
         cli("memory", "add", text, "--type", "fact")
     cli("memory", "add", "  As written: ＡＢＣ  ")

@@ -39,8 +39,9 @@ def test_env_file_as_notepad_saves_it(encoding, configure):
         ('MCP_CONFIG="C:\\tools\\new.json"', "single quotes"),
     ],
 )
-def test_a_wrong_setting_is_named_without_its_value(line, message, configure):
-    Path(".env").write_text(line, encoding="utf-8")
+def test_a_wrong_setting_is_named_without_its_value(line, message, configure, home):
+    home.mkdir()
+    (home / ".env").write_text(line, encoding="utf-8")
     configure()
     with pytest.raises(UsageError, match=message) as raised:
         get_settings()

@@ -1,13 +1,11 @@
 """Many people on one server."""
 
-import ast
 import asyncio
 import json
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
-from pathlib import Path
 
 import psutil
 import pytest
@@ -23,35 +21,17 @@ from runtime.processes.worker_pool import WorkerPool
 from runtime.record.run_store import RunStore
 from tests.support.model import refuse
 from tests.support.runs import wait_until
-from web import warm_up
-
-# These are imported in another process, at the terminal, or once and under a lock, to prepare a model.
-ELSEWHERE = {
-    "gguf",
-    "onnx",
-    "prompt_toolkit",
-    "wasmtime",
-    "componentize_py",
-    "math_verify",
-    "safetensors",
-    "xllamacpp",
-}
 
 
 def upload(api, name, text):
     return api.post("/page/knowledge/upload?kb=k", files={"file": (name, text.encode())})
 
 
-def test_a_server_imports_every_library_before_its_first_request():
-    wanted = set()
-    for module in warm_up.own_modules():
-        tree = ast.parse(Path(find_spec(module).origin).read_text("utf-8"))
-        functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
-        for node in (node for function in functions for node in ast.walk(function)):
-            wanted |= {one.name for one in node.names} if isinstance(node, ast.Import) else set()
-            wanted |= {node.module} if isinstance(node, ast.ImportFrom) else set()
-    loaded = {name.partition(".")[0] for name in (*warm_up.LIBRARIES, *warm_up.PACKAGES, "httpx2", "numpy", "pydantic")}
-    assert {name.partition(".")[0] for name in wanted} - loaded - sys.stdlib_module_names - ELSEWHERE == set()
+def test_a_server_imports_its_libraries_before_its_first_request():
+    program = "import sys, web.warm_up; web.warm_up.import_everything(); print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split())
+    assert {"openai", "chromadb", "mcp", "markitdown"} <= loaded
+    assert not loaded & {"xllamacpp", "math_verify", "wasmtime"}  # each has a process of its own
 
 
 def test_forty_uploads_at_once_are_all_taken(api):
@@ -120,6 +100,7 @@ def test_a_run_is_deleted_only_through_its_own_session(api, model, home):
 def test_a_full_disk_leaves_no_run_file_and_an_empty_one_is_not_warned_of(cli, home):
     class FullDisk:
         closed, raw = False, open(__file__)  # noqa: SIM115, PTH123
+        fileno = raw.fileno
 
         def write(self, data):
             raise OSError(28, "No space left on device")

@@ -1,8 +1,8 @@
 """Which built-in tools there are, and when each is offered. A tool's module is imported only if it is wanted."""
 
-from runtime import environment
 from runtime.i18n import t
 from runtime.settings import Settings
+from runtime.sources import environment
 from tools.tool import Tool
 
 

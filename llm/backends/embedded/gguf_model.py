@@ -6,10 +6,10 @@ from pathlib import Path
 from llm import hub
 from llm.backends.embedded import disk_and_memory
 from llm.backends.embedded.catalog import source_of
-from runtime.environment import user_path
 from runtime.errors import ModelError, UsageError
 from runtime.i18n import t
 from runtime.settings import Settings
+from runtime.sources.environment import user_path
 
 TEMPLATES = Path(__file__).parent / "templates"
 _USUAL_QUANTISATIONS = ("q4_k_m", "q4_0", "q8_0")  # best first, for a name that asks for none

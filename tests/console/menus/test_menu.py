@@ -70,6 +70,7 @@ def test_an_unfinished_setup_changes_nothing(cli, home):
 
 def test_doctor_shows_sources_and_hides_keys(cli, model):
     Path(".env").write_text("LLM_TIMEOUT=30\nLLM_MODLE=x\n")
+    cli("trust", "--yes")
     model.script(calculate("4817 * 2953"), "It is 14,224,601.")
     result = cli("doctor")
     assert result.returncode == 0

@@ -49,7 +49,7 @@ def test_compare_is_fair_runs_at_once_and_shows_a_failure_beside_the_rest(cli, m
 
 
 def test_compare_neither_reads_nor_writes_memories(cli, model, encoders):
-    cli("memory", "add", "I keep bees")
+    cli("memory", "add", "I keep bees", "--type", "note")
     model.otherwise = "ok"
     table = cli("compare", "I keep bees and goats", "--agents", "chat", "--tools", "calculator,memory_add").stdout
     assert "Stop reason" in table
@@ -198,3 +198,13 @@ def test_compare_warns_of_a_cut_prompt_and_checks_its_output_first(cli, model):
     model.otherwise = "ok"
     assert (cli("compare", "x", *REACT, "-o", "nowhere/page.html").returncode, model.requests) == (2, [])
     assert "cut the prompt" in cli("compare", "word " * 9000, *REACT).stderr
+
+
+def test_a_reader_that_stops_early_does_not_lose_the_results(cli, model, spawn):
+    model.otherwise = "42"
+    process = spawn(
+        "main.py", "eval", "starter-en", "--agents", "direct", "--tools", "", "--limit", 1, "-o", "all.html"
+    )
+    process.stdout.close()
+    process.wait(60)
+    assert (Path("all.html").exists(), len(json.loads(cli("experiments", "list", "--json").stdout))) == (True, 1)

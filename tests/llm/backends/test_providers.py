@@ -222,3 +222,34 @@ def test_a_javascript_pattern_is_checked_here_and_kept_from_a_provider_that_refu
 def test_a_pattern_that_cannot_be_read_is_left_to_the_tool():
     tool = Greet(patternProperties={r"\p{L}": {}}, additionalProperties=False, properties={"a": {"pattern": "[^]"}})
     assert asyncio.run(tool.run(tool.validate({"a": "x", "b": 1}), None)) == "Hello."
+
+
+def test_an_aborted_reply_is_asked_for_again(model):
+    model.script(chunks({"content": "It is"}, finish="abort"), "It is 42.")
+    assert run().answer == "It is 42."
+
+
+def test_a_byte_order_mark_does_not_lose_the_first_event(model):
+    model.script(Http("\ufeff" + chunks({"content": "4"}, {"content": "2"}).body, content_type="text/event-stream"))
+    assert run().answer == "42"
+
+
+def test_reasoning_tokens_that_are_counted_apart_are_paid_for(model, configure):
+    configure(LLM_PRICE_INPUT=0, LLM_PRICE_OUTPUT=1000)
+    model.script(chunks({"content": "42"}, usage={"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1110}))
+    assert run().cost == pytest.approx(1.01)
+
+
+def test_deepseek_does_not_think_when_a_temperature_must_count(model, configure):
+    configure(LLM_PROVIDER="deepseek")
+    model.otherwise = "42"
+    run()
+    run(temperature=0.8)
+    assert [request.get("thinking") for request in model.requests] == [None, {"type": "disabled"}]
+
+
+def test_openais_variables_do_not_reach_another_host(model, configure):
+    names = ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID")
+    configure(**dict.fromkeys(names, "theirs-only"), OPENAI_CUSTOM_HEADERS="X-Team: theirs-only", LLM_API_KEY=None)
+    model.script("42")
+    assert (run().answer, [seen.path for seen in model.seen if "theirs-only" in str(seen.headers)]) == ("42", [])

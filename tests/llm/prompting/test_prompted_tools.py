@@ -119,10 +119,16 @@ def test_a_schema_that_refers_to_itself_is_sketched():
     assert sketch(inline_references(Node.model_json_schema())) == '{"label": <string>, "children"?: [<any>, ...]}'
 
 
-@given(st.text("{}[]\",:\\`' \nu0a1-eNd8", max_size=40))
-def test_any_text_gives_writable_json_or_nothing(text):
-    value = lenient(text)
-    assert value is None or json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode()) == value
+@given(st.dictionaries(st.sampled_from("abc"), st.integers() | st.text("xy 茶{,", min_size=1), min_size=1))
+def test_json_is_read_through_the_usual_damage(value):
+    text = json.dumps(value, ensure_ascii=False)
+    damaged = [f"```json\n{text}\n```", f"Sure: {text}.", text[:-1] + ",}", repr(value)]
+    assert list(map(lenient, damaged)) == [value] * len(damaged)
+
+
+@pytest.mark.parametrize("text", ['{"a": NaN}', '{"a": 1e999}', '{"a": "\\ud800"}'])
+def test_what_json_cannot_hold_is_never_read(text):
+    assert json.dumps(lenient(text), ensure_ascii=False, allow_nan=False).encode()
 
 
 @given(st.dictionaries(st.text(max_size=5), st.text(max_size=20) | st.integers(), min_size=1))

@@ -8,7 +8,7 @@ from agent.core.session import Session
 from memory.memory_store import get_memory_store
 from tests.support.line import BOT_ID, PICTURE, Line, event, signed
 from tests.support.loopback import Http
-from tests.support.model import calculate, chunks, refuse, words_of
+from tests.support.model import act, calculate, call, chunks, refuse, words_of
 from tests.support.server import eventually, serving
 from web.line import client, text
 from web.line.incoming import Message, unanswered
@@ -216,3 +216,12 @@ def test_a_message_in_work_at_a_stop_is_answered_once_after_the_next_start(model
         with serving():
             eventually(lambda: line.sent and not unanswered())
     assert [(kind, body["to"]) for kind, body in line.sent] == [("push", "Cclass")] and line.texts == ["At last."]
+
+
+def test_the_next_message_answers_a_question_of_approval(line, model):
+    model.proposes = lambda body: [GHENT] * ("Ghent" in body["messages"][-1]["content"])
+    send(line, event("I live in Ghent"))
+    model.script(act(call("memory_forget", {"topic": "home"})), "It is gone.")
+    assert "It forgets this for good: home: Ghent" in send(line, event("Forget my home"))
+    assert send(line, event("yes")) == "It is gone."
+    assert "Ghent" not in send(line, event("@memory"))

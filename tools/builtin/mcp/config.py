@@ -13,11 +13,12 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 import mcp_server
-from runtime import environment, secrets
+from runtime import secrets
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.network import public_form
 from runtime.settings import Settings
+from runtime.sources import environment
 from runtime.text.decoding import decode
 from runtime.text.json_comments import without_comments
 from runtime.text.text_file import unfenced

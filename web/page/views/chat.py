@@ -13,11 +13,11 @@ from agent.registry import agent_class
 from memory.keeper import get_memory_keeper
 from memory.views import decision_text
 from rag.rag_store import DEFAULT_KB, get_rag_store
-from runtime import environment
 from runtime.errors import UsageError
 from runtime.events import Event, Json, MemoryDecision, RunStart
 from runtime.record.run_file import read_run
 from runtime.record.run_store import RunStore, summarise
+from runtime.sources import environment
 from runtime.threads import in_thread
 from web.exchange import Body, Name, Prompt, exchange, served_tools
 from web.page.jobs import Job, SharedJobs

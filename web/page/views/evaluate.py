@@ -19,11 +19,11 @@ from lab.projects.prompts import changed_prompt, find_prompt
 from lab.report.tables import verdict
 from lab.scoring.task import Task
 from rag.rag_store import DEFAULT_KB
-from runtime import environment
 from runtime.context import read_prompt
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
+from runtime.sources import environment
 from runtime.threads import in_thread
 from runtime.workspace.paths import upload_name
 from web.exchange import Body, Name, served_tools

@@ -10,9 +10,9 @@ from fastapi import APIRouter, Query, Response
 from lab.evaluation.experiment import Experiment, ExperimentStore, read_experiment
 from lab.report.experiment_export import figures_of, write_experiment
 from lab.report.tables import comparison_table
-from runtime import environment
 from runtime.errors import UsageError
 from runtime.record.run_store import RunStore
+from runtime.sources import environment
 from web.exchange import Name
 from web.page.jobs import Job, SharedJobs
 from web.page.rendering import fragment

@@ -5,9 +5,9 @@ from fastapi import APIRouter, Response
 from course.catalog import find_unit, units
 from course.pages import unit_view
 from course.progress import Progress
-from runtime import environment
 from runtime.errors import NotFound
 from runtime.i18n import t
+from runtime.sources import environment
 from web.page.rendering import fragment
 
 router = APIRouter(prefix="/learn")

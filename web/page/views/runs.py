@@ -12,9 +12,9 @@ from agent.core.session import Session
 from course.lessons.catalog import lesson_of_run
 from lab.replay.difference import find_parting
 from lab.report.export import render, report_of
-from runtime import environment
 from runtime.record.run_file import Recording, read_run
 from runtime.record.run_store import EXTRACTION, RunStore, RunSummary, id_of, last_event, no_such_run, summarise
+from runtime.sources import environment
 from runtime.text.strings import as_keyword
 from web.page.jobs import Job, SharedJobs
 from web.page.rendering import fragment

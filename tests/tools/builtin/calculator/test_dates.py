@@ -17,7 +17,7 @@ def work_out(start, **more):
         ("today", {"end_date": "December 25"}, "is 290 days"),
         ("1951-02-02", {"end_date": "1994-12-01"}, "43 years, 9 months and 29 days"),
         ("2027年1月25日", {"add": 45}, "is 2027-03-11 (Thursday)"),
-        ("Today", {"add": -3, "unit": "weeks"}, "before 2027-03-10 (Wednesday) is 2027-02-17"),
+        ("Today", {"add": -3, "unit": "weeks"}, "before today, 2027-03-10 (Wednesday) is 2027-02-17"),
         ("2028-01-31", {"add": 1, "unit": "months"}, "2028-02-29"),
         ("July 20, 1969", {}, "Sunday"),
         ("2027/03/04", {}, "2027-03-04"),

@@ -11,7 +11,6 @@ from runtime.context import RunContext
 from runtime.events import Blocked
 from tests.support.loopback import Http, Loopback
 from tools.builtin.http import host_guard
-from tools.builtin.http import tool as http_tool
 from tools.builtin.http.host_guard import HostGuard
 from tools.builtin.http.tool import HttpTool
 from tools.tool_manager import ToolManager
@@ -50,7 +49,7 @@ def other():
 
 def fetch(tool, url, ask=None, **arguments):
     async def go():
-        manager, ctx = ToolManager([tool]), RunContext(listeners=(events.append,), ask_user=ask)
+        manager, ctx = ToolManager([tool]), RunContext(listeners=(events.append,), approver=ask)
         return await manager.run(ctx, "http_request", {"url": url, **arguments}, await manager.offer(ctx))
 
     events = []
@@ -125,23 +124,22 @@ def test_the_address_that_was_checked_is_the_one_that_is_used(site, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("typed", "setting", "sent"), [(None, False, False), (None, True, True), ("y", False, True), ("", True, False)]
+    ("answer", "setting", "sent"),
+    [(None, None, False), (None, "http_request", True), ("yes", None, True), ("no", "calculator", False)],
 )
-def test_a_change_needs_a_yes_at_a_terminal_and_a_setting_elsewhere(site, monkeypatch, typed, setting, sent):
+def test_a_change_needs_approval(site, configure, answer, setting, sent):
     async def ask(question):
-        assert f"PUT {site.url}" in question
-        assert "tea" in question
-        return typed
+        assert (question.arguments["url"], question.arguments["body"]) == (site.url, {"a": "tea"})
+        return answer
 
-    monkeypatch.setattr(http_tool, "at_terminal", lambda: typed is not None)
-    _, blocked = fetch(
-        HttpTool([site.host], unattended_changes=setting), site.url, ask, method="put", body={"a": "tea"}
-    )
+    configure(APPROVE_TOOLS=setting)
+    _, blocked = fetch(HttpTool([site.host]), site.url, ask, method="put", body={"a": "tea"})
     assert (blocked, [(seen.method, seen.body) for seen in site.seen]) == (not sent, [("PUT", {"a": "tea"})] * sent)
 
 
-def test_a_change_is_not_sent_again_after_a_redirect(site):
-    tool = HttpTool([site.host], unattended_changes=True)
+def test_a_change_is_not_sent_again_after_a_redirect(site, configure):
+    configure(APPROVE_TOOLS="all")
+    tool = HttpTool([site.host])
     assert "new request" in fetch(tool, f"{site.url}/go?to=/x&status=307", method="DELETE")[0]
     fetch(tool, f"{site.url}/go?to=/x&status=303", method="POST", body="text")
     assert [seen.method for seen in site.seen] == ["DELETE", "POST", "GET"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.errors import ToolError
-from runtime.processes.child import run_job
+from runtime.processes.worker_pool import WorkerPool
 from tests.support.runs import wait_until
 from tools.builtin.math import algebra
 from tools.builtin.math.expression import expression
@@ -135,7 +135,7 @@ def test_a_computation_that_takes_too_long_is_killed():
         return {one for one in psutil.Process().children() if algebra.__name__ in one.cmdline()}
 
     idle_workers = children()  # of earlier tests
-    endless = run_job(algebra.__name__, {"operation": "simplify", "expression": "9^9^9^9"}, 600)
+    endless = WorkerPool(algebra.__name__, 1).run({"operation": "simplify", "expression": "9^9^9^9"}, 600)
     with pytest.raises(TimeoutError):
         asyncio.run(asyncio.wait_for(endless, 0.3))
     wait_until(lambda: children() <= idle_workers, 10)

@@ -79,7 +79,7 @@ def test_the_bundled_server_starts_by_itself(model, configure, services):
     configure(TAVILY_API_KEY="tvly-good-key")
     model.script(act(call("weather", {"city": "Taipei"}), call("web_search", {"query": "mcp"})), "done")
     weather, search = run(tool_names=None).tool_calls
-    assert "21.5 °C, rain" in weather.result
+    assert "21.5 °C and rain" in weather.result
     assert "A protocol." in search.result
 
 

@@ -59,17 +59,22 @@ def digest(values: Mapping[str, str]) -> str:
 
 def answers(home: Path) -> dict[str, dict[str, object]]:
     """By the path of each `.env`: its `digest`, and whether it `is_trusted`."""
+    version, files = _stored(home)
+    return files if version == VERSION else {}
+
+
+def _stored(home: Path) -> tuple[int, dict[str, dict[str, object]]]:
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads((home / FILE).read_bytes())
-        if stored["version"] > VERSION:
-            from runtime.record.formats import too_new
-
-            raise too_new(home / FILE, stored["version"], VERSION)
-        return {path: dict(answer) for path, answer in dict(stored["files"]).items()}
-    return {}
+        return int(stored["version"]), {path: dict(answer) for path, answer in dict(stored.get("files", ())).items()}
+    return VERSION, {}
 
 
 def remember(home: Path, env_file: str, values: Mapping[str, str], *, is_trusted: bool) -> None:
+    from runtime.record.formats import too_new
+
+    if (version := _stored(home)[0]) > VERSION:
+        raise too_new(home / FILE, version, VERSION)
     files = answers(home) | {env_file: {"digest": digest(values), "is_trusted": is_trusted}}
     home.mkdir(parents=True, exist_ok=True)
     (draft := home / f"{FILE}.part").write_text(json.dumps({"version": VERSION, "files": files}), encoding="ascii")

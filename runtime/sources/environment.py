@@ -12,12 +12,12 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from runtime import trust
+from runtime.sources import trust
 from runtime.text.decoding import ANY, decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
 TWO_ENCODINGS = "UTF-16 + UTF-8"
-_CLONE = Path(__file__).resolve().parents[1]
+_CLONE = Path(__file__).resolve().parents[2]
 _PATHS = ("PLAYGROUND_HOME", "HF_HOME", "MCP_CONFIG", "SQL_DATABASE", "SKILLS_DIR")
 
 
