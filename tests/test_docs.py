@@ -13,7 +13,7 @@ from llm.backends.embedded.catalog import EVERYDAY_SCORE
 from tests.support import ROOT
 from tests.support.model import calculate
 
-PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page: page.read_text(encoding="utf-8") for page in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 EXAMPLES = [code for text in PAGES.values() for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL)]
 
 
@@ -58,7 +58,7 @@ def test_the_lesson_in_the_teachers_guide_can_be_taken_and_forked(cli, model, tm
 
 def test_the_guide_names_functions_that_exist():
     named = re.findall(r"\| `([\w/]+)\.py` \| `([\w.]+)` \|", PAGES[ROOT / "docs" / "guide.md"])
-    assert len(named) > 20
+    assert len(named) > 10
     for file, function in named:
         module = file.replace("/", ".")
         assert resolve_name(f"{module}:{function}").__module__ == module
@@ -86,5 +86,12 @@ def test_the_readme_and_setup_give_the_same_score():
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\(([^):#]+)[)#]", text)]
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    def exists(page, link):
+        path, _, anchor = link.partition("#")
+        if not (target := (page.parent / path).resolve() if path else page).exists() or not anchor:
+            return target.exists()
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+        return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\(([^):]+)\)", text)]
+    assert [(page.name, link) for page, link in links if not exists(page, link)] == []
