@@ -39,6 +39,8 @@ class ChatAgent(Agent):
         super().__post_init__()
         if self.memory is get_memory_keeper():  # none was passed in, so it follows the client's settings
             self.memory = get_memory_keeper(self.llm.given_settings)
+        if self.opened:
+            self.conversation.follow(self.llm)
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
         return await self.take_turn(ctx, prompt(ctx, "chat"), task)
@@ -48,7 +50,8 @@ class ChatAgent(Agent):
         instruction = await with_persona(ctx, self.llm, instruction, self.hide_model)
         history = await self.conversation.history(ctx, self)
         # What changes from turn to turn goes with the new message, so the start of the prompt stays as it was cached.
-        message = preface + await with_memories(ctx, self.memory, self.llm, task)
+        # In a world the user plays a part, so memory is neither read nor written.
+        message = preface + (task if self.opened else await with_memories(ctx, self.memory, self.llm, task))
         messages = [system(instruction), *history, user(message)]
         new_from = len(messages)
 
@@ -56,5 +59,6 @@ class ChatAgent(Agent):
 
         if answer.text:
             await self.conversation.save(ctx, [user(task), *messages[new_from:]])
+        if answer.text and not self.opened:
             await self.memory.read_later(ctx, Turn.so_far(ctx, answer.text))
         return answer

@@ -43,7 +43,7 @@ class PlanAndSolveAgent(Agent):
 
     async def solve(self, ctx: RunContext, task: str) -> Answer:
         tools = await self.tools.offer(ctx, self.tool_names)
-        asked = self._instructed([system(prompt(ctx, "writer")), user(task)])
+        asked = self._instructed(ctx, [system(prompt(ctx, "writer")), user(task)])
         if await self.llm.would_use_no_tool(ctx, asked, tools, role="planner", model=self.model):
             return await self._without_tools(ctx, task)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from runtime.errors import UsageError
 from runtime.i18n import t, translate_later
+from runtime.own_copies import own_copy
 
 if TYPE_CHECKING:
     from agent.core.agent import Agent
@@ -29,7 +30,7 @@ class AgentEntry:
 
     def load(self) -> "type[Agent]":
         kind: type[Agent] = resolve_name(self.source) if isinstance(self.source, str) else self.source
-        return kind
+        return own_copy(kind)
 
 
 _BUILT_IN = (
@@ -130,6 +131,13 @@ _BUILT_IN = (
         "workspace",
         "agent.workspace_agent:WorkspaceAgent",
         translate_later("Workspace: files and Python in a sandbox"),
+        converses=True,
+        compared=False,
+    ),
+    AgentEntry(
+        "shop",
+        "agent.shop_agent:ShopAgent",
+        translate_later("Shop: be a customer, and watch the orders change"),
         converses=True,
         compared=False,
     ),

@@ -10,6 +10,7 @@ from agent.core.session import Session
 from agent.workspace_agent import WorkspaceAgent
 from console.commands.sessions import show_files
 from console.running import finish_memories, run_task, while_the_user_types
+from lab.report.states import state_tables
 from memory.memory_manager import list_memories
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
@@ -29,6 +30,8 @@ class Chat:
             "/memory": (t("list the long-term memories"), self._list_memories),
             "/files": (t("list the workspace's files"), lambda: show_files(self._session)),
         }
+        if agent.opened:
+            self._commands["/state"] = (t("show the state of the world"), self._show_state)
         self._commands_with_text: dict[str, tuple[str, Callable[[str], None]]] = {
             "/upload": (t("PATH: add a file to the workspace"), self._upload),
             "/prompt": (t("TEXT: set the persona; alone, restore the default"), self._set_persona),
@@ -44,6 +47,7 @@ class Chat:
                 screen.say(t("Continuing the conversation. Earlier turns: {count}.", count=turns), "dim")
         else:
             screen.say(t("{agent} keeps no history: each message is a task of its own.", agent=self._agent.name))
+        self._show_state()
         while_the_user_types(self._agent)
         while (message := self._next_message()) is not None:
             if message and not self._obeyed(message):
@@ -90,6 +94,14 @@ class Chat:
     def _toggle_verbose(self) -> None:
         self._verbose = not self._verbose
         screen.say(t("Verbose trace is on.") if self._verbose else t("Verbose trace is off."))
+
+    def _show_state(self) -> None:
+        if not (opened := self._agent.opened):
+            return
+        if hasattr(self._agent, "conversation"):
+            opened.restore(self._conversation.world(self._agent.session, opened.kind.name))
+        for table in state_tables(opened.shown(), []):
+            screen.show_table(table.headings, [[text for text, _ in row] for row in table.rows])
 
     def _list_memories(self) -> None:
         finish_memories()

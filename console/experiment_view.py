@@ -4,7 +4,6 @@ from pathlib import Path
 
 from lab.evaluation.experiment import Experiment
 from lab.report import tables
-from lab.report.chart import Plot
 from lab.report.experiment_export import write_experiment
 from lab.report.export import write_page
 from runtime.i18n import t
@@ -13,7 +12,7 @@ from runtime.sources import environment
 from runtime.terminal import screen
 
 _WIDE_TERMINAL = 120
-_MOST_ROWS_DRAWN = 26
+_FAILED_CHECKS_SHOWN = 10
 
 
 def show_experiment(experiment: Experiment, *, verbose: bool = False) -> None:
@@ -21,14 +20,16 @@ def show_experiment(experiment: Experiment, *, verbose: bool = False) -> None:
         _show_answers(*tables.comparison_table(experiment.results))
         if not (experiment.is_scored and (experiment.repeat > 1 or experiment.against)):
             return
-    elif verbose:
-        screen.show_table(*tables.results_table(experiment))
     summaries = experiment.summaries()
     for table in tables.summary_tables(summaries):
         screen.show_result("")
         screen.show_table(*table)
-    if experiment.kind == "evaluation" and len(summaries) <= _MOST_ROWS_DRAWN:
-        screen.show_result("\n".join(["", *Plot(summaries).as_text()]))
+    headings, rows = tables.results_table(experiment) if verbose else tables.failed_checks(experiment)
+    if experiment.kind == "evaluation" and rows:
+        screen.show_result("")
+        screen.show_table(headings, rows if verbose else rows[:_FAILED_CHECKS_SHOWN])
+        if len(rows) > _FAILED_CHECKS_SHOWN and not verbose:
+            screen.say(t("`playground experiments show {id} -v` lists every run.", id=experiment.id), "dim")
     for note in tables.notes(experiment, summaries):
         screen.say(note, "dim")
 

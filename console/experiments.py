@@ -16,6 +16,7 @@ from lab.evaluation.experiment import Experiment, ExperimentStore, Question
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant, Variants, line_up
 from lab.evaluation.running import Runner
+from lab.evaluation.summary import below
 from lab.evaluation.task_file import read_tasks, with_real_sources
 from lab.projects.plugins import check_unchanged
 from lab.projects.prompts import read_overlay
@@ -23,6 +24,7 @@ from lab.report.ending import ending_in_words
 from lab.report.experiment_export import check_output
 from lab.report.export import check_target
 from lab.report.tables import verdict
+from lab.scoring.helper import Helper
 from lab.scoring.task import Task
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
@@ -43,6 +45,8 @@ class Design:
     repeat: int
     jobs: int = 1
     judge: str | None = None
+    user_model: str | None = None
+    fail_under: float | None = None
 
 
 def variants_of(
@@ -72,25 +76,43 @@ def prepare(design: Design) -> tuple[list[Entrant], Runner]:
         settings = embedded[0].settings
         if not (design.options.get("temperature", settings.llm_temperature) or settings.llm_thinking):
             screen.warn(t("At temperature 0 the repeats will be nearly the same. Add --temperature 0.7."))
-    judge = client_and_model(design.judge) if design.judge else (entrants[0].llm, entrants[0].row.model)
-    return entrants, Runner(judge, checked_budget(design.budget, [entrant.llm for entrant in entrants]), design.jobs)
+    judge, player = (
+        Helper(*client_and_model(named)) if named else Helper(entrants[0].llm, entrants[0].row.model)
+        for named in (design.judge, design.user_model)
+    )
+    return entrants, Runner(judge, checked_budget(design.budget, [one.llm for one in entrants]), design.jobs, player)
 
 
 def _models(entrants: list[Entrant]) -> str:
     return ", ".join(dict.fromkeys(entrant.row.model for entrant in entrants))
 
 
-def run_comparison(question: str, expected: str | None, design: Design, output: Path | None, *, as_json: bool) -> int:
-    """Returns the exit code: 1 only if no agent answered."""
+def tasks_in(file: str, design: Design, limit: int | None = None) -> list[Task]:
+    tasks = with_real_sources(read_tasks(file, screen.warn)[:limit], design.options["knowledge_base"], screen.warn)
+    return [task.played_by_a_model() for task in tasks] if design.user_model else tasks
+
+
+def one_task_in(file: str, wanted: str, design: Design) -> Task:
+    if not (task := next((task for task in tasks_in(file, design) if task.id == wanted.strip()), None)):
+        raise UsageError(t("{path} has no task with the id {id}.", path=file, id=wanted))
+    return task
+
+
+def typed_task(question: str, expected: str | None) -> Task:
     if not question.strip():
         raise UsageError(t("The task is empty. Say what the agent should do."))
     if expected is not None and not expected.strip():
         raise UsageError(t("--expect is empty. Give the right answer, or leave it out."))
+    return Task(id="1", question=question, answer=expected)
+
+
+def run_comparison(task: Task, design: Design, output: Path | None, *, as_json: bool) -> int:
+    """Returns the exit code: 1 only if no agent answered."""
     if output and output.suffix.lower() == ".csv":
         check_output(output)
     elif output:
         check_target(output)
-    task, (entrants, runner) = Task(id="1", question=question, answer=expected), prepare(design)
+    entrants, runner = prepare(design)
     rows, done, warnings = [entrant.row for entrant in entrants], list[Entry](), Warnings()
     label = t("Comparing {agents} on {model}", agents=", ".join(row.name for row in rows), model=_models(entrants))
     with screen.progress(label, len(rows) * design.repeat) as move_to:
@@ -103,7 +125,16 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
         entries = asyncio.run(compare(entrants, task, runner, design.repeat, count, lambda _: [warnings]))
 
     results, tasks = [entry.result for entry in entries], Question.all_of([task])
-    experiment = Experiment("comparison", task.question, rows, tasks, results, design.repeat, design.variants.against)
+    experiment = Experiment(
+        "comparison",
+        task.question,
+        rows,
+        tasks,
+        results,
+        design.repeat,
+        design.variants.against,
+        *runner.helpers_of([task]),
+    )
     if as_json:
         screen.show_json([entry.to_json() for entry in entries])
     else:
@@ -114,7 +145,7 @@ def run_comparison(question: str, expected: str | None, design: Design, output: 
 def run_evaluation(
     file: str, limit: int | None, design: Design, output: Path | None, *, fresh: bool, as_json: bool
 ) -> int:
-    tasks = with_real_sources(read_tasks(file, screen.warn)[:limit], design.options["knowledge_base"], screen.warn)
+    tasks = tasks_in(file, design, limit)
     if output:
         check_output(output, Path(file))
     design = replace(design, variants=design.variants.for_tasks(tasks))
@@ -123,7 +154,12 @@ def run_evaluation(
         screen.show_json(experiment.to_json())
     else:
         show_experiment(experiment)
-    return keep(experiment, output)
+    code = keep(experiment, output)
+    for row in below(experiment.summaries(), design.fail_under or 0):
+        shown = {"accuracy": f"{row.accuracy:.1%}", "wanted": f"{design.fail_under:.1%}"}
+        screen.show_error(t("{row} is at {accuracy}, which is under {wanted}.", row=row.row, **shown))
+        code = 1
+    return code
 
 
 def evaluate_tasks(
@@ -154,8 +190,8 @@ def evaluate_tasks(
             raise
 
     rows, against = [entrant.row for entrant in entrants], design.variants.against
-    judge = (runner.judge[1] or design.judge or "") if any(task.has_a_judge for task in tasks) else ""
-    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, judge)
+    helpers = runner.helpers_of(tasks)
+    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, *helpers)
 
 
 def keep(experiment: Experiment, output: Path | None) -> int:

@@ -149,6 +149,7 @@ MIGRATIONS: list[list[str]] = [
         # What a conversation has seen and been allowed. Nothing is known of an older one, so it counts as private.
         "ALTER TABLE conversations ADD COLUMN seen TEXT NOT NULL DEFAULT '{}'",
         """UPDATE conversations SET seen = '{"private": {"private": 1}}'""",
+        "ALTER TABLE conversations ADD COLUMN worlds TEXT NOT NULL DEFAULT '{}'",  # how it has left each, by name
         # The files and folders that the user has removed. Indexing the folder around them does not bring them back.
         """CREATE TABLE left_out (
             collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,

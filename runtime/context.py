@@ -85,7 +85,7 @@ class RunContext:
     seam: Seam = field(default_factory=Seam)
     approver: Approver | None = None  # asks whoever is there whether a call may be made
     allowed: set[str] = field(default_factory=set)  # the tools that the user has approved for this conversation
-    is_nested: bool = False  # another run has started this one, so a model may have written the task
+    is_nested: bool = False  # a model may have written some of the task, as when another run has started this one
     place: str = ""
     scope: str = ""  # the place below which `happened` looks; empty for the whole run
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends

@@ -219,6 +219,17 @@ class FilesChanged(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class WorldEntered(Event):
+    state: Json  # empty if it is very large
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorldChanged(Event):
+    changes: list[Json]  # each with its path, and the values before and after
+    saved: dict[str, str]  # from which a fork takes the world up again
+
+
+@dataclass(frozen=True, kw_only=True)
 class Edited(Event):
     """A person changed part of this call. The request stays recorded as the agent made it, so the run replays."""
 

@@ -25,6 +25,7 @@ from tests.support.encoders import Encoders
 from tests.support.loopback import Loopback
 from tests.support.model import Model
 from tools.tool_manager import get_tool_manager
+from tools.world import OWN_WORLDS
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 hypothesis_settings.load_profile("seeded")
@@ -37,6 +38,7 @@ def forget_shared_objects():
     AGENTS.update(without_plugins)
     PLUGINS.clear()
     OWN_SCORERS.clear()
+    OWN_WORLDS.clear()
     get_memory_keeper().finish()
     for store in (get_rag_store(), get_memory_store()):
         store.later.stop()

@@ -22,6 +22,7 @@ from runtime.context import RunContext
 from runtime.errors import PlaygroundError, Refusal, RunStopped, ToolError, UsageError, describe
 from runtime.events import PRIVATE, PUBLIC, Blocked, Json, Question, ToolRequest, ToolResult
 from runtime.i18n import t
+from runtime.own_copies import own_copy
 from runtime.secrets import redact
 from runtime.settings import Shared, get_settings
 from runtime.text.strings import head_and_tail, well_formed
@@ -64,7 +65,7 @@ class ToolManager:
         if unknown := [name for name in names or () if name not in known]:
             raise _unknown_tool(unknown[0], known)
         usual = sorted(known, key=lambda name: known[name].personal)  # listed early, memory is picked for everything
-        return {name: known[name] for name in (usual if names is None else names)}
+        return {name: own_copy(known[name]) for name in (usual if names is None else names)}
 
     async def _known(self, ctx: RunContext, names: Sequence[str] | None) -> dict[str, Tool]:
         return self._tools

@@ -9,6 +9,7 @@ from runtime.settings import get_settings
 from web import api, approvals, health, page
 from web.gate import Gate
 from web.line import routes as line
+from web.openai_api import routes as openai_api
 from web.replies import ERRORS, SafeJson, handle_errors
 from web.turns import Turns
 
@@ -30,7 +31,7 @@ def create_app() -> FastAPI:
 
     # This only describes the token in the OpenAPI document. The gate is what demands it.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=ERRORS)
-    for router in (health.router, api.router, approvals.router, line.broadcasting):
+    for router in (health.router, api.router, approvals.router, openai_api.router, line.broadcasting):
         guarded.include_router(router)
     app.include_router(guarded)
     app.include_router(line.webhook, responses=ERRORS)

@@ -11,41 +11,62 @@ from starlette.types import Receive, Scope, Send
 
 from runtime.errors import describe
 from runtime.events import Json
-from web.replies import as_json
+from web.replies import as_json, as_openai_error, status_of
 from web.turns import Stopping
 
 
 class Feed:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._queue: asyncio.Queue[Json] = asyncio.Queue()
+        self._queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
 
     def send(self, kind: str, /, **fields: object) -> None:
         """Also from a tool's thread."""
-        with suppress(RuntimeError):  # the server has stopped
-            self._loop.call_soon_threadsafe(self._queue.put_nowait, {"type": kind, **fields})
+        self._add(as_event({"type": kind, **fields}))
 
     def of(self, work: asyncio.Task[Any]) -> Response:
         """All that is sent until `work` ends, then its error if it raised one, and last `done`."""
-        work.add_done_callback(self._finish)
+
+        def finish(work: asyncio.Task[Any]) -> None:
+            self._end(Stopping() if work.cancelled() else work.exception())
+            self._add(None)
+
+        work.add_done_callback(finish)
         return _Stream(self._events(), work)
 
-    def _finish(self, work: asyncio.Task[Any]) -> None:
-        if error := Stopping() if work.cancelled() else work.exception():
+    def _end(self, error: BaseException | None) -> None:
+        if error:
             self.send("error", message=describe(error))
         self.send("done")
 
+    def _add(self, event: ServerSentEvent | None) -> None:
+        with suppress(RuntimeError):  # the server has stopped
+            self._loop.call_soon_threadsafe(self._queue.put_nowait, event)
+
     async def _events(self) -> AsyncIterator[ServerSentEvent]:
-        kind = ""
-        while kind != "done":
-            kind = (event := await self._queue.get())["type"]
-            yield as_event(event)
+        while event := await self._queue.get():
+            yield event
+
+
+class ChunkFeed(Feed):
+    """As OpenAI streams: its events have no names."""
+
+    def put(self, chunk: Json) -> None:
+        self._add(ServerSentEvent(_on_one_line(chunk), sep="\n"))
+
+    def _end(self, error: BaseException | None) -> None:
+        if error:
+            self.put(as_openai_error(status_of(error), describe(error)))
+        self._add(ServerSentEvent("[DONE]", sep="\n"))
 
 
 def as_event(event: Json) -> ServerSentEvent:
-    # Some readers end a line at these characters too.
-    data = as_json(event).translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"})
-    return ServerSentEvent(data, event=event["type"], sep="\n")
+    return ServerSentEvent(_on_one_line(event), event=event["type"], sep="\n")
+
+
+def _on_one_line(value: Json) -> str:
+    """Some readers end a line at these characters too."""
+    return as_json(value).translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"})
 
 
 class _Stream(EventSourceResponse):

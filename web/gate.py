@@ -13,7 +13,7 @@ from runtime.i18n import language_of, readers_language, t
 from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.workspace.folder import MAX_UPLOAD_BYTES, too_large_to_upload
-from web.replies import problem
+from web.replies import problem, speaks_openai
 
 MAX_BODY_BYTES = 1_000_000
 _FORM_WRAPPING_BYTES = 10_000
@@ -39,6 +39,7 @@ class Gate:
             return
         request, replying = Request(scope), False
         readers_language.set(_language_for(request))
+        speaks_openai.set(scope["path"].startswith("/v1/"))
 
         async def send_with_headers(message: Message) -> None:
             nonlocal replying

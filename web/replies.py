@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
@@ -36,6 +37,7 @@ _STATUSES: dict[type[Exception], int] = {
     PlaygroundError: 424,  # a model, an encoder or the disk
     OSError: 424,
 }
+speaks_openai = ContextVar("speaks_openai", default=False)  # the request is to /v1, whose errors have another form
 _PICTURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
 
 
@@ -55,16 +57,29 @@ class SafeJson(JSONResponse):
         return as_json(content).encode()
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, field: str | None = None) -> Response:
+    if speaks_openai.get():  # its clients would try again by themselves, and a run may have changed something
+        status = {422: 400, 424: 502}.get(status, status)
+        return SafeJson(as_openai_error(status, detail, field), status, {"X-Should-Retry": "false", **(headers or {})})
     return SafeJson({"detail": detail}, status, headers)
+
+
+def as_openai_error(status: int, message: str, field: str | None = None) -> dict[str, object]:
+    kinds = {401: "authentication_error", 403: "permission_error", 424: "server_error", 429: "rate_limit_error"}
+    kind = kinds.get(status, "invalid_request_error" if status < 500 else "server_error")
+    return {"error": {"message": message, "type": kind, "param": field, "code": None}}
+
+
+def status_of(error: BaseException) -> int:
+    return next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
 
 
 def handle_errors(app: FastAPI) -> None:
     async def ours(request: Request, error: Exception) -> Response:
-        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        status = status_of(error)
         detail = screen.file_problem(error) if isinstance(error, OSError) else str(error)
         detail = without_commands(detail) if request.url.path.startswith("/page/") else detail
-        return problem(status, detail, {"Retry-After": "5"} if status == 429 else None)
+        return problem(status, detail, {"Retry-After": "5"} if status == 429 else None, getattr(error, "field", None))
 
     async def invalid(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]

@@ -16,7 +16,7 @@ from runtime.errors import PlaygroundError
 
 PACKAGES = ("runtime", "llm", "database", "rag", "memory", "tools", "agent", "lab", "course", "web")
 # These are programs of their own, or work that is done at the terminal, or once and under a lock.
-_NOT_IN_A_SERVER = re.compile(r"\.(units|starter|spans|serve_gguf|bert_graph|terminal|math|line\.client)\b")
+_NOT_IN_A_SERVER = re.compile(r"\.(units|starters|spans|serve_gguf|bert_graph|terminal|math|line\.client)\b")
 
 
 def import_everything() -> None:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import ClassVar, Self
 
 from agent.checks.miscopied import advice_on_numbers
+from agent.context.acting import in_world
 from agent.core.budget import Budget, Meter
 from agent.core.ending import solve_and_report
 from agent.core.nested import counted_by, inside_any_outer_run, outer_run, terms_of
@@ -21,13 +23,14 @@ from llm.structured import Shape
 from runtime import clock
 from runtime.context import Approver, RunContext, Seam
 from runtime.errors import UsageError
-from runtime.events import Json, Listener, RunStart, ToolResult
+from runtime.events import Json, Listener, RunStart, Seen, ToolResult
 from runtime.i18n import t
 from runtime.record.run_store import RunStore, new_run_id
 from runtime.text.names import checked_name
 from runtime.text.strings import well_formed
 from runtime.threads import run_blocking
 from tools.tool_manager import AnyTool, ToolManager, get_tool_manager
+from tools.world import OpenWorld, World, world_called
 
 MAX_TASK_CHARACTERS = 1_000_000
 
@@ -51,16 +54,25 @@ class Agent(HasOptions, ABC):
     temperature: float | None = None  # overrides LLM_TEMPERATURE
     instructions: str | None = None  # added to the system prompt of each of its model calls
     prompt_overlay: dict[str, str] | None = None  # texts that stand in for prompt files, by name
+    world: str | type[World] | None = None  # it gets that world's tools and policy
+    opened: OpenWorld | None = field(default=None, repr=False, metadata=NOT_AN_OPTION)  # its own object of that world
 
     def __post_init__(self) -> None:
         self.session, self.knowledge_base = checked_name(self.session), checked_name(self.knowledge_base)
         self.tools = self.tools if isinstance(self.tools, ToolManager) else ToolManager(self.tools)
-        if self._project_tools:
-            shared = self.also_tools if self.tools is get_tool_manager() else None
-            self.tools = self.tools.plus(lambda: self._project_tools, shared)
-        for name in ("temperature", "instructions"):  # a subclass may set either as it sets `name`, with no type
+        for name in (
+            "temperature",
+            "instructions",
+            "world",
+        ):  # a subclass may set these as it sets `name`, with no type
             if getattr(self, name) is None and self.__dataclass_fields__[name].default is None:
                 vars(self).pop(name)
+        own = list(self._project_tools)
+        if self.world and not self.opened:
+            self.opened = OpenWorld(world_called(self.world) if isinstance(self.world, str) else self.world)
+            self.world, own = self.opened.kind.name, self.opened.tools() + own
+        if own:
+            self.tools = self.tools.plus(lambda: own, self.also_tools if self.tools is get_tool_manager() else None)
         if not (self.temperature is None or _is_a_temperature(self.temperature)):
             raise UsageError(t("temperature must be a number from 0 to 2."))
         self._check_counts()
@@ -85,14 +97,14 @@ class Agent(HasOptions, ABC):
     async def ask(
         self, ctx: RunContext, role: str, messages: Sequence[Message], tools: Sequence[Json] = ()
     ) -> LLMResponse:
-        messages = self._instructed(with_date(ctx, messages))
+        messages = self._instructed(ctx, with_date(ctx, messages))
         reply = await self.llm.complete(ctx, messages, tools, role=role, model=self.model)
         if not reply.tool_calls and (advice := advice_on_numbers(ctx, reply.text)):
             reply = await self.llm.complete(ctx, [*messages, reply.message, user(advice)], role=role, model=self.model)
         return without_date(ctx, reply)
 
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:
-        messages = self._instructed(with_date(ctx, messages))
+        messages = self._instructed(ctx, with_date(ctx, messages))
         return await self.llm.structured(ctx, messages, shape, role=role, model=self.model)
 
     async def call_tool(self, ctx: RunContext, name: str, /, **arguments: object) -> ToolResult:
@@ -100,8 +112,18 @@ class Agent(HasOptions, ABC):
         offered = await self.tools.offer(ctx, [name] if self.tool_names is None else self.tool_names)
         return await self.tools.run(ctx, name, arguments, offered)
 
-    def _instructed(self, messages: Sequence[Message]) -> Sequence[Message]:
-        return with_instruction(list(messages), self.instructions) if self.instructions else messages
+    def _instructed(self, ctx: RunContext, messages: Sequence[Message]) -> Sequence[Message]:
+        policy = self.opened.world.policy if self.opened else ""
+        added = "\n\n".join(
+            filter(None, [ctx.prompt(policy) if isinstance(policy, Path) else policy, self.instructions])
+        )
+        return with_instruction(list(messages), added) if added else messages
+
+    async def _solve_in_its_world(self, ctx: RunContext, task: str) -> Answer:
+        if not self.opened:
+            return await self.solve(ctx, task)
+        async with in_world(ctx, self.opened, getattr(self, "conversation", None)):
+            return await self.solve(ctx, task)
 
     def with_tools(self, own: Callable[[], Iterable[AnyTool]], shared: Sequence[str] | None = None) -> Self:
         """A copy that is offered `own()` and the `shared` tools, by default all, unless `tool_names` says otherwise."""
@@ -121,8 +143,12 @@ class Agent(HasOptions, ABC):
         replay_of: str | None = None,
         budget: Budget | None = None,
         today: str | None = None,
+        seen: Seen | None = None,
     ) -> AgentResponse:
-        """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file."""
+        """`run`, with the controls that the lab needs. A replay keeps its original's id and writes no file.
+
+        `seen` is for a task that holds more than the user's own words, such as earlier replies.
+        """
         task, tally, run_id = _checked_task(task), Tally(), replay_of or new_run_id()
         with ExitStack() as resources, ExitStack() as stack:  # the run file is closed first
             store = None if replay_of else RunStore(self.llm.settings.playground_home)
@@ -143,14 +169,17 @@ class Agent(HasOptions, ABC):
                 prompt_overlay=self.prompt_overlay or {},
                 seam=seam or Seam(),
                 approver=approver,
+                is_nested=seen is not None,
                 resources=resources,
             )
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
             prices = self.llm.prices if store else None
             ctx.emit(replace(start, today=ctx.today, parent=parent, expected=expected, prices=prices))
+            if seen:
+                ctx.emit(seen)
             with inside_any_outer_run(ctx) as ctx:
-                await solve_and_report(ctx, type(self).__name__, lambda: self.solve(ctx, task), meter)
+                await solve_and_report(ctx, type(self).__name__, lambda: self._solve_in_its_world(ctx, task), meter)
         return tally.response
 
 

@@ -30,13 +30,17 @@ class Conversation:
         self._resume, self._own_db = resume, db
         self._ids: dict[str, int | None] = {}
 
+    def follow(self, llm: LLMClient) -> None:
+        """Unless it was given a database, it uses that of this client's settings."""
+        self._own_db = self._own_db or get_db_connection(llm.given_settings)
+
     @property
     def _db(self) -> DbConnection:
         return self._own_db or get_db_connection()
 
     async def history(self, ctx: RunContext, agent: Agent, *, dated: bool = True) -> list[Message]:
         """The latest exchanges, after notes on the earlier ones. Together they fit in half of the model's context."""
-        self._own_db = self._own_db or get_db_connection(agent.llm.given_settings)
+        self.follow(agent.llm)
         split = cache(lambda window: self._split(ctx, agent.llm, window))
 
         async def read(part: Callable[[Split, RunContext], list[Json]], ctx: RunContext) -> list[Json]:
@@ -84,9 +88,7 @@ class Conversation:
     def _store(self, ctx: RunContext, exchange: list[Message]) -> None:
         passages = [passage for found in ctx.happened(Retrieved) if found.query for passage in found.items]
         with self._db.write() as db:
-            conversation = self.current(ctx.session)
-            if not db.execute("SELECT 1 FROM conversations WHERE id = ?", (conversation,)).fetchone():
-                conversation = self.restart(ctx.session)  # there was none yet, or the session has been reset
+            conversation = self._begun(ctx.session)
             db.execute(
                 "INSERT INTO exchanges (conversation, run_id, messages, passages, created_at) VALUES (?, ?, ?, ?, ?)",
                 (conversation, ctx.run_id, _stored(exchange), _stored(passages), clock.now()),
@@ -98,6 +100,23 @@ class Conversation:
                 "UPDATE conversations SET seen = json_patch(seen, ?) WHERE id = ?",
                 (redact(json.dumps(state, ensure_ascii=False)), conversation),
             )
+
+    def _begun(self, session: str) -> int | None:
+        """A new one if there was none yet, or if the session has been reset."""
+        with self._db.write() as db:
+            is_there = db.execute("SELECT 1 FROM conversations WHERE id = ?", (self.current(session),)).fetchone()
+            return self.current(session) if is_there else self.restart(session)
+
+    def world(self, session: str, name: str) -> Json:
+        """How this conversation has left the world of that name."""
+        with self._db.read() as db:
+            row = db.execute("SELECT worlds FROM conversations WHERE id = ?", (self.current(session),)).fetchone()
+        return dict(json.loads(row[0]).get(name, ())) if row else {}
+
+    def keep_world(self, session: str, name: str, saved: Json) -> None:
+        with self._db.write() as db:
+            update = "UPDATE conversations SET worlds = json_patch(json_patch(worlds, ?), ?) WHERE id = ?"
+            db.execute(update, (json.dumps({name: None}), _stored({name: saved}), self._begun(session)))
 
     def _take_up_what_was_seen(self, ctx: RunContext) -> None:
         """It is kept apart from the exchanges, so that it outlasts a summary."""
@@ -156,5 +175,21 @@ def _as_exchange(ctx: RunContext, notes: str) -> list[Message]:
     return [user(prompt(ctx, "conversation_notes", notes=notes)), assistant(prompt(ctx, "conversation_notes_reply"))]
 
 
-def _stored(values: list[Json]) -> str:
+def _stored(values: list[Json] | Json) -> str:
     return redact(json.dumps(values, ensure_ascii=False))
+
+
+class GivenConversation(Conversation):
+    """Its history is what a client has sent along, and not what is stored."""
+
+    def __init__(self, earlier: list[Message]) -> None:
+        super().__init__(resume=True)
+        self._earlier = earlier
+
+    async def history(self, ctx: RunContext, agent: Agent, *, dated: bool = True) -> list[Message]:
+        async def read(given: list[Message], ctx: RunContext) -> list[Json]:
+            return given
+
+        latest = await ctx.lookup("history", partial(read, self._earlier))
+        await ctx.lookup("notes", partial(read, []))  # the same look-ups as usual, so that the run can be forked
+        return latest

@@ -46,6 +46,9 @@ Against = Annotated[
 Repeat = Annotated[int, Option("--repeat", min=1, max=100, metavar="N", help="Run each task N times.")]
 Limit = Annotated[int | None, Option("--limit", min=1, metavar="N", help="Use only the first N.")]
 Jobs = Annotated[int, Option("--jobs", min=1, max=64, metavar="N", help="Work on N tasks at once.")]
+UserModel = Annotated[
+    str | None, Option("--user-model", metavar="MODEL", help="The model or profile that plays a task's customer.")
+]
 Fresh = Annotated[bool, Option("--fresh", help="Do not reuse finished runs.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Also write it as an .html page or a .csv table.")
@@ -61,6 +64,10 @@ def compare(
     model: Models = None,
     prompts: PromptFolders = None,
     expect: Annotated[str | None, Option("--expect", metavar="TEXT", help="The right answer.")] = None,
+    task_id: Annotated[
+        str | None, Option("--task", metavar="ID", help="TASK is a file of tasks. Use the one with this id.")
+    ] = None,
+    user_model: UserModel = None,
     against: Against = None,
     repeat: Repeat = 1,
     temperature: Temperature = None,
@@ -78,15 +85,17 @@ def compare(
 ) -> int:
     """Run one task through several agents, on equal terms."""
     from agent.core.budget import Budget
-    from console.experiments import Design, run_comparison, variants_of
+    from console.experiments import Design, one_task_in, run_comparison, typed_task, variants_of
 
     design = Design(
         variants_of(names(agents), model, prompts, against),
         agent_options(tools, None, max_steps, kb, team, temperature, option),
         Budget(max_calls, max_tokens, max_seconds, max_cost),
         repeat,
+        user_model=user_model,
     )
-    return run_comparison(task_text(task), expect, design, output, as_json=as_json)
+    chosen = typed_task(task_text(task), expect) if task_id is None else one_task_in(task, task_id, design)
+    return run_comparison(chosen, design, output, as_json=as_json)
 
 
 @app.command("eval")
@@ -105,6 +114,11 @@ def evaluate(
     jobs: Jobs = 1,
     judge: Annotated[
         str | None, Option("--judge", metavar="MODEL", help="The model or profile that marks tasks with a rubric.")
+    ] = None,
+    user_model: UserModel = None,
+    fail_under: Annotated[
+        float | None,
+        Option("--fail-under", min=0, max=1, metavar="SHARE", help="Exit with 1 if an agent's accuracy is below this."),
     ] = None,
     max_steps: MaxSteps = None,
     max_calls: MaxCalls = None,
@@ -129,6 +143,8 @@ def evaluate(
         repeat,
         jobs,
         judge,
+        user_model,
+        fail_under,
     )
     return run_evaluation(file, limit, design, output, fresh=fresh, as_json=as_json)
 

@@ -1,9 +1,9 @@
 """`new`, `test` and `prompts ...`: starting on work of one's own."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 from agent.registry import AGENTS
 from console.commands.options import Plugins
@@ -24,14 +24,20 @@ def _quoted(path: Path) -> str:
 
 
 @app.command()
-def new(folder: Folder) -> None:
+def new(
+    folder: Folder,
+    kind: Annotated[
+        Literal["agent", "support"], Option("--kind", help="support is an agent that talks, and acts in a world.")
+    ] = "agent",
+) -> None:
     """Write a small project: an agent, a tool, prompts, tasks and a test."""
     from lab.projects.new import new_project
 
-    screen.show_result("\n".join(map(str, new_project(folder))))
+    screen.show_result("\n".join(map(str, written := new_project(folder, kind))))
+    tasks = next(path for path in written if path.stem == "tasks")
     screen.say(t("Test it with no model, measure it, or find it in the menu:"))
     plugin = f"--plugin {_quoted(folder)}"
-    for command in (f"test {_quoted(folder)}", f"eval {_quoted(folder / 'tasks.csv')} {plugin}", plugin):
+    for command in (f"test {_quoted(folder)}", f"eval {_quoted(tasks)} {plugin}", plugin):
         screen.say("  " + as_started(f"playground {command}"))
     screen.say(t("A plugin runs with your rights, outside any sandbox. Load only code that you trust."), "dim")
 

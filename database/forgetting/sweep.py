@@ -121,7 +121,7 @@ def _blank_conversations(db: Record, words: Words, session: str | None, seen_by:
         for talk in connection.execute(f"SELECT * FROM conversations WHERE {_OF_THE_SESSION}", (session,)).fetchall():
             turns = connection.execute("SELECT * FROM exchanges WHERE conversation = ?", (talk["id"],)).fetchall()
             has_seen_them = any(turn["run_id"] in seen_by for turn in turns)
-            cells = [("conversations", talk, "notes"), ("conversations", talk, "seen")]
+            cells = [("conversations", talk, column) for column in ("notes", "seen", "worlds")]
             cells += [("exchanges", turn, column) for turn in turns for column in ("messages", "passages")]
             for table, row, column in cells:
                 old = row[column] if column == "notes" else json.loads(row[column])

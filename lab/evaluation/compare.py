@@ -21,7 +21,9 @@ class Entry:
         result = self.result
         graded = {"correct": result.correct, "unscored": result.unscored, "extracted": result.extracted}
         placed = {"row": result.row, "model": result.model, "sample": result.sample}
-        return self.response.to_json() | placed | (graded if result.scorer else {})
+        whole = result.to_json() if result.turns or result.checks else {}
+        scenario = {name: whole[name] for name in ("turns", "checks", "reason", "changes", "user") if name in whole}
+        return self.response.to_json() | placed | (graded | scenario if result.scorer else {})
 
 
 async def compare(

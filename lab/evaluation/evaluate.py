@@ -8,7 +8,8 @@ from lab.evaluation.progress import Progress, Saved
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant
 from lab.evaluation.running import Runner
-from lab.evaluation.set_up import grading_of, what_is_asked
+from lab.evaluation.set_up import grading_of, is_graded_live, what_is_asked
+from lab.scoring.helper import Helper
 from lab.scoring.task import Task
 from runtime.errors import SetUpError
 from runtime.events import Event, Failure, Listener
@@ -44,12 +45,15 @@ class Evaluation:
                 for entrant in (one.for_task(task) for one in entrants)
                 for sample in range(1, repeat + 1)
             ]
-            for key, task in zip(_keys_of(tasks), tasks, strict=True)
+            for key, task in zip(_keys_of(tasks, runner.player or runner.judge), tasks, strict=True)
         ]
         runs = [run for runs in self._by_task for run in runs]
         if fresh:
             for progress in self._progress.values():
                 progress.forget({run.key for run in runs})
+        for run in (run for run in runs if run.key in run.progress.saved and is_graded_live(run.task)):
+            if not self._still_holds(run.task, run.progress.saved[run.key]):
+                del run.progress.saved[run.key]
         self.total, self.done = len(runs), sum(run.key in run.progress.saved for run in runs)
 
     async def run(self, on_result: Callable[[Task, Result], None], listeners: Sequence[Listener] = ()) -> list[Result]:
@@ -87,18 +91,21 @@ class Evaluation:
         result = replace(
             result, agent=row.agent, row=row.name, task=run.task.id, cost=result.usage.cost(run.entrant.llm.prices)
         )
-        if not saved.grading or saved.grading != grading_of(run.task, result, self._runner.judge):
+        if not self._still_holds(run.task, saved):
             result = await self._runner.grade(run.task, result)
             if grading := grading_of(run.task, result, self._runner.judge):
                 run.progress.regraded(run.key, result, grading)
         return result
 
+    def _still_holds(self, task: Task, saved: Saved) -> bool:
+        return bool(saved.grading) and saved.grading == grading_of(task, saved.result, self._runner.judge)
 
-def _keys_of(tasks: Sequence[Task]) -> list[str]:
+
+def _keys_of(tasks: Sequence[Task], player: Helper) -> list[str]:
     """By what is asked, so that tasks can be added or reordered. A task that is listed twice is run twice."""
     seen: Counter[str] = Counter()
     keys = []
     for task in tasks:
-        seen[content := what_is_asked(task)] += 1
+        seen[content := what_is_asked(task, player)] += 1
         keys.append(f"{content}-{seen[content]}")
     return keys

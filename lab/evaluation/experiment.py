@@ -47,6 +47,7 @@ class Experiment:
     repeat: int = 1
     against: str | None = None
     judge: str = ""  # the model that judged, if one did
+    user_model: str = ""  # the one that played the user, if one did
     id: str = field(default_factory=new_run_id)
     finished_at: str = field(default_factory=clock.now)
 
@@ -67,7 +68,7 @@ class Experiment:
 
     def to_json(self) -> Json:
         agents = [summary.to_json() for summary in self.summaries()] if self.is_scored else []
-        judged = {"judge": self.judge} if self.judge else {}
+        judged = {name: model for name in ("judge", "user_model") if (model := getattr(self, name))}
         return self.heading() | judged | {"agents": agents, "results": [result.to_json() for result in self.results]}
 
 

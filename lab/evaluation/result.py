@@ -5,6 +5,7 @@ from dataclasses import asdict, astuple, dataclass, field, replace
 from agent.answers.verdicts import Verdict
 from agent.core.response import AgentResponse, Usage
 from lab.evaluation.rows import Row
+from lab.scoring.helper import Spent
 from runtime.events import Json
 
 
@@ -35,6 +36,10 @@ class Result:
     calls: list[Json] = field(default_factory=list)  # each with its name, its arguments and is_error
     checks: dict[str, bool] = field(default_factory=dict)  # whether each kind of check passed
     turns: list["Result"] = field(default_factory=list)  # of a task that has turns
+    asked: str = ""  # the user's message, in such a turn
+    changes: list[Json] = field(default_factory=list)  # to the state: each with its path, before and after
+    user: Spent = field(default_factory=Spent)  # by the model that played the user. It is not in `tokens` or `cost`
+    judge: Spent = field(default_factory=Spent)  # likewise
 
     @classmethod
     def of(cls, response: AgentResponse, row: Row, task: str = "", sample: int = 1) -> "Result":
@@ -78,6 +83,7 @@ class Result:
             cost=None if ending.cost is None else round(sum(turn.cost or 0 for turn in turns), 10),
             calls=[call for turn in turns for call in turn.calls],
             turns=turns,
+            asked="",
         )
 
     def graded(self, verdict: Verdict, scorer: str, checks: dict[str, bool] | None = None) -> "Result":

@@ -12,9 +12,11 @@ from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant
 from lab.projects.importing import OUR_ROOT, digest_of
 from lab.projects.plugins import PLUGINS, Plugin
-from lab.scoring.grading import OWN_SCORERS, Judge
+from lab.scoring.grading import OWN_SCORERS, OwnScorer, sees_the_run
+from lab.scoring.helper import Helper
 from lab.scoring.task import Task
 from runtime.settings import get_settings
+from tools.world import OWN_WORLDS
 
 _RUNS_THE_AGENT = ("agent", "llm", "tools", "memory", "rag", "database", "runtime", "mcp_server")
 _CHANGES_NO_ANSWER = re.compile(r"playground_|line_|hf_|tiktoken_|llm_price_")
@@ -43,9 +45,10 @@ def set_up_of(entrant: Entrant) -> str:
     return digest((agent, options, chosen, files, documents, plugins, _code(*_RUNS_THE_AGENT)))
 
 
-def what_is_asked(task: Task) -> str:
-    world = (task.world, task.extra_tools, _code("lab/everyday")) if task.world else None
-    return digest((task.messages, task.memories, world))
+def what_is_asked(task: Task, player: Helper) -> str:
+    world = (task.world, task.extra_tools, _code("lab/everyday"), _files_of(task)) if task.world else None
+    played = (task.customer, player.llm.provider.base_url, player.model) if task.is_simulated else None
+    return digest((task.messages, task.memories, world, played, task.approves, "approves" in task.model_fields_set))
 
 
 def plugins_of(entrant: Entrant) -> list[Plugin]:
@@ -53,12 +56,30 @@ def plugins_of(entrant: Entrant) -> list[Plugin]:
     return [plugin for plugin in PLUGINS if plugin is entrant.plugin or _may_use(entrant, plugin.shared_tools)]
 
 
-def grading_of(task: Task, result: Result, judge: Judge) -> str:
-    """Empty for a verdict that is never kept: one of the user's own scorer, or of a judge that failed."""
-    if any(one.kind in OWN_SCORERS for one in (task, *task.turns)) or (task.has_a_judge and result.unscored):
+def is_graded_live(task: Task) -> bool:
+    """Its verdict may rest on a state, which is gone after the run. So a new verdict needs a new run."""
+    acting = [plugin for plugin in PLUGINS if plugin.tools or plugin.agents or plugin.worlds]
+    return task.state is not None or any(
+        sees_the_run(scorer) or any(scorer in plugin.scorers for plugin in acting) for scorer in _scorers_of(task)
+    )
+
+
+def grading_of(task: Task, result: Result, judge: Helper) -> str:
+    """Empty for a verdict that is not kept: that of a failed judge, or of an own scorer that can be asked again."""
+    if (_scorers_of(task) and not is_graded_live(task)) or (task.has_a_judge and result.unscored):
         return ""
-    by = (judge[0].provider.base_url, judge[1]) if task.has_a_judge else get_settings().sandbox
-    return digest((task.model_dump(exclude={"id"}), by, _code("lab/scoring", "agent/answers")))
+    by = (judge.llm.provider.base_url, judge.model) if task.has_a_judge else get_settings().sandbox
+    return digest((task.model_dump(exclude={"id"}), by, _files_of(task), _code("lab/scoring", "agent/answers")))
+
+
+def _scorers_of(task: Task) -> list[OwnScorer]:
+    return [OWN_SCORERS[one.kind] for one in (task, *task.turns) if one.kind in OWN_SCORERS]
+
+
+def _files_of(task: Task) -> list[dict[str, str]]:
+    """Those of the plugins that its world and its scorers come from."""
+    used = [OWN_WORLDS.get(task.world or ""), *_scorers_of(task)]
+    return [one.files_at_import for one in PLUGINS if any(part in used for part in (*one.worlds, *one.scorers))]
 
 
 def _may_use(entrant: Entrant, tools: list[str]) -> bool:

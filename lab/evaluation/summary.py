@@ -6,9 +6,11 @@ from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean, stdev
 from typing import Literal
 
+from agent.registry import BASELINE
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Row, baselines
 from lab.evaluation.significance import holm, sign_test, wilson_interval
+from lab.scoring.helper import Spent
 from runtime.events import Json
 
 SIGNIFICANCE = 0.05
@@ -42,6 +44,9 @@ class Summary:
     cost_per_task: float | None
     cost: float | None  # of all its runs
     checks: dict[str, tuple[int, int]] = field(default_factory=dict)  # by kind: how many passed, of how many
+    pass_k: float = 0.0  # the share of the tasks that were right in every repeat
+    user: Spent = field(default_factory=Spent)  # in all, by the model that played the user
+    judge: Spent = field(default_factory=Spent)
     p_adjusted: float = 1.0  # corrected for the number of comparisons
     verdict: Literal["baseline", "better", "worse", "tie"] = "baseline"
 
@@ -98,7 +103,22 @@ def _summary(row: Row, grid: Grid, baseline: Row, their_grid: Grid) -> Summary:
         cost_per_task=round(fmean(costs), 10) if costs else None,
         cost=round(sum(costs), 10) if costs else None,
         checks=checks_passed(runs),
+        pass_k=fmean(score == 1 for score in mine),
+        user=_in_all([run.user for run in runs]),
+        judge=_in_all([run.judge for run in runs]),
     )
+
+
+def _in_all(spent: list[Spent]) -> Spent:
+    costs = [one.cost for one in spent if one.cost is not None]
+    return Spent(sum(one.tokens for one in spent), round(sum(costs), 10) if costs else None)
+
+
+def below(summaries: Sequence[Summary], accuracy: float) -> list[Summary]:
+    """The rows that fall short. A baseline is not held to it, unless there is no other row."""
+    agents = [one for one in summaries if one.agent != BASELINE] or summaries
+    measured = [one for one in agents if one.verdict != "baseline"] or agents
+    return [one for one in measured if round(one.accuracy, 9) < accuracy]
 
 
 def checks_passed(runs: Sequence[Result]) -> dict[str, tuple[int, int]]:

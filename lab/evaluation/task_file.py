@@ -6,13 +6,14 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from lab.scoring.grading import OWN_SCORERS
-from lab.scoring.task import LETTERS, SCORERS, Task
+from lab.scoring.task import EVERYDAY, LETTERS, SCORERS, Task
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.text.citations import is_from
 from runtime.text.json_lines import bad_line
 from runtime.text.records import QUESTION, Cells, read_records
+from tools.world import world_called
 
 SUITES = Path(__file__).parent / "suites"
 MAX_TASKS = 10_000
@@ -110,6 +111,11 @@ def _checked(task: Task) -> Task:
         raise ValueError(t("a question or an answer is over {limit} characters", limit=f"{MAX_CHARACTERS:,}"))
     if not task.is_scored:
         raise ValueError(t("answer: it is missing"))
+    if task.world not in (None, EVERYDAY):
+        try:
+            world_called(task.world)
+        except UsageError as error:
+            raise ValueError(str(error).rstrip(".。")) from None
     if unknown := [one.scorer for one in (task, *task.turns) if one.scorer not in (None, *SCORERS, *OWN_SCORERS)]:
         known = ", ".join([*SCORERS, *OWN_SCORERS])
         raise ValueError(

@@ -33,6 +33,19 @@ class Package:
     root: Path
     name: str = field(default_factory=lambda: f"plugin_{next(_numbers)}")
     files: dict[str, str] = field(default_factory=dict)  # each file that it has read, and that file's digest then
+    code: dict[str, CodeType] = field(default_factory=dict)  # of each module, as it was first read
+
+    def another(self) -> "Package":
+        """For a second copy of the same modules."""
+        return Package(self.root, files=self.files, code=self.code)
+
+    def modules(self) -> list[ModuleType]:
+        return [module for name, module in sys.modules.copy().items() if name.startswith(f"{self.name}.")]
+
+    def unload(self) -> None:
+        for name in [self.name, *(module.__name__ for module in self.modules())]:
+            sys.modules.pop(name, None)
+        _packages.pop(self.name, None)
 
     def load(self, file: Path) -> ModuleType:
         _install()
@@ -75,8 +88,10 @@ def digest_of(path: Path) -> str:
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """Never from cached bytecode, which misses an edit that is made within a second."""
-        _packages[fullname.partition(".")[0]].note(self.path)
-        return compile(decode(self.get_data(self.path)), self.path, "exec", dont_inherit=True)
+        if self.path not in (package := _packages[fullname.partition(".")[0]]).code:
+            package.note(self.path)
+            package.code[self.path] = compile(decode(self.get_data(self.path)), self.path, "exec", dont_inherit=True)
+        return package.code[self.path]
 
     def exec_module(self, module: ModuleType) -> None:
         package = _packages[self.name.partition(".")[0]]

@@ -1,4 +1,4 @@
-"""Starting a project from `starter/`, and running a project's tests."""
+"""Starting a project from one of `starters/`, and running a project's tests."""
 
 import inspect
 import shutil
@@ -11,17 +11,18 @@ from runtime.errors import UsageError, describe
 from runtime.i18n import t
 from runtime.threads import run_blocking
 
-STARTER = Path(__file__).parent / "starter"
+STARTERS = Path(__file__).parent / "starters"
 
 
-def new_project(folder: Path) -> list[Path]:
+def new_project(folder: Path, kind: str = "agent") -> list[Path]:
     """Returns the files that it wrote. It never replaces one."""
-    files = [file.relative_to(STARTER) for file in sorted(STARTER.rglob("*.*")) if "__pycache__" not in file.parts]
+    starter = STARTERS / kind
+    files = [file.relative_to(starter) for file in sorted(starter.rglob("*.*")) if "__pycache__" not in file.parts]
     if there := [folder / file for file in files if (folder / file).exists()]:
         raise UsageError(t("{path} is there already. Name a new folder.", path=there[0]))
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(STARTER / file, folder / file)
+        shutil.copyfile(starter / file, folder / file)
     return [folder / file for file in files]
 
 

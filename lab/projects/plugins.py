@@ -23,6 +23,7 @@ from runtime.text.names import checked_name
 from runtime.threads import run_blocking, within
 from tools.tool import FunctionTool, Tool
 from tools.tool_manager import get_tool_manager
+from tools.world import OWN_WORLDS, World
 
 MAX_LOADING_SECONDS = 30  # for each of several plugins
 _NOT_LOADED = re.compile(r"test_.*|.*_test|conftest|setup|[._](?!_init__).*")
@@ -36,6 +37,8 @@ class Plugin:
     agents: list[type[Agent]] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
     scorers: list[OwnScorer] = field(default_factory=list)
+    worlds: list[type[World]] = field(default_factory=list)
+    stands_apart: bool = False  # it is one of several submissions, so nothing of it is for other agents
     shared_tools: list[str] = field(default_factory=list)  # the names of those that every agent may be offered
     files_at_import: dict[str, str] = field(default_factory=dict)
     problem: str = ""  # why it could not be loaded
@@ -52,9 +55,9 @@ def load_plugins(paths: Sequence[Path], on_problem: Callable[[str], None] | None
     for plugin in plugins:
         try:
             if on_problem:
-                run_blocking(within(MAX_LOADING_SECONDS, partial(_read, plugin)))
+                run_blocking(within(MAX_LOADING_SECONDS, partial(read_plugin, plugin)))
             else:
-                _read(plugin)
+                read_plugin(plugin)
         except (Exception, SystemExit) as error:
             plugin.problem = _problem(plugin, error)
             if not on_problem or not plugin.path.exists():
@@ -103,7 +106,7 @@ def _named(paths: list[Path]) -> list[tuple[str, Path]]:
     ]
 
 
-def _read(plugin: Plugin) -> None:
+def read_plugin(plugin: Plugin) -> None:
     path, package = plugin.path, plugin.package
     if not (path.is_dir() or (path.is_file() and path.suffix.lower() == ".py")):
         raise UsageError(t("it is neither a Python file nor a folder"))
@@ -128,7 +131,8 @@ def _read(plugin: Plugin) -> None:
         ]
     plugin.tools = list(map(_as_tool, tools))
     plugin.scorers = _declared(modules, "__scorers__") or []
-    if not (plugin.agents or plugin.tools or plugin.scorers):
+    plugin.worlds = [value for value in own if inspect.isclass(value) and issubclass(value, World)]
+    if not (plugin.agents or plugin.tools or plugin.scorers or plugin.worlds):
         raise UsageError(t("it has no Agent class, no tool and no scorer"))
 
 
@@ -157,8 +161,10 @@ def _declared(modules: list[ModuleType], name: str) -> list[Callable[..., object
 
 def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> None:
     """Side by side, each folder's agents carry its name, and its tools are theirs alone."""
-    if not (side_by_side and plugin.agents):
+    plugin.stands_apart = side_by_side and bool(plugin.agents)
+    if not plugin.stands_apart:
         plugin.shared_tools = list(map(get_tool_manager().register, plugin.tools))
+        OWN_WORLDS.update({world.name: world for world in plugin.worlds})
     for kind in plugin.agents:
         name = kind.name.lower()
         if plugin.problem and name not in AGENTS:
@@ -170,7 +176,7 @@ def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> Non
         AGENTS[name] = AgentEntry(name, kind, title=name, project=plugin.name)
     for scorer in plugin.scorers:
         name = getattr(scorer, "__name__", "scorer").lower()
-        if not (side_by_side and plugin.agents) and name not in (*SCORERS, *OWN_SCORERS):
+        if not plugin.stands_apart and name not in (*SCORERS, *OWN_SCORERS):
             OWN_SCORERS[name] = scorer  # so one submission cannot decide how the others are marked
         OWN_SCORERS[f"{plugin.name.lower()}/{name}"] = scorer
 

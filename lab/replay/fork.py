@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import cast
 
 from agent.core.response import AgentResponse
 from lab.replay.calls import Call, model_call, unseen_results
@@ -13,11 +14,22 @@ from llm.messages import system
 from llm.profiles import client_and_model
 from runtime.context import Approver, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
-from runtime.events import Edited, Event, Listener, ModelReply, ModelRequest, ToolRequest, ToolResult
+from runtime.events import (
+    Edited,
+    Event,
+    Listener,
+    ModelReply,
+    ModelRequest,
+    Seen,
+    ToolRequest,
+    ToolResult,
+    WorldChanged,
+)
 from runtime.i18n import t
 from runtime.record.run_file import Recording
 from runtime.text.strings import well_formed
 from tools.builtin.workspace.run_workspace import start_from
+from tools.world import OpenWorld
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,7 @@ class ForkSeam(ReplaySeam):
         if not (is_later or self._has_parted or self._must_run_again(ctx, request)):
             if self.follows(ctx.place, request):
                 await self._redo_file_changes(ctx, request, live)
+                self._redo_changes_to_the_world(ctx)
                 return await super().perform(ctx, request, live)
             self._has_parted = True
             ctx.notice(
@@ -100,6 +113,12 @@ class ForkSeam(ReplaySeam):
         else:
             listed = ", ".join(sorted(names))
             ctx.notice("The run did not keep how {names} began, so the fork uses today's.", names=listed)
+
+    def _redo_changes_to_the_world(self, ctx: RunContext) -> None:
+        """No tool runs for that. The recording says how the call left the world."""
+        for changed in self._calls[ctx.place].all(WorldChanged):
+            if opened := ctx.keep("world", lambda: cast(OpenWorld | None, None)):
+                opened.restore(changed.saved)
 
     def _must_run_again(self, ctx: RunContext, request: Event) -> bool:
         """A tool that makes the first live call itself, or one whose arguments come from the result that was edited."""
@@ -155,4 +174,5 @@ async def fork(
         parent=start.run_id,
         expected=start.expected,
         today=start.today,
+        seen=next((event for event in recording.events[1:2] if isinstance(event, Seen)), None),
     )

@@ -2,15 +2,18 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from statistics import fmean
+from string import ascii_letters
 
 from lab.evaluation.experiment import Experiment
 from lab.evaluation.result import Result
-from lab.evaluation.summary import grid_of
+from lab.evaluation.summary import Summary, grid_of
 from lab.report import tables
-from lab.report.chart import Plot
 from lab.report.export import MAX_WHOLE_REQUESTS_CHARACTERS, check_target, run_view
 from lab.report.html import templates
 from runtime.errors import UsageError
@@ -18,7 +21,7 @@ from runtime.i18n import t
 from runtime.record.run_file import read_run
 from runtime.record.run_store import RunStore
 from runtime.secrets import safe
-from runtime.text.strings import one_line
+from runtime.text.strings import money, one_line
 
 MAX_TRACES = 1000  # on one page; the other runs show only their answer
 _ENDINGS = (".html", ".htm", ".csv")
@@ -53,7 +56,7 @@ def _marks(experiment: Experiment) -> list[list[object]]:
     """A line for each row: its figures, and then its score and its answer for each task."""
     figures = ["row", "agent", "model", "prompts", "accuracy", "correct", "runs", "unscored", "errors", "against"]
     figures += ["difference", "verdict", "p_adjusted", "spread", "agreement", "requests_per_task", "tokens_per_task"]
-    figures += ["seconds_per_task", "cost"]
+    figures += ["seconds_per_task", "cost", "pass_k"]
     of_tasks = [f"{task.id} {part}" for task in experiment.tasks for part in ("score", "answer")]
     lines: list[list[object]] = [[*figures, "interval_low", "interval_high", "judge", "first_error", *of_tasks]]
     for row, summary in zip(experiment.rows, experiment.summaries(), strict=True):
@@ -81,7 +84,8 @@ def _brief(result: Result) -> str:
 
 def _page(experiment: Experiment, runs: RunStore) -> str:
     stored = runs.by_id()
-    ids = [result.run_id for result in experiment.results if result.run_id in stored][:MAX_TRACES]
+    runs_made = (one for result in experiment.results for one in result.turns or [result])
+    ids = [one.run_id for one in runs_made if one.run_id in stored][:MAX_TRACES]
     traced, room = set(ids), 2 * MAX_WHOLE_REQUESTS_CHARACTERS // max(1, len(ids))
 
     def view_of(run_id: str) -> object:
@@ -107,3 +111,27 @@ def figures_of(experiment: Experiment) -> dict[str, object]:
         "verdict": tables.verdict,
         "brief": _brief,
     }
+
+
+@dataclass(frozen=True)
+class Point:
+    summary: Summary
+    mark: str
+    across: float  # from 0 to 1
+
+
+class Plot:
+    """Accuracy against cost. The cost is money if every row has a price, and otherwise tokens."""
+
+    def __init__(self, summaries: Sequence[Summary]) -> None:
+        self._in_money = all(one.cost is not None for one in summaries) and any(one.cost for one in summaries)
+        costs = [(one.cost_per_task or 0) if self._in_money else one.tokens_per_task for one in summaries]
+        self._most = max(costs) or 1
+        self.axis = t("Cost a task") if self._in_money else t("Tokens a task")
+        marks = chain(ascii_letters.swapcase(), map(str, count(len(ascii_letters) + 1)))
+        self.points = [
+            Point(one, mark, cost / self._most) for one, mark, cost in zip(summaries, marks, costs, strict=False)
+        ]
+
+    def tick(self, across: float) -> str:
+        return money(self._most * across) if self._in_money else f"{self._most * across:.0f}"

@@ -142,6 +142,8 @@ def _remarks(event: Event) -> list[Line]:
             who["nobody"] = t("nobody was there to ask; --approve {tool} allows it", tool=event.tool)
             said = answers[event.answer] + f" ({who[event.by]})" * bool(who[event.by])
             return [Line(t("Approval"), f"{event.tool}: {t(event.reason, **event.values)} -> {said}", "notice")]
+        case events.WorldChanged() if event.changes:
+            return [Line(t("State"), "\n".join(map(change_text, event.changes)), "notice")]
         case events.Blocked():
             return [Line(t("Blocked"), f"{event.tool}: {one_line(event.reason, _BRIEF)}", "bad")]
         case events.Reviewed():
@@ -160,6 +162,11 @@ def _remarks(event: Event) -> list[Line]:
         case events.Summarised():
             return [Line(t("Notes, in place of {count} messages", count=event.count), event.text, "source")]
     return []
+
+
+def change_text(change: Json) -> str:
+    before, after = (one_line(json.dumps(change[side], ensure_ascii=False), _BRIEF) for side in ("before", "after"))
+    return f"{change['path']}: {before} -> {after}"
 
 
 def call_text(name: str, arguments: Json) -> str:

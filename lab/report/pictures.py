@@ -1,4 +1,4 @@
-"""The shape of a paradigm's run, for a page to draw: a plan, its revisions, a vote or a search."""
+"""The shape of a paradigm's run, for a page to draw: a plan, its revisions, a vote, a search or a world."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
+from lab.report.states import StateTable, state_tables
 from runtime import events
-from runtime.events import Event
+from runtime.events import Event, Json
 
 _WORD = re.compile(r"\d[\d,.]*\d|[A-Za-z0-9]+|\s+|.", re.DOTALL)
 _MOST_WORDS = 3000  # past this, a revision is compared line by line
@@ -29,14 +30,20 @@ class Pictures:
         self.revisions: list[list[Piece]] = []
         self.tally: events.Tallied | None = None
         self.search: events.Searched | None = None
+        self._state: Json = {}
+        self._changed: list[Json] = []
         self.changes = 0
         for event in so_far:
             self(event)
 
     def __call__(self, event: Event) -> None:
-        if "/" in event.place:
+        if "/" in event.place and not isinstance(event, events.WorldChanged):
             return
         match event:
+            case events.WorldEntered():
+                self._state = event.state
+            case events.WorldChanged():
+                self._changed += event.changes
             case events.PlanMade():
                 self._move("now", "failed")
                 self._move("waiting", "dropped")
@@ -60,6 +67,14 @@ class Pictures:
             case _:
                 return
         self.changes += 1
+
+    @property
+    def world(self) -> list[StateTable]:
+        return list(state_tables(self._state, self._changed)) if self._state else []
+
+    @property
+    def has_changed_the_world(self) -> bool:
+        return bool(self._changed)
 
     def _move(self, old: str, new: Literal["now", "done", "failed", "dropped"], most: int | None = None) -> None:
         for step in [step for step in self.steps if step.state == old][:most]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from agent.registry import BASELINE
 from lab.evaluation.experiment import Experiment
 from lab.evaluation.result import Result
 from lab.evaluation.summary import Summary
 from lab.report.ending import ending_in_words
+from lab.scoring.helper import Spent
 from runtime.i18n import t
 from runtime.text.strings import money, one_line
 
@@ -68,6 +70,7 @@ def accuracy_table(summaries: Sequence[Summary]) -> Table:
         summaries,
         (t("Agent"), lambda one: one.row),
         (t("Accuracy"), lambda one: f"{one.accuracy:.0%} ({one.correct}/{one.runs})"),
+        (f"pass^{summaries[0].runs // summaries[0].tasks}", lambda one: f"{one.pass_k:.0%}" if repeated else ""),
         (t("95% interval"), lambda one: f"{one.interval[0]:.0%} - {one.interval[1]:.0%}"),
         (t("Spread"), lambda one: f"{one.spread:.0%}" if repeated else ""),
         (t("Repeats agree"), lambda one: f"{one.agreement:.0%}" if repeated else ""),
@@ -88,6 +91,7 @@ def _checks_table(summaries: Sequence[Summary]) -> Table:
     titles = {
         "first_call": t("Right first call"),
         "calls": t("Right calls"),
+        "state": t("Right state"),
         "answer": t("Right answer"),
         "source": t("Source cited"),
         "reply_language": t("Right language"),
@@ -119,7 +123,19 @@ def cost_table(summaries: Sequence[Summary]) -> Table:
         (t("Time a task"), lambda one: f"{one.seconds_per_task:.1f} s"),
         (t("Cost a task"), lambda one: "" if one.cost_per_task is None else money(one.cost_per_task)),
         (t("Cost in all"), lambda one: "" if one.cost is None else money(one.cost)),
+        (t("User's tokens in all"), lambda one: _spent(one.user)),
+        (t("Judge's tokens in all"), lambda one: _spent(one.judge)),
     )
+
+
+def _spent(spent: Spent) -> str:
+    return str(spent.tokens or "") + ("" if spent.cost is None else f" ({money(spent.cost)})")
+
+
+def failed_checks(experiment: Experiment) -> Table:
+    """The runs that a check found fault with, apart from those of `direct`, which has no tools."""
+    failed = [one for one in experiment.results if one.reason and not one.correct and one.agent != BASELINE]
+    return [t("Task"), t("Agent"), t("Verdict")], [[one.task, one.row, one_line(one.reason, 400)] for one in failed]
 
 
 def results_table(experiment: Experiment) -> Table:
@@ -148,6 +164,9 @@ def notes(experiment: Experiment, summaries: Sequence[Summary]) -> list[str]:
                 count=experiment.repeat,
             )
         )
+        found.append(t("pass^{count} is the share of the tasks that were right every time.", count=experiment.repeat))
+    if experiment.user_model:
+        found.append(t("A model played the user, {model}. Its mistakes can fail a run.", model=experiment.user_model))
     if any(one.unscored for one in summaries):
         found.append(t("In an unscored reply no answer was found. It does not count as right, so read those runs."))
     if experiment.judge:

@@ -33,7 +33,8 @@ LETTERS = ascii_uppercase[:10]
 PROMPTS = Path(__file__).parent / "prompts"
 NO_CALL = "none"  # in `first_call`
 MAX_TURNS = 100
-_OF_A_WHOLE_TASK = ("turns", "for_agent", "memories", "world", "extra_tools")
+_OF_A_WHOLE_TASK = ("turns", "for_agent", "memories", "world", "extra_tools", "customer", "state", "approves")
+EVERYDAY = "everyday"  # a world of its own kind: it has the usual tools, and no state
 
 
 def _as_meant(given: object) -> object:
@@ -47,6 +48,22 @@ def _numbers(given: object) -> object:
 def _patterns(given: object) -> object:
     """A | belongs to the pattern, so a cell holds one pattern or a JSON list."""
     return [given] if isinstance(given, str) and not re.match(r'\[\s*"', given) else as_list(given)
+
+
+def _from_a_cell(given: object) -> object:
+    """A spreadsheet holds an object as its JSON text."""
+    try:
+        return json.loads(given) if isinstance(given, str) and given.lstrip().startswith("{") else given
+    except (ValueError, RecursionError) as error:
+        raise ValueError(t("it is not valid JSON ({reason})", reason=error)) from None
+
+
+def _as_a_customer(given: object) -> object:
+    return {"goal": given} if isinstance(given := _from_a_cell(given), str) else given
+
+
+def _as_lines(given: object) -> object:
+    return [f"{name}: {value}" for name, value in given.items()] if isinstance(given, dict) else given
 
 
 def _compiles(pattern: str) -> str:
@@ -74,6 +91,16 @@ class Call(BaseModel):
 
     name: Text = Field(validation_alias=AliasChoices("name", "tool"))
     arguments: Json = Field(default={}, validation_alias=AliasChoices("arguments", "args"))  # those that matter
+
+
+class Customer(BaseModel):
+    """The user whom a model plays."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True, extra="forbid")
+
+    goal: Text
+    facts: Annotated[Texts, BeforeValidator(_as_lines)] = []  # told only when they are asked for
+    max_turns: Annotated[int, Field(ge=1, le=MAX_TURNS)] = 10
 
 
 class Task(BaseModel):
@@ -104,12 +131,22 @@ class Task(BaseModel):
     turns: Annotated[list["Task"], _objects_with("question"), Field(max_length=MAX_TURNS)] = []
     for_agent: Text | None = None  # the agent that takes it, if the user names none
     memories: Texts = []  # what the user has said in earlier conversations
-    world: Literal["everyday"] | None = None  # brings its own tools, documents and date
+    customer: Annotated[Customer | None, BeforeValidator(_as_a_customer)] = None  # in place of fixed turns
+    approves: Annotated[list[Call], _objects_with("name")] = []  # the calls to which the user says yes
+    state: Annotated[Json | None, BeforeValidator(_from_a_cell)] = (
+        None  # what it is at the end. Nothing else may change
+    )
+    world: Text | None = None
     extra_tools: Texts = []  # those of the world that it does not offer by itself
 
     @model_validator(mode="before")
     @classmethod
     def _ends_with_its_last_turn(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("customer") and not given.get("turns"):
+            if "question" in given:
+                raise ValueError(t("give either question or customer"))
+            customer = _as_a_customer(given["customer"])
+            return given | {"question": customer.get("goal", "?") if isinstance(customer, dict) else "?"}
         if not (isinstance(given, dict) and (turns := as_list(given.get("turns", [])))):
             return given
         if "question" in given:
@@ -121,7 +158,7 @@ class Task(BaseModel):
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
-        if self.extra_tools and not self.world:
+        if self.extra_tools and self.world != EVERYDAY:
             raise ValueError(t("extra_tools needs a world"))
         if self.kind in ("number", "expression") and not all(expected_quantity(plain(one)) for one in self.answers):
             raise ValueError(t("the scorer is {scorer}, but the answer is not a number", scorer=self.kind))
@@ -174,12 +211,20 @@ class Task(BaseModel):
     def is_plain(self) -> bool:
         """One expected text says all that makes a run right."""
         is_short = len(self.answers) == 1 and self.kind in (None, "number", "formula", "contains", "choice")
-        return is_short and not (self._other_checks or self.turns)
+        return is_short and not (self._other_checks or self.turns or self.customer)
 
     @property
     def _other_checks(self) -> Json:
         names = {"source", "tool", "calls", "never_calls", "first_call", "matches", "never_matches", "reply_language"}
-        return self.model_dump(include=names, exclude_defaults=True)
+        return self.model_dump(include=names | {"state"}, exclude_defaults=True)
+
+    def played_by_a_model(self) -> "Task":
+        """A task may have both forms. This drops its fixed turns, and their checks."""
+        return self.model_copy(update={"turns": [], "question": self.customer.goal}) if self.customer else self
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.customer and not self.turns)
 
     @property
     def messages(self) -> list[str]:

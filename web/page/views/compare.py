@@ -13,6 +13,7 @@ from lab.evaluation.compare import compare
 from lab.evaluation.experiment import Experiment, Question
 from lab.evaluation.rows import Variants, line_up
 from lab.evaluation.running import Runner
+from lab.scoring.helper import Helper
 from lab.scoring.task import Task
 from rag.rag_store import DEFAULT_KB
 from runtime.events import Json
@@ -46,7 +47,7 @@ async def start(session: Name, asked: Comparison, jobs: SharedJobs, kb: Name = D
         entries = await compare(
             entrants,
             task,
-            Runner(judge=(entrants[0].llm, entrants[0].row.model)),
+            Runner(Helper(entrants[0].llm, entrants[0].row.model)),
             on_entry=lambda entry: soon(views[entry.result.row].finish),
             listeners=lambda row: [partial(soon, views[row.name])],
         )

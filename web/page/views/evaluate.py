@@ -17,7 +17,9 @@ from lab.evaluation.running import Runner
 from lab.evaluation.task_file import SUITES, read_tasks, with_real_sources
 from lab.projects.prompts import changed_prompt, find_prompt
 from lab.report.tables import verdict
+from lab.scoring.helper import Helper
 from lab.scoring.task import Task
+from llm.profiles import client_and_model
 from rag.rag_store import DEFAULT_KB
 from runtime.context import read_prompt
 from runtime.errors import NotFound, UsageError
@@ -48,6 +50,7 @@ class Design(Body):
     jobs: Annotated[int, Field(ge=1, le=64)] = 1
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     against: str = ""
+    user_model: str = ""
     prompt_name: str = ""
     prompt_text: str = ""
     fresh: bool = False
@@ -91,6 +94,8 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
         raise NotFound(t("There are no tasks called {name}. Upload the file again.", name=design.tasks))
     notices, fresh = Notices(), [design.fresh]  # only the first start is afresh; a resumed one keeps what that did
     tasks = await in_thread(lambda: with_real_sources(read_tasks(str(file))[: design.limit], kb, notices.append))
+    if user_model := checked_model(design.user_model):
+        tasks = [task.played_by_a_model() for task in tasks]
     variants = _variants(design, notices).for_tasks(tasks)
     variants = replace(variants, agents=variants.agents or [BASELINE])
     options: Json = {"session": session, "knowledge_base": kb, "tool_names": served_tools(design.tools)}
@@ -98,7 +103,8 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
 
     async def work(job: Job) -> None:
         entrants = await line_up(variants, options, [notices])
-        runner = Runner((entrants[0].llm, entrants[0].row.model), jobs=design.jobs)
+        player = Helper(*client_and_model(user_model)) if user_model else None
+        runner = Runner(Helper(entrants[0].llm, entrants[0].row.model), jobs=design.jobs, player=player)
         evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=bool(fresh and fresh.pop()))
         done = evaluation.done
 
@@ -112,11 +118,10 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
 
         show("")
         results, rows = await evaluation.run(count), [one.row for one in entrants]
-        judge = rows[0].model if any(task.has_a_judge for task in tasks) else ""
-        questions = Question.all_of(tasks)
+        questions, helpers = Question.all_of(tasks), runner.helpers_of(tasks)
         keep(
             job,
-            Experiment("evaluation", design.tasks, rows, questions, results, design.repeat, variants.against, judge),
+            Experiment("evaluation", design.tasks, rows, questions, results, design.repeat, variants.against, *helpers),
         )
 
     return {"address": jobs.start(Job(session, "evaluate", design.tasks, work)).address}
