@@ -8,7 +8,7 @@ from pathlib import Path
 from agent.core.budget import Budget
 from console.configuration.first_start import offer_setup
 from console.experiment_view import save_as, show_experiment
-from console.running import checked_budget
+from console.running import amount_of, check_prices, checked_budget
 from console.trace import Warnings
 from lab.evaluation.compare import Entry, compare
 from lab.evaluation.evaluate import Evaluation
@@ -26,6 +26,7 @@ from lab.report.export import check_target
 from lab.report.tables import verdict
 from lab.scoring.helper import Helper
 from lab.scoring.task import Task
+from llm.calling.spending import Amount, Purse, paid_from
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.events import Json
@@ -33,6 +34,8 @@ from runtime.i18n import t
 from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.text.strings import one_line
+
+NO_LIMIT = amount_of(None, None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Design:
     judge: str | None = None
     user_model: str | None = None
     fail_under: float | None = None
+    total: Amount = NO_LIMIT  # for the whole command
 
 
 def variants_of(
@@ -80,6 +84,7 @@ def prepare(design: Design) -> tuple[list[Entrant], Runner]:
         Helper(*client_and_model(named)) if named else Helper(entrants[0].llm, entrants[0].row.model)
         for named in (design.judge, design.user_model)
     )
+    check_prices(design.total, [judge.llm, player.llm, *(one.llm for one in entrants)])
     return entrants, Runner(judge, checked_budget(design.budget, [one.llm for one in entrants]), design.jobs, player)
 
 
@@ -165,7 +170,14 @@ def run_evaluation(
 def evaluate_tasks(
     title: str, tasks: list[Task], entrants: list[Entrant], runner: Runner, design: Design, *, fresh: bool
 ) -> Experiment:
-    evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh)
+    with paid_from(Purse(design.total)):
+        results = results_of(Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh), tasks, entrants)
+    rows, against = [entrant.row for entrant in entrants], design.variants.against
+    helpers = runner.helpers_of(tasks)
+    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, *helpers)
+
+
+def results_of(evaluation: Evaluation, tasks: list[Task], entrants: list[Entrant]) -> list[Result]:
     if done := evaluation.done:
         screen.say(
             t("Resuming: {done} of {total} runs are done. --fresh starts again.", done=done, total=evaluation.total)
@@ -184,14 +196,10 @@ def evaluate_tasks(
 
         move_to(done)
         try:
-            results = asyncio.run(evaluation.run(count, [Warnings()]))
+            return asyncio.run(evaluation.run(count, [Warnings()]))
         except KeyboardInterrupt:
             screen.say(t("The finished runs are saved. The same command goes on from here."))
             raise
-
-    rows, against = [entrant.row for entrant in entrants], design.variants.against
-    helpers = runner.helpers_of(tasks)
-    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, *helpers)
 
 
 def keep(experiment: Experiment, output: Path | None) -> int:

@@ -1,6 +1,7 @@
 """Running an agent at the terminal: the trace while it works, then the answer and the totals."""
 
 import asyncio
+import math
 from collections.abc import Callable, Coroutine, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,7 @@ from console.configuration.first_start import offer_setup
 from console.trace import Trace
 from lab.replay.step import StepSeam
 from lab.report.ending import source_lines, totals
+from llm.calling.spending import Amount
 from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
 from memory.keeper import get_memory_keeper
@@ -46,13 +48,20 @@ def make_agent(name: str, options: Json, prompts: Path | None = None) -> Agent:
 
 
 def checked_budget(budget: Budget, clients: Sequence[LLMClient]) -> Budget:
-    """A limit on money must not pass in silence where nothing can be counted. The embedded model costs nothing."""
-    paid = [llm for llm in clients if llm.provider.name != "local"]
-    if budget.cost is not None and not all(llm.prices for llm in paid):
-        raise UsageError(
-            t("--max-cost needs prices. Set LLM_PRICE_INPUT and LLM_PRICE_OUTPUT, or those of the profile.")
-        )
+    check_prices(amount_of(budget.tokens, budget.cost), clients)
     return budget
+
+
+def amount_of(tokens: int | None, cost: float | None) -> Amount:
+    return Amount(tokens or math.inf, cost or math.inf)
+
+
+def check_prices(limit: Amount, clients: Sequence[LLMClient]) -> None:
+    """A limit on money must not pass in silence where nothing can be counted. The embedded model costs nothing."""
+    if limit.cost < math.inf and not all(llm.prices for llm in clients if llm.provider.name != "local"):
+        raise UsageError(
+            t("A limit on money needs prices. Set LLM_PRICE_INPUT and LLM_PRICE_OUTPUT, or those of the profile.")
+        )
 
 
 def while_the_user_types(agent: Agent) -> None:

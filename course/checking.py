@@ -55,6 +55,11 @@ def recorded(lesson: str) -> list[str]:
     return [text_of(event.message) for event in events if isinstance(event, WireReply)]
 
 
+def printed_by(code: Any) -> str:
+    """To standard output, so far in this check."""
+    return str(code._sandbox.do("printed"))
+
+
 def expect_that(what: str, got: object, holds: object, wanted: str) -> None:
     """`what` and `wanted` are written as code, so that they need no translation."""
     if not holds:

@@ -1,31 +1,19 @@
-"""A learner's folder for one exercise: writing it, and checking what they have made of it."""
+"""A learner's folder for one exercise: writing it, and knowing it again."""
 
+import hashlib
 import json
-import subprocess
-import sys
-import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from course.catalog import PROJECT, Check, Unit, find_unit
+from course.catalog import Unit, find_unit
+from course.marking.far_side import FILE
 from runtime.errors import UsageError
 from runtime.i18n import language, t
-from runtime.processes.child import started
 from runtime.record.formats import too_new
+from runtime.sources import environment
 
-FILE = "exercise.py"
 VERSION = 1
-MAX_SECONDS = 4
 _MARKER = "exercise.json"
-_CHECKER = Path(__file__).with_name("checker.py")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    check: Check
-    passed: bool
-    seen: str = ""  # what the learner's code did in place of the behaviour
 
 
 def starter_files(unit: Unit) -> dict[str, str]:
@@ -39,7 +27,7 @@ def start(unit: Unit, folder: Path) -> list[Path]:
     """Returns the files that it wrote. It never replaces one."""
     files = starter_files(unit) | {
         "README.md": unit.assignment.removeprefix("#"),
-        _MARKER: json.dumps({"version": VERSION, "exercise": unit.exercise.name}) + "\n",
+        _MARKER: json.dumps({"version": VERSION, "exercise": unit.exercise.name, "learner": _this_learner()}) + "\n",
     }
     if there := [folder / name for name in files if (folder / name).exists()]:
         raise UsageError(t("{path} is there already. Name a new folder.", path=there[0]))
@@ -62,31 +50,10 @@ def unit_in(folder: Path) -> Unit:
     )
 
 
-def check(folder: Path) -> list[Outcome]:
-    """The learner's code may never end, so it has a process of its own. The checks after such a one are left out."""
-    exercise = unit_in(folder).exercise
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        (report := Path(scratch, "report.jsonl")).touch()
-        paths = (_CHECKER, exercise.folder / "checks.py", (folder / FILE).resolve(), report)
-        command = [sys.executable, "-P", "-B", *map(str, paths), *(one.name for one in exercise.checks)]
-        with started(command, b"", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            try:
-                process.wait(MAX_SECONDS * (3 if exercise.name == PROJECT else 1))  # it loads the whole playground
-                ending = t("Your code ended the whole program.")
-            except subprocess.TimeoutExpired:
-                ending = t("Your code was still running after several seconds. Look for a loop that never ends.")
-        lines = [json.loads(line) for line in report.read_text("ascii").splitlines()]
-    if lines and "unloadable" in lines[0]:
-        raise UsageError(t("{path} cannot be loaded. {reason}", path=folder / FILE, reason=lines[0]["unloadable"]))
-    seen = [_in_words(line) for line in lines] + [ending]
-    return [Outcome(one, not text, text) for one, text in zip(exercise.checks, seen, strict=False)]
+def is_this_learners(folder: Path) -> bool:
+    """A teacher who checks a student's folder has not done the exercise."""
+    return bool(json.loads((folder / _MARKER).read_bytes()).get("learner", _this_learner()) == _this_learner())
 
 
-def _in_words(line: dict[str, str]) -> str:
-    if "error" in line:
-        return t("Your code raised {error}", error=line["error"])
-    if "endless" in line:
-        return t("Your code called the model more often than it should.")
-    if "unwritten" in line:
-        return t("{name} is not written yet.", name=line["unwritten"])
-    return t("{what} was {got}, but should be {wanted}.", **line) if line else ""
+def _this_learner() -> str:
+    return hashlib.sha256(str(environment.home()).encode(errors="replace")).hexdigest()[:12]

@@ -10,13 +10,14 @@ from typing import Any, TypeVar
 from agent.core.agent import Agent
 from agent.core.options import NOT_AN_OPTION
 from agent.core.response import Answer
-from course.checker import load, where
-from course.exercises import FILE, unit_in
+from course.exercises import unit_in
+from course.marking.far_side import FILE, described, load
 from llm.messages import Message
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
 from runtime.record.run_store import EXERCISE
+from runtime.text.text_file import read_text
 from runtime.threads import in_thread
 from tools.tool_manager import ToolManager
 
@@ -61,9 +62,11 @@ class ExerciseAgent(Agent):
         file, bench = (self.folder / FILE).resolve(), Bench(self, ctx)
         run = runpy.run_path(str(unit_in(self.folder).exercise.folder / "run.py"))["run"]
         try:
-            return Answer(str(await in_thread(lambda: run(load(file), bench, task), end_if_abandoned=True)))
+            return Answer(
+                str(await in_thread(lambda: run(load(file, read_text(file)), bench, task), end_if_abandoned=True))
+            )
         except PlaygroundError:
             raise
         except Exception as error:
-            problem = t("Your code raised {error}", error=where(error, file))
+            problem = t("Your code raised {error}", error=described(error))
             raise PlaygroundError(problem + "\n" + t("`playground learn check` may show why.")) from None

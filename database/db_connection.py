@@ -37,4 +37,4 @@ class DbConnection(Record):
         super().close()
 
 
-get_db_connection = Shared(DbConnection)
+get_db_connection = Shared(DbConnection, personal=True)

@@ -13,7 +13,7 @@ from database.schema import MIGRATIONS
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
 from runtime.record.formats import too_new
-from runtime.settings import Settings, get_settings
+from runtime.settings import Settings, owners_settings
 
 BUSY_SECONDS = 60
 
@@ -26,7 +26,7 @@ class Record:
 
     @property
     def settings(self) -> Settings:
-        return self.given_settings or get_settings()
+        return self.given_settings or owners_settings()
 
     @property
     def path(self) -> Path:

@@ -156,6 +156,31 @@ MIGRATIONS: list[list[str]] = [
             path TEXT NOT NULL,
             PRIMARY KEY (collection, path)
         )""",
+        # The accounts of a class. Each has a home folder of its own, so all else in this database stays the owner's.
+        """CREATE TABLE people (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+            token_hash TEXT NOT NULL UNIQUE,
+            max_tokens INTEGER,
+            max_cost REAL,
+            tokens INTEGER NOT NULL DEFAULT 0,
+            cost REAL NOT NULL DEFAULT 0
+        )""",
+        """CREATE TABLE classroom (
+            max_tokens INTEGER,
+            max_cost REAL,
+            tokens INTEGER NOT NULL DEFAULT 0,
+            cost REAL NOT NULL DEFAULT 0,
+            models TEXT NOT NULL DEFAULT '[]',
+            shared_kbs TEXT NOT NULL DEFAULT '[]'
+        )""",
+        "INSERT INTO classroom DEFAULT VALUES",
+        """CREATE TABLE marks (
+            person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            what TEXT NOT NULL,
+            score REAL NOT NULL,
+            PRIMARY KEY (person, what)
+        )""",
         "DROP INDEX memories_by_subject",
         "ALTER TABLE memories DROP COLUMN about",
         "ALTER TABLE memories DROP COLUMN fingerprint",

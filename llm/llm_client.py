@@ -7,6 +7,7 @@ from llm.backends.base import Backend, Unusable
 from llm.backends.selection import resolve_provider
 from llm.calling.model_call import ModelCall
 from llm.calling.reply_reading import Validate
+from llm.calling.spending import prices_in, purse
 from llm.calling.wire_request import RequestWriter
 from llm.llm_response import LLMResponse
 from llm.messages import Message
@@ -14,9 +15,10 @@ from llm.prompting import prompted_tools
 from llm.repairs.quirks import Quirks
 from llm.structured import Shape, parse
 from runtime.context import RunContext
-from runtime.errors import ModelError
+from runtime.errors import ModelError, UsageError
 from runtime.events import Json, ModelReply, ModelRequest
-from runtime.settings import Settings, get_settings
+from runtime.i18n import t
+from runtime.settings import Settings, get_settings, owners_settings
 from runtime.sources.providers import EMBEDDED_CONTEXT_TOKENS, Provider
 
 
@@ -42,7 +44,7 @@ class LLMClient:
     ) -> LLMResponse:
         """The model's next message. It has text or tool calls, unless it is `truncated`."""
         request = ModelRequest(role=role, messages=list(messages), tools=list(tools))
-        reply = await self._call(ctx, request, model, None)
+        reply = await self.call(ctx, request, model, None)
         return LLMResponse(reply.message, reply.truncated)
 
     async def structured(
@@ -56,7 +58,7 @@ class LLMClient:
     ) -> Shape:
         """A reply that fits `shape`. One that does not is sent back to the model with what was wrong."""
         request = ModelRequest(role=role, messages=list(messages), schema=shape.model_json_schema())
-        reply = await self._call(ctx, request, model, lambda text: parse(shape, text).model_dump_json())
+        reply = await self.call(ctx, request, model, lambda text: parse(shape, text).model_dump_json())
         try:
             return parse(shape, LLMResponse(reply.message).text)
         except Unusable as error:  # the reply came from a recording, or from a person
@@ -78,7 +80,7 @@ class LLMClient:
 
         return any(not found["is_a_tool"] for found in await ctx.lookup("choice", read))
 
-    async def _call(
+    async def call(
         self, ctx: RunContext, request: ModelRequest, model: str | None, validate: Validate | None
     ) -> ModelReply:
         async def live(ctx: RunContext, request: ModelRequest) -> ModelReply:
@@ -88,8 +90,16 @@ class LLMClient:
 
         return await ctx.call("model", request, live)
 
+    async def prepare(self, ctx: RunContext, model: str | None, role: str = "llm") -> str:
+        """Gets `model` ready, or else the role's own, and returns its name. An account may not use just any model."""
+        usual = self.model_for(role)
+        is_doubtful = model and model != usual and (paid := purse.get()) and not paid.allows(model)
+        if is_doubtful and model != await self.backend.prepare(ctx, self.model_for("llm")):
+            raise UsageError(t("This server does not allow the model {name}.", name=model))
+        return await self.backend.prepare(ctx, model or usual)
+
     async def _writer(self, ctx: RunContext, request: ModelRequest, model: str | None) -> RequestWriter:
-        name = await self.backend.prepare(ctx, model or ctx.model or self.model_for(request.role))
+        name = await self.prepare(ctx, model or ctx.model, request.role)
         if request.schema or prompted_tools.applies(request.messages, request.tools):
             await self._ask_the_server_what_it_can(ctx, name)
         return RequestWriter(
@@ -117,7 +127,7 @@ class LLMClient:
     async def context_tokens(self, ctx: RunContext, model: str | None = None) -> int | None:
         """The size of the model's context window, from the settings or else the server. None if neither tells."""
         if self.provider.name == "ollama" and not self.settings.llm_context_tokens:
-            name = await self.backend.prepare(ctx, model or ctx.model or self.model_for("llm"))
+            name = await self.prepare(ctx, model or ctx.model)
             return await self.backend.context_tokens(name) or self.provider.context_tokens
         return self.provider.context_tokens
 
@@ -151,12 +161,7 @@ class LLMClient:
 
     @property
     def prices(self) -> dict[str, float] | None:
-        """For a million tokens. None unless the prices of both input and output are set."""
-        settings = self.settings
-        read, written, cached = settings.llm_price_input, settings.llm_price_output, settings.llm_price_cached
-        if read is None or written is None:
-            return None
-        return {"input": read, "output": written, "cached": read if cached is None else cached}
+        return prices_in(self.settings)
 
     @cached_property
     def provider(self) -> Provider:
@@ -167,7 +172,9 @@ class LLMClient:
         if self.provider.name == "local":
             from llm.backends.embedded.backend import EmbeddedBackend
 
-            return EmbeddedBackend(self.settings, self.provider.context_tokens or EMBEDDED_CONTEXT_TOKENS)
+            return EmbeddedBackend(
+                self.given_settings or owners_settings(), self.provider.context_tokens or EMBEDDED_CONTEXT_TOKENS
+            )
 
         from llm.backends.endpoint import Endpoint
         from llm.backends.ollama import OllamaBackend

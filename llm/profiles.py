@@ -7,9 +7,10 @@ from llm.llm_client import LLMClient, get_llm_client
 from runtime import secrets
 from runtime.errors import UsageError
 from runtime.i18n import t
-from runtime.settings import Settings, load_settings
+from runtime.settings import Settings, in_home, load_settings
 from runtime.sources import environment
 from runtime.sources.environment import Layer
+from runtime.sources.person import person
 
 _PARTS = [name.upper().removeprefix("LLM_") for name in Settings.model_fields if name.startswith("llm_")]
 _SETTING = re.compile(rf"PROFILE_(?P<profile>\w+?)_(?P<part>{'|'.join(_PARTS)})")
@@ -49,9 +50,10 @@ def _settings_of(name: str) -> Settings | None:
         for layer, values in zip(layers, own, strict=True)
     ]
     try:
-        return load_settings(merged)
+        settings = load_settings(merged)
     except UsageError as error:
         raise UsageError(str(error).replace("LLM_", f"PROFILE_{profile}_", 1)) from None
+    return in_home(settings, who.home) if (who := person.get()) else settings
 
 
 def _values_of(profile: str, layer: Layer) -> dict[str, str]:

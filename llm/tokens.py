@@ -42,11 +42,11 @@ def lowest_possible(message: Message) -> int:
 
 class TokenCounter:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
 
     @cached_property
     def text(self) -> Callable[[str], int]:
-        return _counter(vocabulary_path(self._settings))
+        return _counter(vocabulary_path(self.settings))
 
     def message(self, message: Message) -> int:
         calls = [call["function"] for call in message.get("tool_calls") or ()]

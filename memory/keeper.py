@@ -134,7 +134,14 @@ class MemoryKeeper:
             status.warn(str(error))
 
 
-get_memory_keeper = Shared(lambda settings: MemoryKeeper(settings=settings))
+class OnlyRecalls(MemoryKeeper):
+    """For an experiment. Reading each turn would spend tokens that no row counts, on a session that is thrown away."""
+
+    async def read_later(self, ctx: RunContext, turn: Turn) -> None:
+        pass
+
+
+get_memory_keeper = Shared(lambda settings: MemoryKeeper(settings=settings), personal=True)
 
 
 def keeper_of(ctx: RunContext) -> MemoryKeeper:

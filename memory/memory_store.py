@@ -266,4 +266,4 @@ def _statement_fields(statement: Statement) -> Json:
     return {name: getattr(statement, name) for name in _FIELDS}
 
 
-get_memory_store = Shared(lambda settings: MemoryStore(get_db_connection(settings)))
+get_memory_store = Shared(lambda settings: MemoryStore(get_db_connection(settings)), personal=True)

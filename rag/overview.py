@@ -1,6 +1,7 @@
 """What the knowledge bases hold, in a line for the model. It loads no encoder and no index."""
 
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 
 from database.db_connection import DbConnection
@@ -10,23 +11,27 @@ _DOCUMENTS_SHOWN = 5
 _TOPICS_CHARACTERS = 90  # for each of them
 
 
-def overview(db: DbConnection, kb: str) -> str:
+def overview(db: DbConnection, kb: str, others: Sequence[str]) -> str:
     """A model that knows what the documents are about can tell when to search them.
 
     It names the oldest documents, and gives no count. The line then stays the same as more are added, and so does the
     start of the prompt, which servers cache.
     """
-    filled = []
-    if db.path.exists():
-        with db.read() as connection:
-            select = "SELECT name FROM collections WHERE kind = 'knowledge' AND entries > 0 AND name != ?"
-            filled = [row[0] for row in connection.execute(select, (kb,))]
+    filled = {*others} - {kb}
     lines = list(described(db, kb).values())
     about, has_more = lines[:_DOCUMENTS_SHOWN], len(lines) > _DOCUMENTS_SHOWN
     more = "; and many more, so search it before you answer any question of fact" * has_more
     parts = [f"They are about: {'; '.join(about)}{more}." if about else "It holds nothing yet."]
     parts += [f"Other knowledge bases: {', '.join(sorted(filled)[:_DOCUMENTS_SHOWN])}."] if filled else []
     return " ".join(parts)
+
+
+def filled_in(db: DbConnection) -> list[str]:
+    if not db.path.exists():
+        return []
+    with db.read() as connection:
+        select = "SELECT name FROM collections WHERE kind = 'knowledge' AND entries > 0"
+        return [row[0] for row in connection.execute(select)]
 
 
 def described(db: DbConnection, kb: str) -> dict[str, str]:

@@ -222,4 +222,4 @@ def _option(kb: str) -> str:
     return "" if kb == DEFAULT_KB else f' --kb "{kb}"' if " " in kb else f" --kb {kb}"
 
 
-get_rag_store = Shared(lambda settings: RagStore(get_db_connection(settings)))
+get_rag_store = Shared(lambda settings: RagStore(get_db_connection(settings)), personal=True)

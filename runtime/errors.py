@@ -27,6 +27,10 @@ class SetUpError(ModelError):
     """The key, the credit, the model's name or the address is wrong, so every other request would fail too."""
 
 
+class OverBudget(SetUpError):
+    """All that may be spent has been."""
+
+
 class ToolError(PlaygroundError):
     """A tool could not do what it was asked. The message goes back to the model."""
 

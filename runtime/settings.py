@@ -25,6 +25,7 @@ from runtime.i18n import LANGUAGES, language_of, t
 from runtime.network import host_pattern
 from runtime.sources import environment
 from runtime.sources.environment import Layer
+from runtime.sources.person import acting_as, person
 from runtime.sources.providers import PRESETS
 from runtime.text.names import listed_names
 from runtime.text.strings import as_choice
@@ -191,20 +192,47 @@ class Settings(_ProviderKeys):
                 secrets.guard(value.get_secret_value())
 
 
+class PersonalSettings(Settings):
+    """The owner's settings, with the home folder of one account."""
+
+
 @cache
+def owners_settings() -> Settings:
+    with acting_as(None):
+        return load_settings(environment.layers())
+
+
 def get_settings() -> Settings:
-    return load_settings(environment.layers())
+    return _with_home(who.home) if (who := person.get()) else owners_settings()
+
+
+@cache
+def _with_home(home: Path) -> Settings:
+    return in_home(owners_settings(), home)
+
+
+def in_home(settings: Settings, home: Path) -> Settings:
+    values = dict(settings) | {"playground_home": home, "chroma_url": None}
+    return PersonalSettings.model_construct(settings.model_fields_set, **values)
 
 
 class Shared(Generic[T]):
-    """Makes its object on first use, and keeps one for each `Settings`. None stands for the process's own."""
+    """Makes its object on first use, and keeps one for each `Settings`. None stands for the process's own.
 
-    def __init__(self, make: Callable[[Settings | None], T]) -> None:
-        self._make, self._made = make, dict[int, tuple[Settings | None, T]]()
+    A `personal` object is a store, so each account has its own. Any other serves them all.
+    """
+
+    def __init__(self, make: Callable[[Settings | None], T], *, personal: bool = False) -> None:
+        self._make, self._personal, self._made = make, personal, dict[int, tuple[Settings | None, T]]()
 
     def __call__(self, settings: Settings | None = None) -> T:
+        if settings is None and person.get():
+            settings = get_settings()
+        if isinstance(settings, PersonalSettings):
+            settings = _with_home(settings.playground_home) if self._personal else None
         if id(settings) not in self._made:  # the settings are kept too, so that no other object can get their id
-            self._made.setdefault(id(settings), (settings, self._make(settings)))
+            with acting_as(None):
+                self._made.setdefault(id(settings), (settings, self._make(settings)))
         return self._made[id(settings)][1]
 
     def cache_clear(self) -> None:
@@ -212,8 +240,8 @@ class Shared(Generic[T]):
 
 
 def reload_settings() -> None:
-    environment.layers.cache_clear()
-    get_settings.cache_clear()
+    for cached in (environment.layers, owners_settings, _with_home):
+        cached.cache_clear()
 
 
 def load_settings(layers: Sequence[Layer]) -> Settings:

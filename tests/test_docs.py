@@ -24,8 +24,8 @@ def test_a_python_example_runs(code, model):
     assert names["response"].ok
 
 
-def recipe(language, page="recipes.md"):
-    return re.search(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)[1]
+def recipe(language, page="recipes.md", which=0):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)[which]
 
 
 def test_the_recipe_for_a_provider_needs_one_entry_and_nothing_else(model, configure):
@@ -51,7 +51,7 @@ def test_the_lesson_in_the_teachers_guide_can_be_taken_and_forked(cli, model, tm
     model.script(calculate("1/3"), "One third.", "About a third.")
     cli("run", "react", "What is 1/3?", "--tools", "calculator")
     cli("learn", "new", "last", "lessons")
-    (file := tmp_path / "lessons" / "lesson-1.toml").write_text(recipe("toml", "teaching.md"))
+    (file := tmp_path / "lessons" / "lesson-1.toml").write_text(recipe("toml", "teaching.md", -1))
     assert "You were right" in cli("learn", "lessons", typed="2\n").stderr
     assert cli(*shlex.split(read_lesson(file).fork_command)[1:]).stdout == "About a third.\n"
 

@@ -57,9 +57,9 @@ class Tool(ABC):
     def validate(self, arguments: Json) -> Json:
         """The arguments to run with. Raises `ToolError`, naming each field that is wrong."""
         try:
-            problems = _problems(self.parameters, arguments)
+            problems = schema_problems(self.parameters, arguments)
         except re.error:  # a pattern that only JavaScript can read is the tool's to check
-            problems = _problems(without_patterns(self.parameters), arguments)
+            problems = schema_problems(without_patterns(self.parameters), arguments)
         if problems:
             raise _invalid(self.name, problems)
         return arguments
@@ -135,7 +135,7 @@ class _WithoutTitles(GenerateJsonSchema):
         return False  # a title only repeats the name, in every request
 
 
-def _problems(schema: Json, arguments: Json) -> list[tuple[str, str]]:
+def schema_problems(schema: Json, arguments: object) -> list[tuple[str, str]]:
     import jsonschema.validators
     import regex
     from referencing import Registry

@@ -23,6 +23,7 @@ from runtime.threads import in_thread
 from runtime.workspace.folder import FileInfo
 from runtime.workspace.paths import checked_path
 from web.approvals import WAIT_SECONDS, SharedApprovals
+from web.classroom.visitors import require_budget
 from web.exchange import Body, Prompt, exchange, served_tools
 from web.feed import Feed
 from web.relay import Relay
@@ -42,6 +43,7 @@ class RunRequest(Body):
     )
 
     def make_agent(self) -> Agent:
+        require_budget()
         session = secrets.token_hex(8) if self.session_id is None else self.session_id
         return agent_class(self.agent)(session=session, tool_names=served_tools())
 
@@ -69,6 +71,8 @@ async def run(asked: RunRequest, request: Request, turns: SharedTurns, approvals
     agent = asked.make_agent()
     approver = approvals.approver(agent.session, lambda _: None, asked.approval_seconds or 0)
     response = await turns.while_connected(request, agent.session, lambda: asked.run(agent, approver))
+    if not response.ok:
+        require_budget()
     return SafeJson(response.to_json() | {"session_id": agent.session})
 
 
@@ -90,6 +94,7 @@ async def stream(asked: RunRequest, turns: SharedTurns, approvals: SharedApprova
 @router.post("/selftest")
 async def run_selftest(request: Request, turns: SharedTurns, asked: SelftestRequest | None = None) -> Json:
     """Try the configured model on all the cases, or on those named."""
+    require_budget()
     cases = asked.cases if asked else None
     return summary_of(await turns.while_connected(request, "(selftest)", lambda: selftest(cases)))
 

@@ -52,7 +52,7 @@ class Approvals:
 
 
 async def _of_the_app(request: Request) -> Approvals:
-    approvals: Approvals = request.app.state.approvals
+    approvals: Approvals = request.app.state.approvals()
     return approvals
 
 

@@ -51,12 +51,15 @@ class Feed:
 class ChunkFeed(Feed):
     """As OpenAI streams: its events have no names."""
 
+    is_empty = True
+
     def put(self, chunk: Json) -> None:
+        self.is_empty = False
         self._add(ServerSentEvent(_on_one_line(chunk), sep="\n"))
 
     def _end(self, error: BaseException | None) -> None:
         if error:
-            self.put(as_openai_error(status_of(error), describe(error)))
+            self.put(as_openai_error(status_of(error), describe(error), error))
         self._add(ServerSentEvent("[DONE]", sep="\n"))
 
 

@@ -11,6 +11,7 @@ from runtime.events import Json
 from runtime.release import version
 from runtime.secrets import MASK
 from runtime.settings import get_settings
+from runtime.sources.person import person
 from runtime.workspace.folder import MAX_UPLOAD_BYTES
 from web.exchange import MAX_PROMPT_CHARACTERS
 from web.gate import MAX_BODY_BYTES
@@ -34,6 +35,7 @@ _ROLES = (
 async def health() -> Json:
     """The settings that were given, the model of each role (null: the provider's own choice), and the sandbox."""
     settings, llm = get_settings(), get_llm_client()
+    told = () if person.get() else settings.model_fields_set
     return {
         "status": "ok",
         "version": version(),
@@ -42,7 +44,7 @@ async def health() -> Json:
         "sandbox": settings.sandbox,
         "agents": list(AGENTS),
         "line": settings.line_channel_secret is not None,
-        "settings": {name.upper(): _shown(value) for name, value in settings if name in settings.model_fields_set},
+        "settings": {name.upper(): _shown(value) for name, value in settings if name in told},
         "limits": {
             "prompt_characters": MAX_PROMPT_CHARACTERS,
             "body_bytes": MAX_BODY_BYTES,

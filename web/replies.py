@@ -15,7 +15,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from runtime.errors import NotFound, PlaygroundError, Refusal, ToolError, UsageError
+from runtime.errors import NotFound, OverBudget, PlaygroundError, Refusal, ToolError, UsageError
 from runtime.i18n import language, t
 from runtime.secrets import redact
 from runtime.terminal import screen
@@ -31,6 +31,7 @@ _STATUSES: dict[type[Exception], int] = {
     TooLarge: 413,
     Refusal: 403,
     Busy: 429,
+    OverBudget: 429,
     Stopping: 503,
     UsageError: 400,
     ToolError: 400,
@@ -57,17 +58,20 @@ class SafeJson(JSONResponse):
         return as_json(content).encode()
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, field: str | None = None) -> Response:
-    if speaks_openai.get():  # its clients would try again by themselves, and a run may have changed something
-        status = {422: 400, 424: 502}.get(status, status)
-        return SafeJson(as_openai_error(status, detail, field), status, {"X-Should-Retry": "false", **(headers or {})})
-    return SafeJson({"detail": detail}, status, headers)
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, cause: object = None) -> Response:
+    if not speaks_openai.get():
+        return SafeJson({"detail": detail}, status, headers)
+    status = {422: 400, 424: 502}.get(status, status)
+    # Its clients would try again by themselves, and a run may have changed something.
+    advice = {"X-Should-Retry": str("Retry-After" in (headers or ())).lower()}
+    return SafeJson(as_openai_error(status, detail, cause), status, {**advice, **(headers or {})})
 
 
-def as_openai_error(status: int, message: str, field: str | None = None) -> dict[str, object]:
+def as_openai_error(status: int, message: str, cause: object = None) -> dict[str, object]:
     kinds = {401: "authentication_error", 403: "permission_error", 424: "server_error", 429: "rate_limit_error"}
-    kind = kinds.get(status, "invalid_request_error" if status < 500 else "server_error")
-    return {"error": {"message": message, "type": kind, "param": field, "code": None}}
+    code = "insufficient_quota" if isinstance(cause, OverBudget) else None
+    kind = code or kinds.get(status, "invalid_request_error" if status < 500 else "server_error")
+    return {"error": {"message": message, "type": kind, "param": getattr(cause, "field", None), "code": code}}
 
 
 def status_of(error: BaseException) -> int:
@@ -79,7 +83,7 @@ def handle_errors(app: FastAPI) -> None:
         status = status_of(error)
         detail = screen.file_problem(error) if isinstance(error, OSError) else str(error)
         detail = without_commands(detail) if request.url.path.startswith("/page/") else detail
-        return problem(status, detail, {"Retry-After": "5"} if status == 429 else None, getattr(error, "field", None))
+        return problem(status, detail, {"Retry-After": "5"} if isinstance(error, Busy) else None, error)
 
     async def invalid(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]

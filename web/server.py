@@ -9,6 +9,7 @@ import uvicorn
 from fastapi import FastAPI
 from sse_starlette.sse import AppStatus
 
+from course.classroom.accounts import has_accounts
 from llm.llm_client import get_llm_client
 from runtime import status
 from runtime.context import RunContext
@@ -75,6 +76,8 @@ def serve(host: str, port: int, tools: list[str] | None = None) -> None:
 
 def _check_token(*, exposed: bool) -> None:
     settings = get_settings()
+    if has_accounts() and not (exposed or settings.playground_api_token):
+        screen.warn(t("There are accounts, so everyone needs a token. Set PLAYGROUND_API_TOKEN to sign in yourself."))
     if not (exposed or settings.line_channel_secret or settings.line_channel_access_token):
         return
     if not (token := settings.playground_api_token):

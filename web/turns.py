@@ -9,8 +9,10 @@ from starlette.requests import ClientDisconnect
 
 from runtime.errors import PlaygroundError
 from runtime.i18n import t
+from web.classroom.visitors import persons_id
 
 MAX_TURNS = 128  # running or waiting
+MAX_TURNS_OF_AN_ACCOUNT = 12
 MAX_TURNS_OF_A_SESSION = 16
 
 T = TypeVar("T")
@@ -29,15 +31,21 @@ class Turns:
     """A queue is named after its session. Other work uses a name in brackets, which no session can have."""
 
     def __init__(self) -> None:
-        self._queues: dict[asyncio.Task[Any], str] = {}
+        self._queues: dict[asyncio.Task[Any], tuple[str, str]] = {}  # with its person and its queue
         self._stopping = False
 
     def start(self, queue: str, work: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
         """Takes the next place in `queue`, or raises `Busy`. Cancelling the task gives the place up."""
         if self._stopping:
             raise Stopping
-        ahead = [task for task, name in self._queues.items() if name == queue]
-        if len(self._queues) >= MAX_TURNS:
+        place = persons_id(), queue
+        ahead = [task for task, its in self._queues.items() if its == place]
+        own = sum(whose == place[0] for whose, _ in self._queues.values())
+        if place[0] and own >= MAX_TURNS_OF_AN_ACCOUNT:
+            raise Busy(
+                t("You have {limit} pieces of work in hand, the most. Try again soon.", limit=MAX_TURNS_OF_AN_ACCOUNT)
+            )
+        if len(self._queues) >= MAX_TURNS and own:  # so that nobody is shut out by the others
             raise Busy(t("The server has {limit} pieces of work in hand, its most. Try again soon.", limit=MAX_TURNS))
         if len(ahead) >= MAX_TURNS_OF_A_SESSION and not queue.startswith("("):
             raise Busy(t("This session has {limit} turns waiting, its most. Try again soon.", limit=len(ahead)))
@@ -47,7 +55,7 @@ class Turns:
                 await asyncio.wait(ahead)
             return await work()
 
-        self._queues[task := asyncio.create_task(in_its_turn())] = queue
+        self._queues[task := asyncio.create_task(in_its_turn())] = place
         task.add_done_callback(self._queues.pop)
         return task
 

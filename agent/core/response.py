@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from pkgutil import resolve_name
 
+from llm.calling.spending import cost_of
 from llm.llm_response import LLMResponse
 from runtime.events import (
     Blocked,
@@ -62,11 +63,7 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
     def cost(self, prices: dict[str, float] | None) -> float | None:
-        if prices is None:
-            return None
-        fresh = max(0, self.input_tokens - self.cached_tokens)
-        total = fresh * prices["input"] + self.cached_tokens * prices["cached"] + self.output_tokens * prices["output"]
-        return round(total / 1_000_000, 10)
+        return cost_of(prices, self.input_tokens, self.output_tokens, self.cached_tokens)
 
 
 @dataclass

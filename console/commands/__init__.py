@@ -7,7 +7,19 @@ from typing import Annotated
 
 from typer import Context, Option, Typer
 
-from console.commands import agents, experiments, lab, learn, projects, runs, serve, sessions, settings, tools
+from console.commands import (
+    agents,
+    classroom,
+    experiments,
+    lab,
+    learn,
+    projects,
+    runs,
+    serve,
+    sessions,
+    settings,
+    tools,
+)
 from console.commands.options import Plugins
 from memory import memory_manager
 from rag.document_preprocess import rag_manager
@@ -18,7 +30,7 @@ from runtime.terminal import screen
 def build() -> Typer:
     app = Typer(help="Run, compare and replay LLM agents. With no command, it shows a menu.")
     app.callback(invoke_without_command=True)(_start)
-    for group in (agents, lab, projects, settings, serve):
+    for group in (agents, lab, projects, settings, serve, classroom):
         app.add_typer(group.app)
     app.add_typer(learn.app, name="learn")
     app.add_typer(runs.app, name="runs")
@@ -28,6 +40,7 @@ def build() -> Typer:
     app.add_typer(memory_manager.app, name="memory")
     app.add_typer(tools.app, name="tools")
     app.add_typer(sessions.app, name="sessions")
+    app.add_typer(classroom.users_app, name="users")
     return app
 
 

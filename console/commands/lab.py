@@ -16,10 +16,14 @@ from console.commands.options import (
     Model,
     ModelOrProfile,
     Plugins,
+    Submissions,
     Task,
     Team,
     Temperature,
     Tools,
+    TotalCost,
+    TotalTokens,
+    Unconfined,
     agent_options,
     names,
     task_text,
@@ -81,12 +85,16 @@ def compare(
     team: Team = None,
     option: AgentOptions = None,
     plugins: Plugins = None,
+    submissions: Submissions = None,
+    yes: Unconfined = False,
     as_json: AsJson = False,
 ) -> int:
     """Run one task through several agents, on equal terms."""
     from agent.core.budget import Budget
+    from console.course.marking import take_in
     from console.experiments import Design, one_task_in, run_comparison, typed_task, variants_of
 
+    take_in(submissions, None, yes=yes)
     design = Design(
         variants_of(names(agents), model, prompts, against),
         agent_options(tools, None, max_steps, kb, team, temperature, option),
@@ -125,17 +133,24 @@ def evaluate(
     max_tokens: MaxTokens = None,
     max_seconds: MaxSeconds = None,
     max_cost: MaxCost = None,
+    total_tokens: TotalTokens = None,
+    total_cost: TotalCost = None,
     fresh: Fresh = False,
     output: Output = None,
     team: Team = None,
     option: AgentOptions = None,
     plugins: Plugins = None,
+    submissions: Submissions = None,
+    yes: Unconfined = False,
     as_json: AsJson = False,
 ) -> int:
     """Score several agents on a file of tasks."""
     from agent.core.budget import Budget
+    from console.course.marking import take_in
     from console.experiments import Design, run_evaluation, variants_of
+    from console.running import amount_of
 
+    take_in(submissions, Path(file), yes=yes)
     design = Design(
         variants_of(names(agents), model, prompts, against),
         agent_options(tools, None, max_steps, kb, team, temperature, option),
@@ -145,6 +160,7 @@ def evaluate(
         judge,
         user_model,
         fail_under,
+        amount_of(total_tokens, total_cost),
     )
     return run_evaluation(file, limit, design, output, fresh=fresh, as_json=as_json)
 

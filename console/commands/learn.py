@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option, Typer
 from typer.core import TyperGroup
 
-from console.commands.options import ModelOrProfile, RunId, Verbose
+from console.commands.options import ModelOrProfile, RunId, TotalCost, TotalTokens, Verbose
 from runtime.terminal.command_line import AsJson
 from runtime.terminal.line_input import at_terminal
 
@@ -68,11 +68,14 @@ def run(
     task: Annotated[str | None, Argument(metavar="[TASK]", help="Use this in place of the exercise's example.")] = None,
     model: ModelOrProfile = None,
     verbose: Verbose = False,
+    total_tokens: TotalTokens = 1_000_000,
+    total_cost: TotalCost = None,
 ) -> int:
     """Run your exercise on a real model."""
     from console.course import exercises
+    from console.running import amount_of
 
-    return exercises.run(_folder_of(folder), task, model, verbose=verbose)
+    return exercises.run(_folder_of(folder), task, model, verbose=verbose, total=amount_of(total_tokens, total_cost))
 
 
 @app.command()

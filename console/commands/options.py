@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Context, Option
+from typer import Argument, BadParameter, Option
 
 from runtime.errors import UsageError
 from runtime.i18n import t
@@ -13,20 +13,13 @@ from runtime.terminal import screen
 from runtime.text.names import listed_names
 
 
-def _load_plugins(ctx: Context, paths: list[Path] | None) -> None:
+def _load_plugins(paths: list[Path] | None) -> None:
     """Done as the option is read, so every command that takes it has nothing more to do."""
-    if not paths:
-        return
+    if paths:
+        from lab.projects.plugins import load_plugins
 
-    from lab.projects.plugins import load_plugins
-
-    screen.reserve_output_for_results()
-    if each_fails_alone := len(paths) > 1 and ctx.command.name in ("eval", "compare"):
-        screen.say(
-            t("Loading {count} plugins. Their code runs with your rights, outside any sandbox.", count=len(paths)),
-            "dim",
-        )
-    load_plugins(paths, screen.warn if each_fails_alone else None)
+        screen.reserve_output_for_results()
+        load_plugins(paths)
 
 
 def _approve(listed: str | None) -> None:
@@ -69,6 +62,15 @@ MaxSeconds = Annotated[
 MaxCost = Annotated[
     float | None, Option("--max-cost", metavar="AMOUNT", callback=_above_zero, help="The most money for one run.")
 ]
+TotalTokens = Annotated[
+    int | None, Option("--total-tokens", min=1, metavar="N", help="The most tokens for the whole command.")
+]
+TotalCost = Annotated[
+    float | None,
+    Option("--total-cost", metavar="AMOUNT", callback=_above_zero, help="The most money for the whole command."),
+]
+Submissions = Annotated[list[Path] | None, Option("--submission", hidden=True)]  # `app.py` makes these of --plugin
+Unconfined = Annotated[bool, Option("--yes", "-y", help="Run other people's code even where there is no sandbox.")]
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most steps in one tool loop (default 10).")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show whole results, reasoning and each model call.")]
 Step = Annotated[bool, Option("--step", help="Pause before each model and tool call.")]

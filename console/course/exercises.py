@@ -1,5 +1,6 @@
 """An exercise at the terminal: starting it, checking it, and running it on a real model."""
 
+import math
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -10,19 +11,25 @@ from console.configuration.first_start import offer_setup
 from console.course.paging import mark_as_done, paragraphs, show_command
 from console.experiment_view import show_experiment
 from console.experiments import Design, evaluate_tasks, keep, prepare
-from console.running import run_task
+from console.running import check_prices, run_task
 from course import exercises
 from course.catalog import PROJECT, Unit
+from course.marking.checks import check_files
+from course.marking.far_side import FILE
+from course.marking.project import tasks_for
 from course.running import ExerciseAgent
 from lab.evaluation.rows import Variants
 from lab.evaluation.task_file import read_tasks
 from lab.projects.plugins import PLUGINS, load_plugins
+from lab.submissions.unpacking import files_of
+from llm.calling.spending import Amount, Purse, paid_from
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
 
 MAX_CALLS = 40  # a learner's loop may never end, and each call may cost money
+USUAL_TOTAL = Amount(1_000_000, math.inf)
 
 
 def show_how_to_start(unit: Unit) -> None:
@@ -33,20 +40,25 @@ def show_how_to_start(unit: Unit) -> None:
 def start(unit: Unit, folder: Path) -> None:
     for file in exercises.start(unit, folder):
         screen.show_result(str(file))
-    label = t("Read README.md, and write your code in {file}. Then check it:", file=exercises.FILE)
+    label = t("Read README.md, and write your code in {file}. Then check it:", file=FILE)
     show_command(label, f"playground learn check {_as_typed(folder)}")
 
 
 def check(folder: Path, *, as_json: bool = False) -> int:
-    unit, outcomes = exercises.unit_in(folder), exercises.check(folder)
+    unit = exercises.unit_in(folder)
+    outcomes = check_files(unit.exercise, files_of(folder))
     failed = [outcome for outcome in outcomes if not outcome.passed]
     if as_json:
-        checks = [asdict(one.check) | {"passed": one.passed, "seen": one.seen} for one in outcomes]
+        checks = [
+            asdict(one.check) | {"passed": one.passed, "seen": one.seen, "printed": one.printed} for one in outcomes
+        ]
         screen.show_json({"exercise": unit.exercise.name, "passed": not failed, "checks": checks})
     else:
         for one in outcomes:
             line = f"[{'x' if one.passed else ' '}] {one.check.behaviour}"
             screen.console(results=True).print(screen.styled(line, "green" if one.passed else "red"), soft_wrap=True)
+        if printed := (failed or outcomes)[0].printed.rstrip():
+            screen.show_result("\n" + t("Your code printed:") + f"\n{printed}")
         if failed:  # one hint at a time, since one mistake often fails several checks
             missing = t("Missing: {behaviour}", behaviour=failed[0].check.behaviour)
             screen.show_result(f"\n{missing}\n{failed[0].seen}\n" + t("Hint: {hint}", hint=failed[0].check.hint))
@@ -56,17 +68,32 @@ def check(folder: Path, *, as_json: bool = False) -> int:
         label = t("All checks pass. The project is done when your agent beats the baseline on a real model:")
     else:
         label = t("All checks pass. Now run it on a real model:")
-        mark_as_done(unit.exercise.name)
+        _note_as_done(unit.exercise.name, folder)
     show_command(label, f"playground learn run {_as_typed(folder)}")
     return 0
 
 
-def run(folder: Path, task: str | None, model: str | None, *, verbose: bool = False) -> int:
+def run(
+    folder: Path, task: str | None, model: str | None, *, verbose: bool = False, total: Amount = USUAL_TOTAL
+) -> int:
+    with paid_from(Purse(total)):
+        return _run(folder, task, model, total, verbose=verbose)
+
+
+def _note_as_done(name: str, folder: Path) -> None:
+    if exercises.is_this_learners(folder):
+        mark_as_done(name)
+    else:
+        paragraphs(t("This exercise was started by someone else, so your own progress stays as it is."), "dim")
+
+
+def _run(folder: Path, task: str | None, model: str | None, total: Amount, *, verbose: bool) -> int:
     unit = exercises.unit_in(folder)
     if unit.exercise.name == PROJECT and not task:
-        return _score_project(folder, model)
+        return _score_project(folder, model, total)
     offer_setup()
     llm, model = client_and_model(model)
+    check_prices(total, [llm])
     screen.say(t("Task: {task}", task=(task := task or unit.exercise.example)), "cyan")
     if unit.exercise.name == PROJECT:
         kind, tool_names = _load_project(folder)
@@ -85,11 +112,11 @@ def _load_project(folder: Path) -> tuple[type[Agent], list[str]]:
     return plugin.agents[-1], list(dict.fromkeys(["calculator", *(tool.name for tool in plugin.tools)]))
 
 
-def _score_project(folder: Path, model: str | None) -> int:
-    """This is `playground eval`, on the project's own tasks."""
+def _score_project(folder: Path, model: str | None, total: Amount) -> int:
+    """This is `playground eval`, on our own copy of the project's tasks."""
     options = {"tool_names": _load_project(folder)[1], "knowledge_base": "default"}
-    design = Design(Variants(models=[model] if model else []), options, Budget(), repeat=1)
-    tasks = read_tasks(str(folder / "tasks.jsonl"), screen.warn)
+    design = Design(Variants(models=[model] if model else []), options, Budget(), repeat=1, total=total)
+    tasks = read_tasks(str(tasks_for(files_of(folder))), screen.warn)
     show_experiment(experiment := evaluate_tasks(PROJECT, tasks, *prepare(design), design, fresh=False))
     keep(experiment, None)
     if not any(row.verdict == "better" for row in experiment.summaries()):
@@ -97,7 +124,7 @@ def _score_project(folder: Path, model: str | None) -> int:
             t("Your agent is not yet clearly better than the baseline. Read the runs that went wrong."), "yellow"
         )
         return 1
-    mark_as_done(PROJECT)
+    _note_as_done(PROJECT, folder)
     paragraphs(t("Your agent beats the baseline by more than luck. The project is done."), "bold green")
     return 0
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from database.collection import Collection, find_collection
 from database.record import Record
-from runtime.settings import Settings
+from runtime.settings import PersonalSettings, Settings
 
 if TYPE_CHECKING:
     from llm.encoders import Vector
@@ -18,7 +18,12 @@ _MOST_LOADED = 8
 
 
 def chroma_can_serve(settings: Settings, platform: str = sys.platform) -> bool:
-    """On Windows it is reported to fail on a path that is not ASCII, such as one with a Chinese user name."""
+    """On Windows it is reported to fail on a path that is not ASCII, such as one with a Chinese user name.
+
+    An account's few documents are not worth an index, of which a class would keep hundreds open.
+    """
+    if isinstance(settings, PersonalSettings):
+        return False
     return bool(settings.chroma_url) or platform != "win32" or str(settings.playground_home).isascii()
 
 

@@ -1,6 +1,7 @@
 """What an evaluation has finished, saved as it goes, so that it can be interrupted and resumed."""
 
 import json
+import re
 from collections.abc import Set
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -34,7 +35,8 @@ class Progress:
 
     def __init__(self, entrant: Entrant, budget: Budget) -> None:
         self._plugins, self._budget = plugins_of(entrant), budget
-        name = f"{entrant.row.agent.rpartition('/')[2][:40]}-{set_up_of(entrant)}.jsonl"
+        agent = re.sub(r"[^\w .-]", "_", entrant.row.agent.rpartition("/")[2][:40])
+        name = f"{agent}-{set_up_of(entrant)}.jsonl"
         self._path = entrant.llm.settings.playground_home / "evaluations" / name
         if not self._path.exists():
             self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -63,7 +63,11 @@ class Entrant:
 
 def usual_agents() -> list[str]:
     """With a project folder, its agents are what the user wants to measure."""
-    own = [entry.name for entry in AGENTS.values() if (plugin := _plugin_of(entry)) and plugin.path.is_dir()]
+    own = [
+        entry.name
+        for entry in AGENTS.values()
+        if (plugin := _plugin_of(entry)) and (plugin.is_a_submission or plugin.path.is_dir())
+    ]
     return [
         entry.name
         for entry in AGENTS.values()
@@ -80,12 +84,10 @@ async def line_up(variants: Variants, options: Json, listeners: Sequence[Listene
     entrants: dict[str, Entrant] = {}
     for given in variants.models or [""]:
         llm, model = client_and_model(given or None)
-        model = await llm.backend.prepare(ctx, model or llm.model_for("llm"))
+        model = await llm.prepare(ctx, model)
         for entry in entries:
             kind, plugin = entry.load(), _plugin_of(entry)
-            own = [
-                tool.name for tool in (plugin.tools if plugin else ()) if tool.name in (options.get("tool_names") or ())
-            ]
+            own = [name for name in (plugin.tool_names if plugin else ()) if name in (options.get("tool_names") or ())]
             equal: Json = options | {"model": model}
             if options.get("tool_names") is not None or not kind.brings_tools:
                 equal["tool_names"] = list(dict.fromkeys(shared + own))
@@ -132,7 +134,7 @@ def _plugin_of(entry: AgentEntry) -> Plugin | None:
 
 
 async def _shared_tools(ctx: RunContext, names: Sequence[str] | None) -> list[str]:
-    private = {tool.name for plugin in PLUGINS if not plugin.shared_tools for tool in plugin.tools}
+    private = {name for plugin in PLUGINS if not plugin.shared_tools for name in plugin.tool_names}
     manager = get_tool_manager()
     usual = await manager.select(ctx, None) if names is None or private.intersection(names) else {}
     tools = usual if names is None else await manager.select(ctx, [n for n in names if n in usual or n not in private])

@@ -113,7 +113,7 @@ class Runner:
                     expected=task.answers[0] if task.is_plain else None,
                     budget=self.budget_of(entrant),
                     today=stage.today,
-                    seen=seen_in(talk.messages, message, sorted(talk.sources)) if as_text else None,
+                    seen=seen_in(talk.messages, message, sorted(talk.sources)) if talk.messages else None,
                 )
             except UsageError:  # such as an unknown tool, which ends the experiment; a plugin's is only its own
                 if not (entrant.plugin and tally.response.error):

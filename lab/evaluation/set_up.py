@@ -15,6 +15,7 @@ from lab.projects.plugins import PLUGINS, Plugin
 from lab.scoring.grading import OWN_SCORERS, OwnScorer, sees_the_run
 from lab.scoring.helper import Helper
 from lab.scoring.task import Task
+from rag.sharing import reading
 from runtime.settings import get_settings
 from tools.world import OWN_WORLDS
 
@@ -39,7 +40,8 @@ def set_up_of(entrant: Entrant) -> str:
     prompts = [path for package in _RUNS_THE_AGENT for path in sorted((OUR_ROOT / package).rglob("prompts/**/*.*"))]
     files = [digest_of(path) for path in [*named, *prompts] if path.suffix != ".pyc"]
     searches = _may_use(entrant, ["rag_query"])
-    documents = get_rag_store().documents(options.get("knowledge_base", "default")) if searches else []
+    with reading(kb := options.get("knowledge_base", "default")):
+        documents = get_rag_store().documents(kb) if searches else []
     plugins = [(plugin.path, plugin.files_at_import) for plugin in plugins_of(entrant)]
     agent = entrant.row.agent.rpartition("/")[2]
     return digest((agent, options, chosen, files, documents, plugins, _code(*_RUNS_THE_AGENT)))

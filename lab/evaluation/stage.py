@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 
 from agent.chat_agent import ChatAgent
@@ -13,20 +13,12 @@ from lab.projects.copies import fresh_plugins, state_of
 from lab.projects.plugins import Plugin, failing_agent
 from lab.scoring.grading import OWN_SCORERS
 from lab.scoring.task import EVERYDAY, Task
-from memory.keeper import MemoryKeeper
-from memory.records import Turn
-from runtime.context import RunContext
+from lab.submissions.remote_agent import RemoteAgent
+from memory.keeper import OnlyRecalls
 from runtime.errors import located
 from runtime.events import Json
 from runtime.own_copies import own_copy
 from runtime.threads import in_thread, within
-
-
-class _OnlyRecalls(MemoryKeeper):
-    """Reading each turn for new memories would spend tokens that no row counts, on a session that is thrown away."""
-
-    async def read_later(self, ctx: RunContext, turn: Turn) -> None:
-        pass
 
 
 @dataclass(frozen=True)
@@ -50,7 +42,8 @@ async def stage_for(entrant: Entrant, task: Task, seconds: float | None) -> Asyn
         else:
             agent = await _agent_of(entrant, options | in_the_session, seconds)
         looks_at_the_state = task.state is not None or task.kind in OWN_SCORERS
-        yield Stage(agent, plugins * looks_at_the_state, today, isolated=not in_the_session)
+        async with agent.in_its_process() if isinstance(agent, RemoteAgent) else nullcontext():
+            yield Stage(agent, plugins * looks_at_the_state, today, isolated=not in_the_session)
 
 
 async def _options_for(entrant: Entrant, task: Task) -> tuple[Json, str | None]:
@@ -83,7 +76,7 @@ async def _session_for(entrant: Entrant, task: Task) -> AsyncIterator[Json]:
 
     from memory.manual import Line
 
-    keeper = _OnlyRecalls(settings=entrant.llm.given_settings)
+    keeper = OnlyRecalls(settings=entrant.llm.given_settings)
     session = Session(f"evaluation-{secrets.token_hex(6)}", keeper)
     try:
         facts = [Line(text=text, source_type="fact").statement() for text in task.memories]

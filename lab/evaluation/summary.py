@@ -1,8 +1,9 @@
 """Each row's figures, and whether it differs from its baseline by more than luck. The task is the unit throughout."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from statistics import fmean, stdev
 from typing import Literal
 
@@ -64,12 +65,22 @@ def summarise(rows: Sequence[Row], results: Sequence[Result], repeat: int, again
     summaries = {
         row.name: _summary(row, grids[row.name], baseline[row.name], grids[baseline[row.name].name]) for row in rows
     }
-    tested = [one for one in summaries.values() if one.against != one.row]
-    for one, chance in zip(tested, holm([one.p_value for one in tested]), strict=True):
+    adjusted = (
+        zip(tested, holm([one.p_value for one in tested]), strict=True) for tested in families([*summaries.values()])
+    )
+    for one, chance in chain.from_iterable(adjusted):
         is_clear = chance < SIGNIFICANCE and (one.wins - one.losses) * one.difference > 0
         verdict: Literal["better", "worse"] = "better" if one.wins > one.losses else "worse"
         summaries[one.row] = replace(one, p_adjusted=chance, verdict=verdict if is_clear else "tie")
     return list(summaries.values())
+
+
+def families(summaries: Sequence[Summary]) -> list[list[Summary]]:
+    """The rows whose tests are corrected together. Each submission is alone, so classmates change no verdict."""
+    found = defaultdict(list)
+    for one in (one for one in summaries if one.against != one.row):
+        found[one.agent.rpartition("/")[0]].append(one)
+    return list(found.values())
 
 
 def _summary(row: Row, grid: Grid, baseline: Row, their_grid: Grid) -> Summary:

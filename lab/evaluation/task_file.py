@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lab.scoring.grading import OWN_SCORERS
 from lab.scoring.task import EVERYDAY, LETTERS, SCORERS, Task
+from rag.sharing import reading
 from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t
@@ -62,7 +63,8 @@ def with_real_sources(tasks: list[Task], kb: str, warn: Callable[[str], None]) -
 
     from rag.rag_store import get_rag_store
 
-    indexed = [document.source for document in get_rag_store().documents(kb)]
+    with reading(kb):
+        indexed = [document.source for document in get_rag_store().documents(kb)]
     unknown = [name for name in named if not any(is_from(source, name) for source in indexed)]
     ignored = {name for name in unknown if "://" in name or not re.search(r"\.[A-Za-z]\w{1,4}$", name)}
     for name in unknown[:5]:

@@ -11,17 +11,16 @@ from pathlib import Path
 
 from lab.everyday.own_tools import OWN_TOOLS
 from lab.everyday.stand_ins import StandIns
-from rag.document_folder import SAMPLES
+from rag.document_folder import SAMPLE_NAMES, SAMPLES
 from rag.document_preprocess.document_parser import parse
 from rag.rag_store import DEFAULT_KB, get_rag_store
 from runtime.context import RunContext
-from runtime.settings import Settings, Shared, get_settings
+from runtime.settings import Settings, Shared, get_settings, owners_settings
 from runtime.threads import in_thread
 from tools.builtin import catalog
 from tools.builtin.mcp_tool import McpDiscovery
 from tools.tool_manager import ToolManager
 
-_DOCUMENTS = ("lantern-library.md", "海風單車行.md", "青石茶馆.md")  # the user's own files may lie beside them
 _BUNDLED = ("wikipedia", "weather")
 _opening = threading.Lock()
 
@@ -39,7 +38,7 @@ class World:
 async def open_world() -> World:
     def shared() -> tuple[Settings, McpDiscovery]:
         with _opening:
-            return _set_up(get_settings())
+            return _set_up(owners_settings())
 
     settings, servers = await in_thread(shared)
     built_in = catalog.always(settings)
@@ -65,6 +64,6 @@ def _set_up(given: Settings | None) -> tuple[Settings, McpDiscovery]:
     )
     store = get_rag_store(settings)
     atexit.register(store.db.close)
-    for name in _DOCUMENTS:
+    for name in SAMPLE_NAMES:
         store.put(DEFAULT_KB, name, parse((SAMPLES / name).read_bytes(), ".md"))
     return settings, McpDiscovery(settings)

@@ -15,7 +15,7 @@ from tools.world import as_state
 @asynccontextmanager
 async def fresh_plugins(own: Plugin | None) -> AsyncIterator[list[Plugin]]:
     """Inside this, `own_copy` gives the new agents, tools, worlds and scorers. `own` is the agent's plugin."""
-    originals = [one for one in PLUGINS if (one is own or not one.stands_apart) and not one.problem]
+    originals = [one for one in PLUGINS if (one is own or not one.stands_apart) and not one.is_a_submission]
     fresh = [Plugin(one.name, one.path, one.package.another()) for one in originals]
     paired: dict[int, object] = {}
     token = copies.set(paired)

@@ -6,7 +6,6 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -20,12 +19,11 @@ from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError, describe
 from runtime.i18n import t
 from runtime.text.names import checked_name
-from runtime.threads import run_blocking, within
 from tools.tool import FunctionTool, Tool
 from tools.tool_manager import get_tool_manager
 from tools.world import OWN_WORLDS, World
 
-MAX_LOADING_SECONDS = 30  # for each of several plugins
+MAX_LOADING_SECONDS = 30  # for a submission, and for a run's own copy of a plugin
 _NOT_LOADED = re.compile(r"test_.*|.*_test|conftest|setup|[._](?!_init__).*")
 
 
@@ -38,32 +36,30 @@ class Plugin:
     tools: list[Tool] = field(default_factory=list)
     scorers: list[OwnScorer] = field(default_factory=list)
     worlds: list[type[World]] = field(default_factory=list)
-    stands_apart: bool = False  # it is one of several submissions, so nothing of it is for other agents
+    stands_apart: bool = False  # it is one of several projects, so nothing of it is for other agents
+    is_a_submission: bool = False  # someone else's work, which runs in another process
+    remote_tools: list[str] = field(default_factory=list)  # the names of the tools that it has there
     shared_tools: list[str] = field(default_factory=list)  # the names of those that every agent may be offered
     files_at_import: dict[str, str] = field(default_factory=dict)
     problem: str = ""  # why it could not be loaded
+
+    @property
+    def tool_names(self) -> list[str]:
+        return [tool.name for tool in self.tools] + self.remote_tools
 
 
 PLUGINS: list[Plugin] = []
 
 
-def load_plugins(paths: Sequence[Path], on_problem: Callable[[str], None] | None = None) -> None:
-    """With `on_problem`, a plugin that cannot be loaded is reported there, and becomes an agent that always fails."""
+def load_plugins(paths: Sequence[Path]) -> None:
     known = {plugin.path for plugin in PLUGINS}
     new = [path for path in dict.fromkeys(path.resolve() for path in paths) if path not in known]
-    plugins = [Plugin(name, path, Package(path if path.is_dir() else path.parent)) for name, path in _named(new)]
+    plugins = [Plugin(name, path, Package(path if path.is_dir() else path.parent)) for name, path in with_names(new)]
     for plugin in plugins:
         try:
-            if on_problem:
-                run_blocking(within(MAX_LOADING_SECONDS, partial(read_plugin, plugin)))
-            else:
-                read_plugin(plugin)
+            read_plugin(plugin)
         except (Exception, SystemExit) as error:
-            plugin.problem = _problem(plugin, error)
-            if not on_problem or not plugin.path.exists():
-                raise UsageError(plugin.problem) from None
-            on_problem(plugin.problem)
-            plugin.agents, plugin.tools, plugin.scorers = [failing_agent(plugin.name, plugin.problem)], [], []
+            raise UsageError(_problem(plugin, error)) from None
         plugin.files_at_import = dict(plugin.package.files)
     side_by_side = sum(plugin.path.is_dir() and bool(plugin.agents) for plugin in [*PLUGINS, *plugins]) > 1
     taken = Counter([*AGENTS, *(kind.name.lower() for plugin in plugins for kind in plugin.agents)])
@@ -74,7 +70,7 @@ def load_plugins(paths: Sequence[Path], on_problem: Callable[[str], None] | None
 
 def check_unchanged() -> None:
     """In the menu, a plugin may be edited after it was loaded. Its old code must not be measured as the new."""
-    for plugin in PLUGINS:
+    for plugin in (plugin for plugin in PLUGINS if not plugin.is_a_submission):
         for path, digest in plugin.files_at_import.items():
             if path.endswith(".py") and digest_of(Path(path)) != digest:
                 raise UsageError(t("{path} has changed since it was loaded. Start the playground again.", path=path))
@@ -90,11 +86,11 @@ def failing_agent(called: str, problem: str) -> type[Agent]:
     return Failing
 
 
-def _named(paths: list[Path]) -> list[tuple[str, Path]]:
+def with_names(paths: list[Path]) -> list[tuple[str, Path]]:
     """By the last part of the path, or by as many parts as tell them apart."""
 
     def name(path: Path, parts: int) -> str:
-        return re.sub(r"[\s,，、@+]+", "_", "-".join(path.parts[-parts:]).removesuffix(".py"))
+        return re.sub(r"[\s,，、@+]+", "_", "-".join(path.parts[-parts:]).removesuffix(".py").removesuffix(".zip"))
 
     def is_unique(path: Path, parts: int) -> bool:
         others = [*(plugin.name for plugin in PLUGINS), *(name(other, parts) for other in paths if other != path)]
@@ -167,9 +163,7 @@ def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> Non
         OWN_WORLDS.update({world.name: world for world in plugin.worlds})
     for kind in plugin.agents:
         name = kind.name.lower()
-        if plugin.problem and name not in AGENTS:
-            name = plugin.name
-        elif side_by_side or taken[name] > 1:
+        if side_by_side or taken[name] > 1:
             kind.name = name = f"{plugin.name}/{name}"
         kind._project_tools = plugin.tools
         kind.brings_tools |= plugin.path.is_dir()
@@ -184,8 +178,6 @@ def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> Non
 def _problem(plugin: Plugin, error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in plugin.package.files]
     reason = describe(error) + (f", {Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else "")
-    if isinstance(error, TimeoutError) and not frames:
-        reason = t("its files were still running after {seconds} s", seconds=MAX_LOADING_SECONDS)
     return t(
         "Cannot load {path} ({reason}). `playground new DIR` writes a project that shows the form.",
         path=plugin.path,

@@ -1,7 +1,5 @@
 """An experiment as a file to share: a spreadsheet of marks, or one HTML page."""
 
-import csv
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +18,7 @@ from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.record.run_file import read_run
 from runtime.record.run_store import RunStore
-from runtime.secrets import safe
+from runtime.text.spreadsheet import as_csv
 from runtime.text.strings import money, one_line
 
 MAX_TRACES = 1000  # on one page; the other runs show only their answer
@@ -39,8 +37,7 @@ def check_output(path: Path, tasks: Path | None = None) -> None:
 def write_experiment(experiment: Experiment, path: Path, runs: RunStore) -> None:
     if path.suffix.lower() == ".csv":
         lines = _marks(experiment) if experiment.kind == "evaluation" else _answers(experiment)
-        with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles Chinese
-            csv.writer(file).writerows([_cell(value) for value in line] for line in lines)
+        path.write_bytes(as_csv(lines))
     else:
         path.write_text(_page(experiment, runs), encoding="utf-8")
 
@@ -67,13 +64,6 @@ def _marks(experiment: Experiment) -> list[list[object]]:
             line += [fmean(run.correct for run in task), " | ".join(map(_brief, task))]
         lines.append(line)
     return lines
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.{4 if abs(value) >= 0.01 else 8}f}".rstrip("0").rstrip(".")
-    text = "" if value is None else safe(value)
-    return f"'{text}" if re.match(r"\s*[-+=@＝＋－＠]", text) else text  # or a spreadsheet would run it as a formula
 
 
 def _brief(result: Result) -> str:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from agent.registry import BASELINE
 from lab.evaluation.experiment import Experiment
 from lab.evaluation.result import Result
-from lab.evaluation.summary import Summary
+from lab.evaluation.summary import Summary, families
 from lab.report.ending import ending_in_words
 from lab.scoring.helper import Spent
 from runtime.i18n import t
@@ -152,7 +152,7 @@ def results_table(experiment: Experiment) -> Table:
 
 def notes(experiment: Experiment, summaries: Sequence[Summary]) -> list[str]:
     """What a reader needs in order to trust the tables no more than they deserve."""
-    tested, found = sum(one.verdict != "baseline" for one in summaries), []
+    tested, found = max(map(len, families(summaries)), default=0), []
     if any(one.verdict == "tie" for one in summaries):
         found.append(t("A tie is a difference that luck could explain. More tasks can tell the agents apart."))
     if tested > 1:

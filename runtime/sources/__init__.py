@@ -1,1 +1,1 @@
-"""Where settings come from: the environment and `.env` files, the trust that a folder needs, and providers' presets."""
+"""Where settings come from: `.env` files, the trust that a folder needs, providers' presets, and whose home it is."""

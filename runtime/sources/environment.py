@@ -13,6 +13,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from runtime.sources import trust
+from runtime.sources.person import person
 from runtime.text.decoding import ANY, decode
 
 MAX_ENV_FILE_BYTES = 1_000_000
@@ -97,7 +98,11 @@ def lookup(name: str) -> str | None:
 
 
 def home() -> Path:
-    """The folder that holds everything stored."""
+    """The folder that holds everything stored, for the person that the program is working for."""
+    return who.home if (who := person.get()) else owners_home()
+
+
+def owners_home() -> Path:
     return _home(*layers()[:2])
 
 

@@ -50,7 +50,8 @@ def json_objects(path: Path, text: str) -> Iterator[tuple[int, object]]:
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
+    where = ".".join(name for name in problem["loc"] if isinstance(name, str) and name.isidentifier())
+    return ": ".join([*filter(None, [where]), problem["msg"].removeprefix("Value error, ")])
 
 
 def bad_line(path: Path, line: int, error: Exception) -> UsageError:

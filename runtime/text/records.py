@@ -27,9 +27,8 @@ class Cells(dict[str, object]):
 
 def read_records(path: Path, names: Names) -> Iterator[tuple[int, Json]]:
     """Each record with its line. Fields get their proper names, and empty ones are left out."""
-    if (suffix := path.suffix.lower()) in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise UsageError(t("{path} is a workbook. Save its sheet as CSV, and give that.", path=path))
-    text = unfenced(read_text(path))
+    check_is_no_workbook(path)
+    text, suffix = unfenced(read_text(path)), path.suffix.lower()
     if suffix not in (".jsonl", ".json") and (suffix == ".csv" or text.lstrip()[:1] not in "{["):
         yield from _from_csv(path, text, names)
         return
@@ -38,6 +37,11 @@ def read_records(path: Path, names: Names) -> Iterator[tuple[int, Json]]:
             raise bad_line(path, line, ValueError())
         named = zip(_proper(list(record), names), record.values(), strict=True)
         yield line, {name: value for name, value in named if value not in (None, "")}
+
+
+def check_is_no_workbook(path: Path) -> None:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise UsageError(t("{path} is a workbook. Save its sheet as CSV, and give that.", path=path))
 
 
 def as_list(given: object) -> list[object]:

@@ -4,8 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice
+
+from runtime.secrets import safe
 
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
 
@@ -42,3 +45,15 @@ def _regularity(text: str, delimiter: str) -> tuple[int, bool, int]:
     """How many of the first rows have the same number of cells, more than one. Tabs win a tie, since prose has none."""
     widths = Counter(len(row) for row in islice(csv.reader(io.StringIO(text), delimiter=delimiter), 50))
     return max(((rows, delimiter == "\t", width) for width, rows in widths.items() if width > 1), default=(0, False, 0))
+
+
+def as_csv(lines: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows([_cell(value) for value in line] for line in lines)
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.{4 if abs(value) >= 0.01 else 8}f}".rstrip("0").rstrip(".")
+    text = "" if value is None else safe(value)
+    return f"'{text}" if re.match(r"\s*[-+=@＝＋－＠]", text) else text  # or a spreadsheet would run it as a formula

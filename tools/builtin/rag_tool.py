@@ -9,7 +9,8 @@ from pydantic import Field
 from database.db_connection import get_db_connection
 from llm.llm_client import client_of
 from llm.prompting.results import NOTHING_FOUND
-from rag.overview import overview
+from rag.overview import filled_in, overview
+from rag.sharing import reading, shared_names
 from runtime.context import RunContext
 from runtime.events import Json, Retrieved
 from runtime.settings import Settings
@@ -36,8 +37,13 @@ class RagTool(FunctionTool):
         self._settings = settings
 
     def describe(self, ctx: RunContext) -> str:
-        db = get_db_connection(self._settings or client_of(ctx).given_settings)
-        return f"{self.description} {overview(db, ctx.knowledge_base)}".strip()
+        names = self._names(ctx)
+        with reading(ctx.knowledge_base, self._settings or client_of(ctx).given_settings) as settings:
+            return f"{self.description} {overview(get_db_connection(settings), ctx.knowledge_base, names)}".strip()
+
+    def _names(self, ctx: RunContext) -> list[str]:
+        own = filled_in(get_db_connection(self._settings or client_of(ctx).given_settings))
+        return own if self._settings else [*own, *shared_names()]
 
     async def rag_query(
         self,
@@ -66,14 +72,15 @@ class RagTool(FunctionTool):
         """The passages, or else what to tell the model."""
         from rag.rag_store import get_rag_store
 
-        store = get_rag_store(self._settings or client_of(ctx).given_settings)
-        filled = store.names()
+        given, filled = self._settings or client_of(ctx).given_settings, self._names(ctx)
         kb = asked_for if asked_for in filled else ctx.knowledge_base
         if kb not in filled:
-            return f"{NOTHING_FOUND}. {store.how_to_fill(kb)}"
+            return f"{NOTHING_FOUND}. {get_rag_store(given).how_to_fill(kb)}"
         if asked_for not in ("", kb):
             ctx.repair("There is no knowledge base called {asked}, so {kb} is searched.", asked=asked_for, kb=kb)
-        found = [passage.to_json() for passage in store.relevant(store.search(query, kb, top_k, ctx))]
+        with reading(kb, given) as settings:
+            store = get_rag_store(settings)
+            found = [passage.to_json() for passage in store.relevant(store.search(query, kb, top_k, ctx))]
         return found or f"{NOTHING_FOUND} in the user's documents."
 
 

@@ -13,6 +13,7 @@ from lab.report.narration import Narrator
 from llm.tokens import TokenCounter
 from runtime.errors import ModelError
 from runtime.events import PRIVATE, Event, Json
+from web.classroom.visitors import require_budget
 from web.exchange import served_tools
 from web.openai_api.request import ChatRequest
 
@@ -43,6 +44,7 @@ class Completion:
         seen = seen_in(asked.earlier, asked.prompt, [PRIVATE]) if len(asked.messages) > 1 else None
         self._response = await self.agent.execute(task, listeners=[narrate], isolated=not asked.session_id, seen=seen)
         if not (self._response.ok or self._response.stop_reason == "truncated"):
+            require_budget()
             raise ModelError(self._response.error)
 
     def whole(self) -> Json:

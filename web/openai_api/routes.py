@@ -1,5 +1,8 @@
-"""The two routes under /v1. Their docstrings are their descriptions at /docs."""
+"""The routes under /v1. Their docstrings are their descriptions at /docs."""
 
+import asyncio
+import secrets
+from contextlib import aclosing
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
@@ -7,11 +10,13 @@ from fastapi import APIRouter, Body, Request, Response
 from agent.registry import AGENTS, entries_called
 from runtime.errors import NotFound, UsageError
 from runtime.events import Json
+from web.classroom.visitors import require_budget
 from web.feed import ChunkFeed
 from web.openai_api.completion import Completion
+from web.openai_api.passing_through import PassedThrough, real_models
 from web.openai_api.request import ChatRequest
 from web.replies import SafeJson
-from web.turns import SharedTurns
+from web.turns import SharedTurns, Turns
 
 router = APIRouter(prefix="/v1")
 
@@ -20,18 +25,21 @@ _EXAMPLE = {"model": "react", "messages": [{"role": "user", "content": "What is 
 
 @router.get("/models")
 async def models() -> Json:
-    """Each agent is a model."""
-    return {"object": "list", "data": list(map(_as_a_model, AGENTS))}
+    """The real models that may be used, and then each agent as a model."""
+    return {"object": "list", "data": list(map(_as_a_model, [*await real_models(), *AGENTS]))}
 
 
 @router.get("/models/{name:path}")
 async def model(name: str) -> Json:
-    return _as_a_model(_known(name))
+    return _as_a_model(name if name in await real_models() else _known(name))
 
 
 @router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
 async def complete(body: Annotated[Json, Body(examples=[_EXAMPLE])], request: Request, turns: SharedTurns) -> Response:
-    """Run the agent that `model` names. With no `session_id`, nothing is read from a session or kept in one."""
+    """Run the agent that `model` names, or ask that model. With no `session_id`, no session is read or changed."""
+    require_budget()
+    if str(body.get("model")) not in AGENTS and body.get("model") in await real_models():
+        return await _pass_through(body, request, turns)
     asked = ChatRequest.of({"session_id": request.headers.get("x-session-id")} | body)
     _known(asked.model)
     completion = Completion(asked)
@@ -47,6 +55,28 @@ async def complete(body: Annotated[Json, Body(examples=[_EXAMPLE])], request: Re
             feed.put(chunk)
 
     return feed.of(turns.start(completion.agent.session, work))
+
+
+async def _pass_through(body: Json, request: Request, turns: Turns) -> Response:
+    """Its first chunk is waited for, so that a refusal can still have its own status."""
+    passed, feed, has_begun = PassedThrough(body), ChunkFeed(), asyncio.Event()
+
+    async def work() -> None:
+        async with aclosing(passed.chunks()) as chunks:
+            async for chunk in chunks:
+                if body.get("stream"):
+                    feed.put(chunk)
+                    has_begun.set()
+
+    queue = f"({secrets.token_hex(6)})"
+    if not body.get("stream"):
+        await turns.while_connected(request, queue, work)
+        return SafeJson(passed.whole())
+    (task := turns.start(queue, work)).add_done_callback(lambda _: has_begun.set())
+    await has_begun.wait()
+    if task.done() and not task.cancelled() and feed.is_empty:
+        task.result()
+    return feed.of(task)
 
 
 def _known(name: str) -> str:

@@ -17,6 +17,7 @@ from runtime.i18n import t
 from runtime.terminal import screen
 from tools.approval import exactly
 from web.approvals import Approvals
+from web.classroom.visitors import require_budget
 from web.feed import as_event
 from web.page.rendering import html
 from web.replies import without_commands
@@ -90,6 +91,7 @@ class Jobs:
 
     def start(self, job: Job) -> Job:
         """Chat turns keep their order with the API's. Other work waits for nothing, since it may be left paused."""
+        require_budget()
         task = self._turns.start(job.session if job.view == "chat" else f"({job.id})", lambda: job.work(job))
         task.add_done_callback(job.end)
         job.stop, self._jobs[job.id] = task.cancel, job
@@ -110,7 +112,7 @@ class Jobs:
 
 
 async def _of_the_app(request: Request) -> Jobs:
-    jobs: Jobs = request.app.state.jobs
+    jobs: Jobs = request.app.state.jobs()
     return jobs
 
 

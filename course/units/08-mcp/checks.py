@@ -1,8 +1,6 @@
-from contextlib import redirect_stdout
-from io import StringIO
 from typing import Any
 
-from course.checking import expect, expect_in, expect_that
+from course.checking import expect, expect_in, expect_that, printed_by
 
 
 def _send(code: Any, method: str, number: object = 7, **params: object) -> Any:
@@ -63,7 +61,6 @@ def refuses_other_methods(code: Any) -> None:
 
 
 def prints_nothing_else(code: Any) -> None:
-    with redirect_stdout(printed := StringIO()):
-        for check in (greets, ignores_notifications, lists_its_tool, calls_its_tool, refuses_other_methods):
-            check(code)
-    expect("stdout", printed.getvalue(), "")
+    for check in (greets, ignores_notifications, lists_its_tool, calls_its_tool, refuses_other_methods):
+        check(code)
+    expect("stdout", printed_by(code), "")

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 from agent.react_agent import ReActAgent
+from lab.evaluation.result import Result
+from lab.evaluation.rows import Row
 from lab.evaluation.significance import sign_test, wilson_interval
+from lab.evaluation.summary import summarise
 from llm.scripted import ScriptedLLM, tool_call
 from tests.support import ROOT
 from tests.support.model import act, calculate, call, refuse, words_of
@@ -208,3 +211,22 @@ def test_a_reader_that_stops_early_does_not_lose_the_results(cli, model, spawn):
     process.stdout.close()
     process.wait(60)
     assert (Path("all.html").exists(), len(json.loads(cli("experiments", "list", "--json").stdout))) == (True, 1)
+
+
+def test_the_whole_command_has_a_limit_and_goes_on_from_there(cli, model):
+    model.otherwise, command = "42", ("eval", "starter-en", "--agents", "direct", "--tools", "", "--jobs", 8)
+    stopped = cli(*command, "--total-tokens", 20_000)
+    assert (stopped.returncode, "--total-tokens" in stopped.stderr, len(model.requests)) == (1, True, 4)
+    assert ("needs prices" in cli(*command, "--total-cost", 1).stderr, cli(*command).returncode) == (True, 0)
+    assert len(model.requests) <= 13
+
+
+def test_classmates_do_not_change_a_verdict():
+    def verdict_among(count):
+        rows = [Row(name, name, "m") for name in ("direct", *(f"student{number}/mine" for number in range(count)))]
+        results = [
+            Result(row.name, "", row.name != "direct", False, "", 0, 0, "", row.name) for row in rows for _ in range(6)
+        ]
+        return summarise(rows, results, 1, None)[1].verdict
+
+    assert [verdict_among(1), verdict_among(40)] == ["better", "better"]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from lab.projects import plugins
 from tests.support import ROOT
 
 HEAD = """
@@ -72,7 +71,7 @@ def test_pytest_runs_the_tests_of_a_new_project(cli, configure):
 
 
 def test_a_class_is_marked_and_each_bad_submission_fails_alone(cli, monkeypatch):
-    monkeypatch.setattr(plugins, "MAX_LOADING_SECONDS", 2)
+    monkeypatch.setattr("lab.submissions.remote_agent.MAX_LOADING_SECONDS", 12)
     for student, number in (("ann", 42), ("bo", 7)):
         write(f"class/{student}/helper.py", f"NUMBER = {number}")
         write(f"class/{student}/tools.py", "import helper\ndef tell() -> int:\n    'Tell.'\n    return helper.NUMBER")
@@ -96,7 +95,7 @@ def test_a_class_is_marked_and_each_bad_submission_fails_alone(cli, monkeypatch)
     write("class/typo/a.py", "def (")
     write("class/zipped.zip", "PK")
     limits = ("--max-seconds", 4, "--max-calls", 3, "--limit", 1)
-    found = marks(cli, "--plugin", *sorted(Path("class").iterdir()), *limits, "-o", "marks.csv")
+    found = marks(cli, "--plugin", *sorted(Path("class").iterdir()), *limits, "--yes", "-o", "marks.csv")
     assert (found.pop("ann/mine"), len(found), set(found.values())) == (1, 12, {0})
     rows = {row["row"]: row for row in csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())}
     assert (rows["bo/mine"]["1 answer"], rows["swallows/mine"]["requests_per_task"]) == ("7", "3")
@@ -107,10 +106,10 @@ def test_a_class_is_marked_and_each_bad_submission_fails_alone(cli, monkeypatch)
         "spins/mine": "--max-seconds 4",
         "swallows/mine": "--max-calls 3",
         "number/mine": "holds a text",
-        "unborn/mine": "TimeoutError",
-        "hangs": "still running",
-        "typo": "SyntaxError",
-        "zipped.zip": "neither",
+        "unborn/mine": "--max-seconds 4",
+        "hangs/-": "still running",
+        "typo/-": "SyntaxError",
+        "zipped/-": "damaged",
     }
     assert [name for name, cause in causes.items() if cause not in rows[name]["first_error"]] == []
 
@@ -118,7 +117,7 @@ def test_a_class_is_marked_and_each_bad_submission_fails_alone(cli, monkeypatch)
 def test_two_files_with_one_agent_name_both_take_part_also_through_a_pattern(cli):
     write_agent("some/one.py", "return Answer('42')")
     write_agent("some/two.py", "return Answer('7')")
-    assert marks(cli, "--plugin", "some/*", "--agents", "mine") == {"direct": 0, "one/mine": 2, "two/mine": 0}
+    assert marks(cli, "--plugin", "some/*", "--agents", "mine", "--yes") == {"direct": 0, "one/mine": 2, "two/mine": 0}
     assert "one/mine, two/mine" in cli("run", "mine", "x", "--plugin", "some/*").stderr
     assert cli("run", "two", "x", "--plugin", "some/*").stdout == "7\n"
     assert cli("runs", "replay", "--check", "last", "--plugin", "some/two.py").stdout == "7\n"

@@ -31,7 +31,7 @@ ABOUT = "It has the standard library, numpy, sympy, PIL and openpyxl."
 
 MAX_PROCESSES = 16
 _WATCH_SECONDS = 0.05
-_PYTHON = str(Path(sys.executable).resolve())
+PYTHON = str(Path(sys.executable).resolve())
 
 
 class _Report(BaseModel):
@@ -47,7 +47,7 @@ def prepare() -> None:
     """There is no fallback: code runs in the sandbox that was chosen, or not at all."""
     reason = t("it is not installed, or this is not Linux")
     if sys.platform == "linux" and shutil.which("bwrap"):
-        with started([*_isolation(), _PYTHON, "-I", "-S", "-c", "pass"], b"", stderr=subprocess.STDOUT) as trial:
+        with started([*isolation(), PYTHON, "-I", "-S", "-c", "pass"], b"", stderr=subprocess.STDOUT) as trial:
             reason = one_line(trial.communicate(timeout=60)[0].decode(errors="replace"), 200)
         if trial.returncode == 0:
             return
@@ -72,24 +72,24 @@ async def run(code: str, files: Files, limits: Limits) -> Outcome:
 
 
 def open_session(functions: list[str], limits: Limits) -> Session:
-    return Session(_command(limits, limits.disk_bytes), functions, limits, _check_totals)
+    return Session(_command(limits, limits.disk_bytes), functions, limits, check_totals)
 
 
 def _command(limits: Limits, room: int, *mounts: str) -> list[str]:
     return [
-        *_isolation(),
+        *isolation(),
         *(*mounts, "--ro-bind", str(INSIDE), "/inside"),
         *("--size", str(room), "--tmpfs", MOUNT_POINT, "--size", str(limits.disk_bytes), "--tmpfs", "/tmp"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", MOUNT_POINT),
-        *(_PYTHON, "-S", "-B", "-u", "-X", "utf8", "/inside/in_bubblewrap.py", str(MAX_PROCESSES)),
+        *(PYTHON, "-S", "-B", "-u", "-X", "utf8", "/inside/in_bubblewrap.py", str(MAX_PROCESSES)),
     ]
 
 
-def _isolation() -> list[str]:
+def isolation() -> list[str]:
     """Only the folders of libraries are shown. All of /usr would often include the program's own .env."""
     base = sysconfig.get_paths(vars={"base": sys.base_prefix, "platbase": sys.base_exec_prefix})
     zone = time.strftime("%z")
-    shown = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", f"{sys.base_prefix}/lib", base["stdlib"], _PYTHON]
+    shown = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", f"{sys.base_prefix}/lib", base["stdlib"], PYTHON]
     return [
         shutil.which("bwrap") or "bwrap",
         *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--hostname", "sandbox"),
@@ -113,7 +113,7 @@ async def _outputs(process: subprocess.Popen[bytes], limits: Limits, longest_rep
     try:
         async with asyncio.timeout(limits.seconds):
             while not (await asyncio.wait([reading], timeout=_WATCH_SECONDS))[0]:
-                _check_totals(process.pid, limits)
+                check_totals(process.pid, limits)
     except TimeoutError:
         raise limits.passed("time") from None
     finally:
@@ -122,7 +122,7 @@ async def _outputs(process: subprocess.Popen[bytes], limits: Limits, longest_rep
     return report, output
 
 
-def _check_totals(pid: int, limits: Limits) -> None:
+def check_totals(pid: int, limits: Limits) -> None:
     """The kernel limits each process. Only this limits them all together."""
     with suppress(psutil.Error):
         inside = psutil.Process(pid).children(recursive=True)

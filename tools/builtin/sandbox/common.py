@@ -25,6 +25,7 @@ class Limits:
     memory_bytes: int = 512_000_000
     output_bytes: int = 100_000
     disk_bytes: int = MAX_BYTES
+    calls: int = 200  # of functions outside the sandbox, by one program
     start_seconds: float = 5  # for the sandbox's own start
 
     def check(self, notes: Collection[str]) -> None:

@@ -21,7 +21,6 @@ from runtime.processes.child import started
 from runtime.threads import in_thread
 from tools.builtin.sandbox.common import Limits
 
-MAX_CALLS = 200  # by one program
 _MAX_LINE_BYTES = 2_000_000
 _WATCH_SECONDS = 0.05
 
@@ -62,13 +61,13 @@ class Session:
         message: Json = {"code": code, "is_last": is_last}
         self._seconds_left = self._limits.seconds + self._limits.start_seconds * len(self._unsent)
         try:
-            for _ in range(MAX_CALLS + 1):
+            for _ in range(self._limits.calls + 1):
                 if isinstance(received := await self._exchange(message), Call):
                     message = await answer(received) if answer else {"error": "There are no tools here."}
                 else:
                     self._limits.check(received.notes)
                     return received
-            raise Refusal(f"The code made over {MAX_CALLS} tool calls and was stopped.")
+            raise Refusal(f"The code made over {self._limits.calls} tool calls and was stopped.")
         except BaseException:
             self.close()
             raise

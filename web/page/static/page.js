@@ -1,6 +1,6 @@
 // Showing what the address says, the choices in the header, and the controls that the server's HTML describes.
 
-import { addressOf, amend, choices, go, here, parse, VIEWS } from "./address.js";
+import { addressOf, amend, choices, go, here, parse, takeToken, VIEWS } from "./address.js";
 import { forgetChat, showChat } from "./chat.js";
 import { dropDraft, restoreDrafts } from "./drafts.js";
 import { attempt, download, element, fieldsOf, fill, focusOn, follow, setHtml, showFile, showProblem } from "./fragments.js";
@@ -30,12 +30,15 @@ async function show() {
   for (const part of document.querySelectorAll("[data-from]")) setHtml(part, "");
   if (hadFocus && !currentView().contains(document.activeElement)) focusOn(currentView());
 
+  await showAccount();
   if (view === "chat") await showChat(query);
   await Promise.all([...currentView().querySelectorAll("[data-from]")].map((part) => fill(part.id, request("GET", part.dataset.from, { query }))));
   for (const field of currentView().querySelectorAll("[data-go] [name]")) field.value = query[field.name] ?? "";
   if (query.job || query.id || query.ids) currentView().lastElementChild.scrollIntoView();
   Object.assign(localStorage, choices);
 }
+
+const showAccount = () => fill("account", request("GET", "/page/account"));
 
 async function suggestNames() {
   for (const [id, names] of Object.entries(await (await request("GET", "/page/names")).json())) {
@@ -126,6 +129,15 @@ byId("problem").onclick = () => showProblem("");
 byId("sheet").onclick = ({ target }) => {
   if (target === byId("sheet")) target.close(); // a click on the backdrop
 };
-onhashchange = () => attempt(show);
+byId("account").onclick = ({ target }) => {
+  if (target.id !== "sign-out") return;
+  sessionStorage.clear();
+  localStorage.removeItem("session");
+  history.replaceState(null, "", "/");
+  location.reload();
+};
+document.addEventListener("ended", () => showAccount().catch(() => {})); // what is left of the budget
+onhashchange = () => (takeToken() ? location.reload() : attempt(show));
+takeToken();
 attempt(show);
 if (here().view === "chat" && matchMedia("(pointer: fine)").matches) byId("composer").prompt.focus();

@@ -32,6 +32,17 @@ onFiles("add-documents", async (files) => {
 
 onFiles("add-tasks", ([file], button) => file && attempt(() => fill("task-files", upload("/page/evaluate/upload", file)), button));
 
+byId("own-work").onchange = ({ target }) => {
+  if (target.id !== "hand-in" || !target.files.length) return;
+  const [file, what] = [target.files[0], byId("work-name").value.trim()];
+  target.value = "";
+  attempt(async () => {
+    if (!what) throw new Error(target.dataset.needsAName);
+    await upload(`/class/hand-ins/${encodeURIComponent(what)}`, file);
+    await fill("own-work", request("GET", "/page/hand-ins"));
+  }, target.parentElement);
+};
+
 byId("design").prompt_name.onchange = ({ target }) =>
   attempt(async () => {
     const text = target.form.prompt_text;

@@ -13,6 +13,7 @@ from agent.registry import agent_class
 from memory.keeper import get_memory_keeper
 from memory.views import decision_text
 from rag.rag_store import DEFAULT_KB, get_rag_store
+from rag.sharing import shared_names
 from runtime.errors import UsageError
 from runtime.events import Event, Json, MemoryDecision, RunStart
 from runtime.record.run_file import read_run
@@ -102,7 +103,7 @@ def sidebar(session: str) -> Response:
 def names() -> Json:
     return {
         "sessions": [one.id for one in all_sessions()],
-        "knowledge_bases": get_rag_store().names(),
+        "knowledge_bases": [*get_rag_store().names(), *shared_names()],
         "models": suggested_models(),
     }
 

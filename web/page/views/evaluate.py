@@ -9,6 +9,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
 from agent.registry import BASELINE
+from course.classroom.accounts import shared_tasks
 from lab.evaluation.evaluate import Evaluation
 from lab.evaluation.experiment import Experiment, Question
 from lab.evaluation.result import Result
@@ -26,6 +27,7 @@ from runtime.errors import NotFound, UsageError
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.sources import environment
+from runtime.sources.person import person
 from runtime.threads import in_thread
 from runtime.workspace.paths import upload_name
 from web.exchange import Body, Name, served_tools
@@ -37,6 +39,7 @@ from web.page.views.experiments import keep
 router = APIRouter(prefix="/evaluate")
 
 CHANGED = "changed"  # the name of the rows that have the changed prompt
+_JOBS_OF_AN_ACCOUNT = 2
 _NEED_DOCUMENTS = ("two-hops",)  # `playground reproduce` indexes those
 
 
@@ -71,7 +74,7 @@ async def upload(file: UploadFile) -> Response:
         count = len(await in_thread(lambda: read_tasks(str(draft), notices.append)))
         said = (
             t("{name} replaced the earlier one.", name=name)
-            if name in _task_files()
+            if (_uploads() / name).exists()
             else t("{name} was added.", name=name)
         )
         draft.replace(_uploads() / name)
@@ -104,7 +107,11 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
     async def work(job: Job) -> None:
         entrants = await line_up(variants, options, [notices])
         player = Helper(*client_and_model(user_model)) if user_model else None
-        runner = Runner(Helper(entrants[0].llm, entrants[0].row.model), jobs=design.jobs, player=player)
+        runner = Runner(
+            Helper(entrants[0].llm, entrants[0].row.model),
+            jobs=min(design.jobs, _JOBS_OF_AN_ACCOUNT) if person.get() else design.jobs,
+            player=player,
+        )
         evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=bool(fresh and fresh.pop()))
         done = evaluation.done
 
@@ -139,7 +146,12 @@ def _variants(design: Design, notices: Notices) -> Variants:
 
 def _task_files() -> dict[str, Path]:
     suites = sorted(SUITES.glob("*.jsonl"), key=lambda file: (file.stem != t("starter-en"), file.stem))
-    uploaded = {file.name: file for file in sorted(_uploads().glob("*")) if file.is_file()}
+    uploaded = {
+        file.name: file
+        for folder in (shared_tasks(), _uploads())
+        for file in sorted(folder.glob("*"))
+        if file.is_file()
+    }
     return {file.stem: file for file in suites if file.stem not in _NEED_DOCUMENTS} | uploaded
 
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response, UploadFile
 from rag import indexing, uploads, views
 from rag.document_folder import seeded_document_folder
 from rag.rag_store import get_rag_store, no_such_document
+from rag.sharing import check_is_own, is_shared, reading
 from runtime.context import RunContext
 from runtime.events import Json
 from runtime.i18n import t
@@ -27,29 +28,35 @@ PASSAGES_SHOWN = 8
 
 @router.get("")
 def documents(kb: Name) -> Response:
-    return _documents(kb, [])
+    is_read_only = is_shared(kb)
+    with reading(kb):
+        return _documents(kb, [], is_read_only=is_read_only)
 
 
 @router.get("/embedding")
 def embedding(kb: Name) -> Response:
-    return fragment("embedding", **_embedding(kb))
+    with reading(kb):
+        return fragment("embedding", **_embedding(kb))
 
 
 @router.get("/search")
 def search(kb: Name, query: str) -> Response:
     notices = Notices()
-    found = get_rag_store().search(query, kb, PASSAGES_SHOWN, RunContext(listeners=(notices,)))
+    with reading(kb):
+        found = get_rag_store().search(query, kb, PASSAGES_SHOWN, RunContext(listeners=(notices,)))
     passages = [(place_of(by_name(one.to_json())), one.hit) for one in found]
     return fragment("passages", passages=passages, notices=notices)
 
 
 @router.get("/document")
 def document(kb: Name, source: str) -> Response:
-    return fragment("document", name=PurePath(source).name, pages=get_rag_store().pages(kb, _known(kb, source)))
+    with reading(kb):
+        return fragment("document", name=PurePath(source).name, pages=get_rag_store().pages(kb, _known(kb, source)))
 
 
 @router.post("/upload")
 async def upload(kb: Name, file: UploadFile, turns: SharedTurns) -> Json:
+    check_is_own(kb)
     data, name = await file.read(), file.filename or ""
     outcome, warnings = await turns.finish(
         f"(knowledge {kb}: {name})", lambda: in_thread(lambda: uploads.add(get_rag_store(), kb, name, data))
@@ -91,6 +98,7 @@ def _told(report: indexing.IndexReport) -> list[str]:
 
 
 async def _change(turns: Turns, kb: str, change: Callable[[], list[str] | None]) -> Response:
+    check_is_own(kb)
     return await turns.finish(f"(knowledge {kb})", lambda: in_thread(lambda: _documents(kb, change() or [])))
 
 
@@ -100,12 +108,12 @@ def _embedding(kb: str) -> Json:
     return {"waiting": waiting, "problem": without_commands(store.later.problems.get(kb, ""))}
 
 
-def _documents(kb: str, notices: list[str]) -> Response:
+def _documents(kb: str, notices: list[str], *, is_read_only: bool = False) -> Response:
     for source, reason in get_rag_store().refusals(kb).items():
         values = {"path": PurePath(source).name, "reason": without_commands(reason)}
         notices.append(t("Some of {path} can be found only by keyword. {reason}", **values))
     listed = [(PurePath(one.source).name, one) for one in get_rag_store().documents(kb)]
-    return fragment("documents", documents=listed, notices=notices, **_embedding(kb))
+    return fragment("documents", documents=listed, notices=notices, is_read_only=is_read_only, **_embedding(kb))
 
 
 def _known(kb: str, source: str) -> str:

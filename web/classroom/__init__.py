@@ -1,0 +1,1 @@
+"""The server's side of a class: who is asking, their hand-ins, and the teacher's page."""
