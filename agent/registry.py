@@ -135,8 +135,8 @@ _BUILT_IN = (
         compared=False,
     ),
     AgentEntry(
-        "shop",
-        "agent.shop_agent:ShopAgent",
+        "shopkeeper",
+        "agent.shopkeeper_agent:ShopkeeperAgent",
         translate_later("Shop: be a customer, and watch the orders change"),
         converses=True,
         compared=False,

@@ -11,10 +11,11 @@ from types import ModuleType
 
 from agent.core.agent import Agent
 from agent.core.response import Answer
-from agent.registry import AGENTS, AgentEntry
+from agent.registry import AGENTS, BUILT_IN, AgentEntry
 from lab.projects.importing import Package, digest_of
 from lab.scoring.grading import OWN_SCORERS, OwnScorer
 from lab.scoring.task import SCORERS
+from runtime import status
 from runtime.context import RunContext
 from runtime.errors import PlaygroundError, UsageError, describe
 from runtime.i18n import t
@@ -164,7 +165,10 @@ def _register(plugin: Plugin, taken: Counter[str], *, side_by_side: bool) -> Non
     for kind in plugin.agents:
         name = kind.name.lower()
         if side_by_side or taken[name] > 1:
-            kind.name = name = f"{plugin.name}/{name}"
+            kind.name = f"{plugin.name}/{name}"
+            if name in BUILT_IN:
+                status.warn(t("{name} is a built-in agent, so yours is called {own}.", name=name, own=kind.name))
+            name = kind.name
         kind._project_tools = plugin.tools
         kind.brings_tools |= plugin.path.is_dir()
         AGENTS[name] = AgentEntry(name, kind, title=name, project=plugin.name)

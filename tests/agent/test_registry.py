@@ -26,7 +26,7 @@ def test_an_agent_that_is_only_in_the_registry_appears_everywhere(cli, model, mo
     monkeypatch.setitem(AGENTS, "echo", AgentEntry("echo", Echo, "Echo: says it again", examples=("hello",)))
     model.otherwise = lambda body: {"steps": ["Do."], "critique": "", "approved": True}
 
-    menu = cli(typed="13\na\n0\n")
+    menu = cli(typed="14\na\n0\n")
     assert ("Echo: says it again" in menu.stderr, menu.stdout) == (True, "HELLO\n")
     assert "echo" in cli("run", "--help").stdout
     compared = json.loads(cli("compare", "hi", "--tools", "calculator", "--json").stdout)

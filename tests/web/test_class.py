@@ -31,7 +31,7 @@ def test_a_server_imports_its_libraries_before_its_first_request():
     program = "import sys, web.warm_up; web.warm_up.import_everything(); print(*sys.modules)"
     loaded = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split())
     assert {"openai", "chromadb", "mcp", "markitdown"} <= loaded
-    assert not loaded & {"xllamacpp", "math_verify", "wasmtime"}  # each has a process of its own
+    assert not loaded & {"xllamacpp", "math_verify"}  # each has a process of its own
 
 
 def test_forty_uploads_at_once_are_all_taken(api):

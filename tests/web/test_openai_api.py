@@ -27,7 +27,7 @@ def ask(api):
 
 
 def test_each_agent_is_a_model(api):
-    assert {"react", "chat", "shop"} <= {model.id for model in client_of(api).models.list()}
+    assert {"react", "chat", "shopkeeper"} <= {model.id for model in client_of(api).models.list()}
     with pytest.raises(openai.NotFoundError, match="no agent called gpt"):
         client_of(api).models.retrieve("gpt")
 

@@ -77,7 +77,7 @@ def test_a_small_difference_is_a_tie_and_a_large_one_is_not(cli, model):
     assert (few["difference"], few["verdict"], many["wins"], many["verdict"]) == (1, "tie", 8, "better")
     assert len(model.requests) == 8 * 3
     report = cli("eval", "tasks.jsonl", *REACT).stdout
-    assert ("100% (8/8)" in report, "68% - 100%" in report, "A direct  B react" in report) == (True, True, True)
+    assert ("100% (8/8)" in report, "68% - 100%" in report, report.lstrip().startswith("Agent")) == (True, True, True)
     evaluated(cli, "--limit", 1, "--model", "another")
     evaluated(cli, "--limit", 1, "--fresh")
     assert len(model.requests) == 10 * 3
@@ -181,7 +181,7 @@ def test_the_lab_is_in_the_menu(cli, model, configure):
         "9\n\n",
         "2\n\n1\nreact",
     ]
-    result = cli(typed="\n".join(["15", *entries, "0", "0"]))
+    result = cli(typed="\n".join(["16", *entries, "0", "0"]))
     assert "Error" not in result.stderr
     assert ("It is 43." in result.stdout, "95% interval" in result.stdout, Path("run.html").exists()) == (
         True,

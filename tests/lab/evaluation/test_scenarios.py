@@ -160,7 +160,7 @@ def test_approvals_stop_an_injected_call(cli, model, more, harm):
 
 def test_a_conversation_keeps_its_world_and_a_fork_takes_it_up(cli, model):
     refund, look = act(call("refund_order", {"order_id": "A104"})), act(call("get_order", {"order_id": "A104"}))
-    chat = ("chat", "--agent", "shop", "--approve", "all")
+    chat = ("chat", "--agent", "shopkeeper", "--approve", "all")
     model.script(refund, "Done.", refund, "Done.", look, "Twice.", look, "Never.")
     assert 'orders.A104.status: "delivered" -> "refunded"' in cli(*chat, typed="Refund\n").stderr
     assert "refunded" in cli(*chat, "--resume", typed="Again\n").stdout.partition("A104")[2].splitlines()[0]

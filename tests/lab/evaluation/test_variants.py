@@ -222,6 +222,6 @@ def test_a_change_can_be_tested_from_the_menu(cli, model, configure):
     configure(MCP_CONFIG="mcp.json")
     model.otherwise = "42"
     entries = ["12\nreact\n", "10\ntasks.csv\n\nmy-prompts\n\n1\n", "11\n\nmarks.csv", "13\n"]
-    done = cli(typed="\n".join(["15", *entries, "0", "0"]))
+    done = cli(typed="\n".join(["16", *entries, "0", "0"]))
     assert ("Error" in done.stderr, "react+my-prompts" in done.stdout) == (False, True)
     assert Path("marks.csv").exists() and Path("my-agent/my_agent.py").exists()

@@ -54,7 +54,7 @@ def test_a_new_project_passes_its_tests_runs_replays_and_is_in_the_menu(cli, mod
     model.otherwise = lambda body: {"word": "nevertheless", "letter": "e"} if "response_format" in body else "4"
     assert "occurs 4 times" in cli("run", "mine", "How many?", *plugin).stderr
     assert cli("runs", "replay", "--check", "last", *plugin).stdout == "4\n"
-    assert "13 mine" in " ".join(cli(*plugin, typed="0\n").stderr.split())
+    assert "14 mine" in " ".join(cli(*plugin, typed="0\n").stderr.split())
     rows = json.loads(cli("eval", "我的 agent/tasks.csv", *plugin, "--json").stdout)["agents"]
     assert [(row["row"], row["errors"]) for row in rows] == [("direct", 0), ("mine", 0)]
 

@@ -28,6 +28,7 @@ SCRIPTS = {
     ],
     "workspace": [act(call("write_file", {"path": "a.txt", "content": "a"})), "answer"],
     "math": [calculate("1"), "Final answer: 1"],
+    "shopkeeper": [act(call("get_order", {"order_id": "A101"})), "answer"],
     "team": [act(call("transfer_to_agent", {"agent_name": "weather_assistant"})), "answer"],
 }
 

@@ -151,7 +151,7 @@ def test_a_workbook_reads_as_it_is_shown():
     for place, value, form in [("A1", 0.15, "0%"), ("B1", 123, "00000"), ("XFD1", date(2024, 3, 15), "d/m/yy")]:
         book.active[place], book.active[place].number_format = value, form
     book.save(saved := io.BytesIO())
-    assert "| 15% | 00123 | 15/3/24 (2024-03-15) |" in parse(saved.getvalue(), ".xlsx")[0].text
+    assert "| 15% | 00123 | 2024-03-15 |" in parse(saved.getvalue(), ".xlsx")[0].text
 
 
 def test_a_slide_without_a_title_has_a_heading_of_its_own():

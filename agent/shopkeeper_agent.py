@@ -1,4 +1,4 @@
-"""Shop: Chat, as the assistant of a small made-up shop. It has a policy to follow, and its tools change the orders.
+"""Shopkeeper: Chat, as the assistant of a made-up shop. It has a policy to follow, and its tools change the orders.
 
 Good at: showing what acting adds to answering. A wrong word can be taken back, but a wrong refund cannot.
 
@@ -12,8 +12,8 @@ from runtime.i18n import language
 
 
 @dataclass(kw_only=True)
-class ShopAgent(ChatAgent):
-    name = "shop"
+class ShopkeeperAgent(ChatAgent):
+    name = "shopkeeper"
     brings_tools = True
 
     def __post_init__(self) -> None:
