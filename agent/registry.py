@@ -26,6 +26,7 @@ class AgentEntry:
     examples: tuple[str, ...] = ()  # tasks that suit it
     converses: bool = False  # the menu opens a conversation with it, in place of asking for one task
     compared: bool = True  # it takes part in a comparison that names no agents
+    prompts: tuple[str, ...] = ()  # those of its own, which the page offers for changing
     project: str = ""  # the name of the plugin that it is from
 
     def load(self) -> "type[Agent]":
@@ -34,11 +35,14 @@ class AgentEntry:
 
 
 _BUILT_IN = (
-    AgentEntry(BASELINE, "agent.direct_agent:DirectAgent", translate_later("Direct: one call, no tools")),
+    AgentEntry(
+        BASELINE, "agent.direct_agent:DirectAgent", translate_later("Direct: one call, no tools"), prompts=("direct",)
+    ),
     AgentEntry(
         "react",
         "agent.react_agent:ReActAgent",
         translate_later("ReAct: think, act, observe, repeat"),
+        prompts=("react", "last_answer"),
         examples=(
             translate_later("What is 739214 * 586037?"),
             translate_later("A laptop costs 1299 and is 15% off. What is the price now?"),
@@ -48,6 +52,7 @@ _BUILT_IN = (
         "plan",
         "agent.plan_and_solve_agent:PlanAndSolveAgent",
         translate_later("Plan-and-Solve: plan first, then do each step"),
+        prompts=("planner", "outliner", "executor", "writer", "synthesizer"),
         examples=(
             translate_later("A hall has 28 rows of 36 seats, and a ticket costs 45. What does a full house bring in?"),
             translate_later("Find the area of a 12.5 by 8 garden, then the cost of turf at 14 for each square metre."),
@@ -57,6 +62,7 @@ _BUILT_IN = (
         "reflection",
         "agent.reflection_agent:ReflectionAgent",
         translate_later("Reflection: draft, review, revise"),
+        prompts=("writer", "checker", "reviewer", "revision_task"),
         examples=(
             translate_later("Write a Python function that tells whether a year is a leap year."),
             translate_later("Explain in two sentences, for a child, why the sky is blue."),
@@ -66,6 +72,7 @@ _BUILT_IN = (
         "chat",
         "agent.chat_agent:ChatAgent",
         translate_later("Chat: a conversation, with tools"),
+        prompts=("chat",),
         converses=True,
         compared=False,
     ),
@@ -73,6 +80,7 @@ _BUILT_IN = (
         "code",
         "agent.code_agent:CodeAgent",
         translate_later("Code: write a program, run it, read its output"),
+        prompts=("coder", "coder_example"),
         examples=(
             translate_later("What is the sum of all the prime numbers below 10000?"),
             translate_later("I save 2750 a year at 3.2% interest. How much do I have after 25 years?"),
@@ -83,6 +91,7 @@ _BUILT_IN = (
         "vote",
         "agent.vote_agent:VoteAgent",
         translate_later("Vote: answer several times, take the commonest answer"),
+        prompts=("direct",),
         examples=(translate_later("Mia is 3 times as old as Leo, and in 8 years twice as old. How old is Mia?"),),
         compared=False,
     ),
@@ -90,6 +99,7 @@ _BUILT_IN = (
         "reflexion",
         "agent.reflexion_agent:ReflexionAgent",
         translate_later("Reflexion: try, run tests, learn the lesson, try again"),
+        prompts=("direct", "tester", "lesson_task", "retry_task"),
         examples=(translate_later("Write a Python function pack(text). pack('aaabcc') gives 'a3bc2'."),),
         compared=False,
     ),
@@ -97,6 +107,7 @@ _BUILT_IN = (
         "tree",
         "agent.tree_agent:TreeAgent",
         translate_later("Tree of Thoughts: propose, value, back up"),
+        prompts=("proposer", "valuer", "puzzle_proposer", "puzzle_valuer"),
         examples=(translate_later("Use each of the numbers 2 5 7 9 once, with + - * / and brackets, to make 24."),),
         compared=False,
     ),
@@ -104,6 +115,7 @@ _BUILT_IN = (
         "orchestrator",
         "agent.orchestrator_agent:OrchestratorAgent",
         translate_later("Orchestrator: plan all the tool calls, run them at once"),
+        prompts=("call_planner", "answerer"),
         converses=True,
         compared=False,
     ),
@@ -111,6 +123,7 @@ _BUILT_IN = (
         "math",
         "agent.math_agent:MathAgent",
         translate_later("Math tutor: exact computation, explained"),
+        prompts=("math",),
         examples=(
             translate_later("Solve x^2 - 7x + 12 = 0."),
             translate_later("What is the derivative of x^3 * sin(x)?"),
@@ -121,6 +134,7 @@ _BUILT_IN = (
         "team",
         "agent.team_agent:TeamAgent",
         translate_later("Team: a coordinator hands over to a specialist"),
+        prompts=("transfer",),
         examples=(
             translate_later("Translate 'good evening' into French."),
             translate_later("What is the weather in Taipei?"),
@@ -131,6 +145,7 @@ _BUILT_IN = (
         "workspace",
         "agent.workspace_agent:WorkspaceAgent",
         translate_later("Workspace: files and Python in a sandbox"),
+        prompts=("workspace",),
         converses=True,
         compared=False,
     ),
@@ -138,6 +153,7 @@ _BUILT_IN = (
         "shopkeeper",
         "agent.shopkeeper_agent:ShopkeeperAgent",
         translate_later("Shop: be a customer, and watch the orders change"),
+        prompts=("chat", "shop_policy", "shop_policy_zh"),
         converses=True,
         compared=False,
     ),

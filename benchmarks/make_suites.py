@@ -65,7 +65,9 @@ _TRADES = ("bakery", "printing house", "shipyard", "glassworks", "bookshop")
 
 def word_problems(chance: random.Random, low: int, high: int) -> Iterator[Json]:
     """In each pattern, n is the one number that varies. It is drawn again until the answer is whole."""
-    patterns = tomllib.loads(Path(__file__).with_name("data").joinpath("word_problems.toml").read_text())["problem"]
+    patterns = tomllib.loads(
+        Path(__file__).with_name("data").joinpath("word_problems.toml").read_text(encoding="utf-8")
+    )["problem"]
     for pattern in patterns:
         answer: object = None
         while not (isinstance(answer, Fraction | int) and answer > 0 and answer.denominator == 1):
@@ -118,8 +120,8 @@ def main() -> None:
             json.dumps({"id": f"{name}-{number}"} | task)
             for number, task in zip(range(1, COUNT + 1), tasks, strict=False)
         ]
-        (SUITES / f"{name}.jsonl").write_text("\n".join(lines) + "\n")
-    DOCUMENTS.write_text(json.dumps(documents, indent=0) + "\n")
+        (SUITES / f"{name}.jsonl").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    DOCUMENTS.write_text(json.dumps(documents, indent=0) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

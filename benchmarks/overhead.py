@@ -89,7 +89,7 @@ def _calls(tool: str, step: int, arguments: list[Json]) -> list[Json]:
 
 def _peak_memory(pid: int) -> int:
     with suppress(OSError):
-        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(encoding="utf-8"))[0])
     return 0
 
 

@@ -53,7 +53,9 @@ def main() -> None:
         rows = [asdict(replace(row, seconds_per_task=0)) for row in experiment.summaries()]  # time is the machine's
         sets = json.loads(RECORDED.read_bytes())["sets"] | {name: rows}
         in_order = {name: sets[name] for name in SETS if name in sets}
-        RECORDED.write_text(json.dumps({"model": experiment.models[0], "sets": in_order}, indent=1) + "\n")
+        RECORDED.write_text(
+            json.dumps({"model": experiment.models[0], "sets": in_order}, indent=1) + "\n", encoding="utf-8"
+        )
     CHART.write_text(draw(recorded().sets), encoding="utf-8")
 
 

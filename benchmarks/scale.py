@@ -87,7 +87,7 @@ def many_memories(db: DbConnection, count: int) -> Costs:
     store, file, words = MemoryStore(db, MadeUpEmbedder()), db.settings.playground_home / "in.jsonl", random.Random(1)
     store.reranker = None
     texts = [" ".join(f"word{words.randrange(5000)}" for _ in range(10)) for _ in range(count)]
-    file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf-8")
     importing = seconds(lambda: import_file(store, "default", file), 1)
     return {
         "import": importing + seconds(lambda: store.index(RunContext(), "default", everything=True), 1),

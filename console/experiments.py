@@ -14,7 +14,7 @@ from lab.evaluation.compare import Entry, compare
 from lab.evaluation.evaluate import Evaluation
 from lab.evaluation.experiment import Experiment, ExperimentStore, Question
 from lab.evaluation.result import Result
-from lab.evaluation.rows import Entrant, Variants, line_up
+from lab.evaluation.rows import Entrant, Variants, changed_prompts, line_up
 from lab.evaluation.running import Runner
 from lab.evaluation.summary import below
 from lab.evaluation.task_file import read_tasks, with_real_sources
@@ -173,8 +173,8 @@ def evaluate_tasks(
     with paid_from(Purse(design.total)):
         results = results_of(Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh), tasks, entrants)
     rows, against = [entrant.row for entrant in entrants], design.variants.against
-    helpers = runner.helpers_of(tasks)
-    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, *helpers)
+    about = (*runner.helpers_of(tasks), changed_prompts(design.variants))
+    return Experiment("evaluation", title, rows, Question.all_of(tasks), results, design.repeat, against, *about)
 
 
 def results_of(evaluation: Evaluation, tasks: list[Task], entrants: list[Entrant]) -> list[Result]:

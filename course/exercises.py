@@ -20,15 +20,20 @@ def starter_files(unit: Unit) -> dict[str, str]:
     """The text of each, by the name that the learner gets it under."""
     source, tag = unit.exercise.folder, f".{language()}"
     data = {path.name.replace(tag, ""): path.read_text("utf-8") for path in sorted(source.glob(f"*{tag}.json*"))}
-    return {FILE: (source / "starter.py").read_text("utf-8"), **data}
+    code = (source / "starter.py").read_text("utf-8")
+    for english, translated in unit.exercise.comments.items():
+        code = code.replace(english, translated)
+    return {FILE: code, **data}
+
+
+def whole_folder(unit: Unit, **marks: str) -> dict[str, str]:
+    marker = json.dumps({"version": VERSION, "exercise": unit.exercise.name, **marks}) + "\n"
+    return starter_files(unit) | unit.programs | {"README.md": unit.assignment.removeprefix("#"), _MARKER: marker}
 
 
 def start(unit: Unit, folder: Path) -> list[Path]:
     """Returns the files that it wrote. It never replaces one."""
-    files = starter_files(unit) | {
-        "README.md": unit.assignment.removeprefix("#"),
-        _MARKER: json.dumps({"version": VERSION, "exercise": unit.exercise.name, "learner": _this_learner()}) + "\n",
-    }
+    files = whole_folder(unit, learner=_this_learner())
     if there := [folder / name for name in files if (folder / name).exists()]:
         raise UsageError(t("{path} is there already. Name a new folder.", path=there[0]))
     folder.mkdir(parents=True, exist_ok=True)

@@ -3,14 +3,12 @@
 from contextvars import copy_context
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-
-from course.catalog import Unit, units
+from course.catalog import CLOSING, Unit, closing_page, title_of, units
 from course.exercises import starter_files
 from course.lessons.catalog import find_lesson
 from course.lessons.lesson_file import PREFIX
 from course.lessons.protocols import both_protocols
+from course.reading import Reading
 from lab.report.export import MAX_WHOLE_REQUESTS_CHARACTERS, run_view
 from lab.report.html import templates
 from runtime.errors import UsageError
@@ -40,10 +38,12 @@ def write_pages(folder: Path) -> Path:
 def _pages_in(tag: str, endings: dict[str, str]) -> dict[str, str]:
     readers_language.set(tag)
     languages = {_LANGUAGE_NAMES[other]: ending for other, ending in endings.items() if other != tag}
-    shared, page = {"units": units(), "ending": endings[tag], "languages": languages}, templates(TEMPLATES).get_template
+    titles = {unit.name: unit.title for unit in units()} | {CLOSING: title_of(closing_page())}
+    shared, page = {"titles": titles, "ending": endings[tag], "languages": languages}, templates(TEMPLATES).get_template
     return {
         "index": page("contents.html").render(shared, page="index"),
         **{unit.name: page("unit.html").render(shared | unit_view(unit), page=unit.name) for unit in units()},
+        CLOSING: page("closing.html").render(shared, page=CLOSING, text=Reading()(closing_page())),
     }
 
 
@@ -57,9 +57,4 @@ def unit_view(unit: Unit, *, can_fork: bool = False) -> dict[str, object]:
         )
         for lesson in map(find_lesson, unit.lessons)
     ]
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-
-    def as_html(text: str) -> Markup:
-        return Markup(markdown.render(text).replace("<pre>", '<pre tabindex="0">'))  # so that keys can scroll it
-
-    return {"unit": unit, "lessons": lessons, "files": starter_files(unit), "markdown": as_html}
+    return {"unit": unit, "lessons": lessons, "files": starter_files(unit), "markdown": Reading()}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from filelock import FileLock
 
-from course.catalog import units
+from course.catalog import CLOSING, closing_page, title_of, units
 from course.lessons.catalog import lessons
 from runtime import clock
 from runtime.errors import UsageError
@@ -60,7 +60,7 @@ class Progress:
             )
             is_done = unit.name in done and all(part.done for part in parts)
             found += [Item(unit.name, "unit", unit.title, is_done, unit.name), *parts]
-        return found
+        return [*found, Item(CLOSING, "unit", title_of(closing_page()), CLOSING in done, CLOSING)]
 
     def next_item(self) -> Item | None:
         done = self.done()

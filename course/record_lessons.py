@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 from contextlib import closing
+from contextvars import copy_context
 from pathlib import Path
 
 from agent.registry import agent_class
@@ -26,7 +27,7 @@ from rag.document_folder import SAMPLES
 from rag.document_preprocess.document_parser import parse
 from rag.rag_store import DEFAULT_KB, get_rag_store
 from runtime.context import RunContext
-from runtime.i18n import t
+from runtime.i18n import readers_language, t
 from runtime.record.run_file import read_run
 from runtime.record.run_store import RunStore
 from runtime.settings import get_settings
@@ -42,14 +43,16 @@ def record(name: str, home: Path) -> bool:
     task, document = (
         (scene.chinese, "青石茶馆.md") if name.endswith(_CHINESE) else (scene.english, "lantern-library.md")
     )
+    readers_language.set("zh-Hans" if name.endswith(_CHINESE) else "en")  # the pretend tools answer in it
     server = {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "examples" / "calendar_server.py")]}
-    (home / "mcp.json").write_text(json.dumps({"mcpServers": {"calendar": server}}))
+    (home / "mcp.json").write_text(json.dumps({"mcpServers": {"calendar": server}}), encoding="utf-8")
     scratch = {"playground_home": home, "mcp_config": home / "mcp.json", "mcp_server_url": None, "chroma_url": None}
-    settings = get_settings().model_copy(update=scratch)
+    settings = get_settings().model_copy(update=scratch | {"approve_tools": ("cancel_order",)})
     with closing(get_db_connection(settings)), closing((llm := LLMClient(settings)).backend):
         if "rag_query" in (scene.tools or ()):
             get_rag_store(settings).put(DEFAULT_KB, document, parse((SAMPLES / document).read_bytes(), ".md"))
-        agent = agent_class(scene.agent)(llm=llm, tool_names=scene.tools)
+        world = ("shop-zh" if name.endswith(_CHINESE) else "shop") if scene.has_the_shop else None
+        agent = agent_class(scene.agent)(llm=llm, tool_names=scene.tools, world=world)
         agent.model = asyncio.run(llm.backend.prepare(RunContext(), llm.model_for("llm")))
         agent.run_sync(task)
         get_memory_keeper(settings).finish()
@@ -76,7 +79,7 @@ def main() -> int:
     missed = 0
     for name in names or [name + ending for name in SCENES for ending in ("", _CHINESE)]:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-            missed += not record(name, Path(home))
+            missed += not copy_context().run(record, name, Path(home))
     return int(missed > 0)
 
 

@@ -2,3 +2,12 @@
 
 Nothing here knows about models, tools or agents.
 """
+
+import os
+import sys
+
+if sys.platform == "win32":
+    import sysconfig
+
+    # msvc-runtime puts the Visual C++ libraries there. llama.cpp, onnxruntime and Chroma need them.
+    os.add_dll_directory(sysconfig.get_path("data"))

@@ -1,6 +1,5 @@
 """The state of one run, handed down from the agent to the model client and the tools."""
 
-import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -9,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from runtime.clock import Stopwatch
 from runtime.errors import PlaygroundError, SetUpError
 from runtime.events import (
     Choice,
@@ -89,14 +89,14 @@ class RunContext:
     place: str = ""
     scope: str = ""  # the place below which `happened` looks; empty for the whole run
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
     _kept: dict[str, Any] = field(default_factory=dict)
     _found: list[Event] = field(default_factory=list)
-    _began: float = field(default_factory=time.monotonic)
     _prompts: dict[str, str] = field(default_factory=dict)
     _children: Counter[str] = field(default_factory=Counter)
 
     def emit(self, event: Event, place: str | None = None) -> None:
-        at = round(time.monotonic() - self._began, 4)
+        at = round(self.stopwatch.read(), 4)
         placed = replace(event, place=self.place if place is None else place, at=at)
         if isinstance(placed, ToolRequest | ToolResult | Retrieved | Recalled | Seen):
             self._found.append(placed)

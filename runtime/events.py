@@ -33,6 +33,7 @@ class RunStart(Event):
     today: str = ""  # the user's date, as the agent was told it
     parent: str | None = None  # the run that this one was forked from, or whose turn it reads for memories
     expected: str | None = None  # the right answer, in a comparison or an evaluation
+    isolated: bool = False  # it left the session alone, so the files that it wrote are gone
     prices: dict[str, float] | None = None  # for a million tokens: input, output and cached
 
 

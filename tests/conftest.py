@@ -153,7 +153,7 @@ def cli(capsys, monkeypatch):
         forget_shared_objects()
         capsys.readouterr()
         data = typed if isinstance(typed, bytes) else typed.encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
         monkeypatch.setattr(sys, "argv", ["playground", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
             main.main()

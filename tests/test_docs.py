@@ -51,7 +51,7 @@ def test_the_lesson_in_the_teachers_guide_can_be_taken_and_forked(cli, model, tm
     model.script(calculate("1/3"), "One third.", "About a third.")
     cli("run", "react", "What is 1/3?", "--tools", "calculator")
     cli("learn", "new", "last", "lessons")
-    (file := tmp_path / "lessons" / "lesson-1.toml").write_text(recipe("toml", "teaching.md", -1))
+    (file := tmp_path / "lessons" / "lesson-1.toml").write_text(recipe("toml", "teaching.md", -1), encoding="utf-8")
     assert "You were right" in cli("learn", "lessons", typed="2\n").stderr
     assert cli(*shlex.split(read_lesson(file).fork_command)[1:]).stdout == "About a third.\n"
 
@@ -74,7 +74,9 @@ def test_every_public_name_is_where_the_manual_says():
 
 
 def test_no_folder_has_too_many_files_and_each_says_what_it_holds():
-    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["importlinter"][
+        "root_packages"
+    ]
     for init in (init for package in packages for init in (ROOT / package).rglob("__init__.py")):
         paradigms = set(ROOT.glob("agent/*_agent.py"))  # they stay side by side, as the list that a learner browses
         assert len(set(init.parent.glob("*.py")) - paradigms - {init}) <= 12, init.parent

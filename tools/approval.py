@@ -40,7 +40,8 @@ async def _answer(ctx: RunContext, question: Question) -> Approval:
         return Approval(**vars(question), answer="yes", by="setting")
     if question.tool in ctx.allowed:
         return Approval(**vars(question), answer="yes", by="earlier")
-    answer = await ctx.approver(question) if ctx.approver else None
+    with ctx.stopwatch.held():
+        answer = await ctx.approver(question) if ctx.approver else None
     return Approval(**vars(question), answer=answer or "no", by="user" if answer else "nobody")
 
 

@@ -24,6 +24,7 @@ from runtime.workspace.folder import NoSuchFile, TooLarge
 from web.turns import Busy, Stopping
 
 _COMMAND = re.compile(r"`playground [^`]*`|(?<![\w-])--[a-z][a-z-]+")
+_LAST_CLAUSE = re.compile(rf"[;；][^;；.。]{{0,80}}(?:{_COMMAND.pattern})[^;；.。)）]{{0,80}}")
 _NEEDS_THE_SERVER = re.compile(r"`playground (setup|doctor)|rebuild")
 _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
@@ -121,6 +122,7 @@ def without_commands(message: str) -> str:
     """A terminal's message for a reader who has only a browser: the cause stays, and advice to use a command goes."""
     ends = [0, *(end.end() for end in SENTENCE_END.finditer(message)), len(message)]
     cause, *advice = (message[start:end] for start, end in pairwise(ends))
+    cause, *advice = (_LAST_CLAUSE.sub("", sentence) for sentence in (cause, *advice))
     kept = [sentence for sentence in advice if not _COMMAND.search(sentence)]
     if any(_NEEDS_THE_SERVER.search(sentence) for sentence in advice if sentence not in kept):
         kept.append(t("The person who runs this server can mend that."))

@@ -14,7 +14,7 @@ from runtime.context import RunContext
 from runtime.errors import Refusal, UsageError
 from runtime.events import Checked, Json, Question
 from runtime.i18n import t, translate_later
-from runtime.processes.child import read_up_to, started
+from runtime.processes.child import is_known_to_the_shell, read_up_to, started
 from runtime.secrets import redact
 from runtime.text.decoding import decode
 from runtime.text.strings import head_and_tail
@@ -23,7 +23,7 @@ from tools.approval import require_approval
 
 _MAX_OUTPUT_BYTES = 1_000_000
 _FEEDBACK_CHARACTERS = 2000
-_NOT_FOUND = (126, 127, 9009)  # what a shell returns for a command that it cannot start
+_NOT_FOUND = (126, 127)  # what a shell returns for a command that it cannot start
 
 
 @dataclass(kw_only=True)
@@ -84,6 +84,8 @@ class CheckedAgent(Agent):
         return verdict is None or bool(verdict), ""
 
     async def _run_command(self, answer: str) -> tuple[bool, str]:
+        if not is_known_to_the_shell(str(self.command)):
+            raise UsageError(t("The command cannot be run ({reason}). Correct it.", reason=self.command))
         given = code if names_defined_in(code := code_in(answer)) else answer
         with started(str(self.command), given.encode(), stderr=subprocess.STDOUT) as process:
             output = decode(await read_up_to(process.stdout, _MAX_OUTPUT_BYTES))

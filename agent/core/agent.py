@@ -175,7 +175,9 @@ class Agent(HasOptions, ABC):
             ctx.keep("llm", lambda: self.llm)  # for `client_of`
             start = RunStart(run_id=run_id, agent=self.name, task=task, options=self.options(), started_at=clock.now())
             prices = self.llm.prices if store else None
-            ctx.emit(replace(start, today=ctx.today, parent=parent, expected=expected, prices=prices))
+            ctx.emit(
+                replace(start, today=ctx.today, parent=parent, expected=expected, isolated=isolated, prices=prices)
+            )
             if seen:
                 ctx.emit(seen)
             with inside_any_outer_run(ctx) as ctx:

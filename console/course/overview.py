@@ -6,7 +6,7 @@ from itertools import groupby
 from console.course.exercises import show_how_to_start
 from console.course.lessons import teach
 from console.course.paging import mark_as_done, paragraphs, progress, show_command, show_reading
-from course.catalog import Unit, unit_called, units
+from course.catalog import CLOSING, Unit, closing_page, unit_called, units
 from course.lessons.catalog import find_lesson, find_lessons, lessons
 from runtime.errors import UsageError
 from runtime.i18n import t
@@ -14,6 +14,8 @@ from runtime.sources.environment import user_path
 from runtime.terminal import screen
 from runtime.terminal.line_input import choose
 from runtime.text.strings import as_keyword
+
+_PARTS = ("lesson", "exercise")
 
 
 def show_progress(*, as_json: bool = False) -> None:
@@ -25,9 +27,9 @@ def show_progress(*, as_json: bool = False) -> None:
         return f"[{'x' if is_done else ' '}]\N{NO-BREAK SPACE}{name}"
 
     rows, done = [], progress().done()
-    for _, (unit, *taught, exercise) in groupby(items, key=lambda item: item.unit):
-        listed = "\n".join(marked(lesson.name, lesson.done) for lesson in taught)
-        rows.append((marked(unit.name, unit.name in done), unit.title, listed, marked(exercise.name, exercise.done)))
+    for _, (unit, *parts) in groupby(items, key=lambda item: item.unit):
+        listed = ["\n".join(marked(one.name, one.done) for one in parts if one.kind == kind) for kind in _PARTS]
+        rows.append((marked(unit.name, unit.name in done), unit.title, *listed))
     screen.show_table([t("Reading"), t("Title"), t("Lessons"), t("Exercise")], rows)
     return show_next()
 
@@ -45,6 +47,10 @@ def take(reference: str) -> None:
         if not (item := progress().next_item()):
             return show_next()
         reference = item.name
+    if as_keyword(reference) == CLOSING:
+        show_reading(closing_page())
+        mark_as_done(CLOSING)
+        return show_next()
     if unit := unit_called(reference):
         return _take_unit(unit) if as_keyword(reference) == unit.name else _show_exercise(unit)
     if as_keyword(reference).startswith("unit-") and not user_path(reference).exists():

@@ -14,6 +14,7 @@ from runtime.terminal import screen
 from runtime.terminal.line_input import at_terminal, read_line
 
 _LONGEST_LINE = 100
+_OUR_FILE = re.compile(r"\[(`[^`]+`)\]\(\.\./[^)]+\)")  # its name says where it is
 
 
 def paragraphs(text: str, style: str = "") -> None:
@@ -29,9 +30,11 @@ def show_command(label: str, command: str) -> None:
 def show_reading(markdown: str) -> None:
     """It pauses after each section."""
     console = screen.console(results=True)
-    for section in re.split(r"\n(?=## )", markdown):
+    for section in re.split(r"\n(?=## )", _OUR_FILE.sub(r"\1", markdown)):
         console.print()
-        console.print(Markdown(section, code_theme="ansi_dark"), width=min(console.width, _LONGEST_LINE))
+        console.print(
+            Markdown(section, code_theme="ansi_dark", hyperlinks=False), width=min(console.width, _LONGEST_LINE)
+        )
         pause()
 
 

@@ -15,6 +15,7 @@ class Scene:
     english: str
     chinese: str
     as_explained: Outcome
+    has_the_shop: bool = False
 
 
 def _calls(*tools: str) -> Outcome:
@@ -134,5 +135,13 @@ SCENES = {
         "What is 347 * 68? Give only the number.",
         "83 * 147 等于多少？只写出数字。",
         _says("23596", "12171"),
+    ),
+    "policy": Scene(
+        "react",
+        ["get_order", "cancel_order"],
+        "I am Cara Diaz. Please cancel my order A103.",
+        "我是张敏。请取消我的订单 A103。",
+        lambda run: run.ok and "cancel_order" in [call.name for call in run.tool_calls],
+        has_the_shop=True,
     ),
 }

@@ -13,7 +13,7 @@ from course.marking.project import ProjectCode
 from course.marking.sandboxed import Raised, Sandboxed
 from runtime.errors import PlaygroundError, Refusal, ToolError, UsageError, describe
 from runtime.i18n import t
-from runtime.text.strings import head_and_tail
+from runtime.text.strings import head_and_tail, well_formed
 from runtime.workspace.folder import Files
 
 
@@ -45,17 +45,34 @@ def check_files(exercise: Exercise, files: Files) -> list[Outcome]:
             try:
                 seen = _seen(functions[check.name], _loaded(sandbox))
             except ToolError as error:
-                return [*outcomes, Outcome(check, False, _why_it_ended(error))]
+                return [*outcomes, Outcome(check, False, _why_it_ended(error), head_and_tail(sandbox.printed, 2000))]
             outcomes.append(Outcome(check, not seen, seen, head_and_tail(sandbox.printed, 2000)))
     return outcomes
+
+
+def output_of(code: str) -> tuple[str, str]:
+    """What a program prints in the sandbox, and why it failed, if it did."""
+    problem = ""
+    with closing(Sandboxed({FILE: well_formed(code).encode()})) as sandbox:
+        try:
+            sandbox.do("run")
+        except Raised as error:
+            problem = _with_its_cause(error)
+        except ToolError as error:
+            problem = _why_it_ended(error)
+        return head_and_tail(sandbox.printed, 10_000), problem
+
+
+def _with_its_cause(error: Raised) -> str:
+    lacks = " " + t("The sandbox has only Python's standard library.") * (error.kind == "ModuleNotFoundError")
+    return f"{error}{lacks}".strip()
 
 
 def _loaded(sandbox: Sandboxed) -> object:
     try:
         return sandbox.load()
     except Raised as error:
-        lacks = " " + t("The sandbox has only Python's standard library.") * (error.kind == "ModuleNotFoundError")
-        raise CannotLoad(t("{path} cannot be loaded. {reason}", path=FILE, reason=f"{error}{lacks}".strip())) from None
+        raise CannotLoad(t("{path} cannot be loaded. {reason}", path=FILE, reason=_with_its_cause(error))) from None
 
 
 def _seen(check: Callable[[Any], object], code: object) -> str:

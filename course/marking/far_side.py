@@ -117,6 +117,9 @@ class FarSide:
             del sys.modules[name]
         return load(Path(FILE).absolute(), Path(FILE).read_text(encoding="utf-8"))
 
+    def _run(self) -> None:
+        load(Path(FILE).absolute(), Path(FILE).read_text(encoding="utf-8"), "__main__")
+
     def _printed(self) -> str:
         return self._stdout.getvalue()
 
@@ -143,8 +146,8 @@ class FarSide:
         return call
 
 
-def load(file: Path, source: str) -> ModuleType:
-    module = sys.modules["exercise"] = ModuleType("exercise")
+def load(file: Path, source: str, name: str = "exercise") -> ModuleType:
+    module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(file)
     exec(compile(source, str(file), "exec"), vars(module))
     return module

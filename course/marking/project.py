@@ -20,7 +20,7 @@ from runtime.settings import get_settings, in_home
 from runtime.text.decoding import decode
 from runtime.workspace.folder import Files
 
-FOLDER = Path(__file__).parents[1] / "units" / "13-project"
+FOLDER = Path(__file__).parents[1] / "units" / "16-project"
 _BUDGET = Budget(calls=30, seconds=10)
 
 

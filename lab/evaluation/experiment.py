@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from lab.evaluation.result import Result
-from lab.evaluation.rows import Row
+from lab.evaluation.rows import ChangedPrompt, Row
 from lab.evaluation.summary import Summary, summarise
 from lab.scoring.task import Task
 from runtime import clock
@@ -48,6 +48,7 @@ class Experiment:
     against: str | None = None
     judge: str = ""  # the model that judged, if one did
     user_model: str = ""  # the one that played the user, if one did
+    changed_prompts: list[ChangedPrompt] = field(default_factory=list)
     id: str = field(default_factory=new_run_id)
     finished_at: str = field(default_factory=clock.now)
 

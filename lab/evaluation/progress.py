@@ -40,7 +40,7 @@ class Progress:
         self._path = entrant.llm.settings.playground_home / "evaluations" / name
         if not self._path.exists():
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.write_text(json.dumps({"version": VERSION}))
+            self._path.write_text(json.dumps({"version": VERSION}), encoding="utf-8")
         today = cache(lambda path: digest_of(Path(path)))
         self.saved = {
             key: saved

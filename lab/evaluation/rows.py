@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from agent.core.agent import Agent
 from agent.registry import AGENTS, BASELINE, AgentEntry, agent_class, check_options, entries_called
 from lab.projects.plugins import PLUGINS, Plugin
+from lab.projects.prompts import find_prompt
 from lab.scoring.task import Task
 from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
-from runtime.context import RunContext
+from runtime.context import RunContext, read_prompt
 from runtime.errors import UsageError
 from runtime.events import Json, Listener
 from runtime.i18n import t
@@ -24,6 +25,14 @@ class Row:
     agent: str
     model: str
     prompts: str = ""  # the name of the folder; empty for the usual ones
+
+
+@dataclass(frozen=True)
+class ChangedPrompt:
+    prompts: str  # as in a row
+    name: str
+    usual: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -151,6 +160,14 @@ def _overlays(variants: Variants) -> dict[str, dict[str, str]]:
     return {**({"": {}} if with_usual else {}), **variants.prompts}
 
 
+def changed_prompts(variants: Variants) -> list[ChangedPrompt]:
+    return [
+        ChangedPrompt(folder, name, read_prompt(find_prompt(name)), text)
+        for folder, overlay in variants.prompts.items()
+        for name, text in overlay.items()
+    ]
+
+
 def baselines(rows: Sequence[Row], against: str | None) -> dict[str, Row]:
     """For each row's name, the row that it is tested against. That is the row itself if it is a baseline.
 
@@ -169,9 +186,15 @@ def baselines(rows: Sequence[Row], against: str | None) -> dict[str, Row]:
     named = next(filter(None, ([row for row in rows if way(row).lower() == wanted] for way in ways)), None)
     if not named:
         known = ", ".join(row.name for row in rows)
-        raise UsageError(t("--against {name} is none of the rows. Choose from: {known}.", name=against, known=known))
+        raise UsageError(
+            t("There is no row called {name} to test against. Choose from: {known}.", name=against, known=known)
+        )
+
+    usual = {(row.agent, row.model): row for row in rows if not row.prompts}
 
     def baseline_of(row: Row) -> Row:
+        if row.prompts and not against and (row.agent, row.model) in usual:
+            return usual[row.agent, row.model]  # or a change with no effect would get the credit for its agent
         if row in named:
             return next(one for one in named if one.agent == row.agent)
         return max(named, key=lambda one: (one.agent == row.agent, one.model == row.model, one.prompts == row.prompts))

@@ -46,6 +46,7 @@ def read_tasks(name: str, warn: Callable[[str], None] = lambda text: None) -> li
         try:
             tasks.append(_checked(Task.model_validate({"id": number} | _usual_form(record))))
         except ValueError as error:
+            _check_the_names(path, record)
             raise bad_line(path, line, error) from None
     parts = (one for task in tasks for one in (task, *task.turns))
     unknown = (field for task in parts if task.kind not in OWN_SCORERS for field in task.model_extra or ())
@@ -54,6 +55,19 @@ def read_tasks(name: str, warn: Callable[[str], None] = lambda text: None) -> li
         guess = " " + t("Did you mean {name}?", name=close[0]) if close else ""
         warn(t("{path}: the field {field} is not known, and is ignored.", path=path, field=field) + guess)
     return tasks
+
+
+def _check_the_names(path: Path, record: Json) -> None:
+    """A faulty task is often a misspelt heading, or a column of answers under another name."""
+    unknown = [name for name in record if name not in _NAMES]
+    for name in unknown:
+        if close := get_close_matches(name.lower(), Task.model_fields.keys() - record.keys(), n=1, cutoff=0.75):
+            problem = t("{path}: the name {name} is not known.", path=path, name=name)
+            raise UsageError(f"{problem} " + t("Did you mean {name}?", name=close[0]))
+    if unknown and isinstance(record, Cells) and set(record.columns) & _NAMES.keys() <= {"id", "question"}:
+        raise UsageError(
+            t("{path} needs a header row with question and {field}, and tasks below it.", path=path, field="answer")
+        )
 
 
 def with_real_sources(tasks: list[Task], kb: str, warn: Callable[[str], None]) -> list[Task]:

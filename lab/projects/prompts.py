@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
+from agent.registry import AgentEntry
 from lab.projects.importing import OUR_ROOT
 from lab.projects.plugins import PLUGINS
 from runtime.context import read_prompt
@@ -22,6 +23,15 @@ def known_prompts() -> dict[str, Path]:
     """By name: the shipped ones, and those in the `prompts` folder of each plugin."""
     folders = [*(plugin.package.root / "prompts" for plugin in PLUGINS), *(OUR_ROOT / name for name in _FOLDERS)]
     return dict(sorted({path.stem: path for folder in folders for path in folder.rglob("*.md")}.items()))
+
+
+def prompts_of(entry: AgentEntry) -> dict[str, Path]:
+    """An agent's own. For a plugin's agent, those are all the plugin's."""
+    folders = [plugin.package.root / "prompts" for plugin in PLUGINS if plugin.name == entry.project]
+    known = known_prompts()
+    return {name: known[name] for name in entry.prompts} | {
+        name: path for name, path in known.items() if any(map(path.is_relative_to, folders))
+    }
 
 
 def find_prompt(name: str) -> Path:

@@ -9,8 +9,7 @@ from agent.core.response import AgentResponse
 from lab.replay.calls import Call, model_call, unseen_results
 from lab.replay.earlier_files import EarlierFiles, changed_by
 from lab.replay.replay import ReplaySeam, rebuild_agent
-from lab.replay.rewording import Rewordings
-from llm.messages import system
+from lab.replay.rewording import Rewordings, RewordingSeam
 from llm.profiles import client_and_model
 from runtime.context import Approver, Live, Outcome, Request, RunContext, Seam
 from runtime.errors import UsageError
@@ -43,16 +42,14 @@ class Changes:
 
 
 class ForkSeam(ReplaySeam):
-    def __init__(self, recording: Recording, at: int, changes: Changes, then: Seam) -> None:
+    def __init__(self, recording: Recording, at: int, changes: Changes, then: RewordingSeam) -> None:
         super().__init__(recording)
         forked = model_call(recording, at)
         self._first_live, self._changes, self._then = forked.request, changes, then
         self._at, self._is_live, self._has_parted = at, False, False
         self._before = set(takewhile(lambda place: place != forked.request.place, self._calls))
-        earlier = forked.all(Edited)  # a fork of a fork keeps its prompt
-        inherited = next((str(edit.value) for edit in earlier if edit.part == "system"), None)
-        self._system = inherited if changes.system is None else changes.system
-        self._rewordings, self._unseen = Rewordings.of(forked), unseen_results(recording, forked)
+        then.rewordings = Rewordings.of(forked, changes.system)  # a fork of a fork keeps its edits
+        self._unseen = unseen_results(recording, forked)
         self._files = EarlierFiles(self._calls.values())
         self._results: dict[int | None, str] = dict(changes.results.items())
         if changes.tool_result is not None:
@@ -83,20 +80,9 @@ class ForkSeam(ReplaySeam):
                 place=ctx.place,
             )
 
-        async def with_the_changes(ctx: RunContext, request: Request) -> Outcome:
-            text, first = self._system, self._first_live
-            if text is not None and isinstance(request, ModelRequest) and isinstance(first, ModelRequest):
-                old = [message for message in request.messages[:1] if message["role"] == "system"]
-                if old == [message for message in first.messages[:1] if message["role"] == "system"]:
-                    ctx.emit(Edited(part="system", value=text))
-                    request = replace(request, messages=[system(well_formed(text)), *request.messages[len(old) :]])
-            if isinstance(request, ModelRequest):
-                if ctx.place == first.place:
-                    self._rewordings.add(request, self._changes.messages)
-                request = self._rewordings.applied(request, ctx)  # type: ignore[assignment]
-            return await live(ctx, request)
-
-        outcome = await self._then.perform(ctx, request, with_the_changes)
+        if isinstance(request, ModelRequest) and ctx.place == self._first_live.place:
+            self._then.rewordings.add(request, self._changes.messages)
+        outcome = await self._then.perform(ctx, request, live)
         if isinstance(outcome, ModelReply) and ctx.place == self._first_live.place and not self._changes.model:
             for was in self._calls[ctx.place].all(ModelReply):
                 if outcome.provider and was.provider and outcome.model != was.model:
@@ -154,11 +140,11 @@ async def fork(
     *,
     listeners: Sequence[Listener] = (),
     approver: Approver | None = None,
-    then: Seam | None = None,
+    then: RewordingSeam | None = None,
 ) -> AgentResponse:
     """Model call `at` is the first live one. It stores only its run. `then` is the seam for the live calls."""
     changes, agent = changes or Changes(), rebuild_agent(recording)
-    seam = ForkSeam(recording, at, changes, then or Seam())
+    seam = ForkSeam(recording, at, changes, then or RewordingSeam())
     providers = {event.provider for event in recording.events if isinstance(event, ModelReply)}
     if changes.model:
         agent.llm, agent.model = client_and_model(changes.model)

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
+from lab.replay.rewording import RewordingSeam
 from lab.report.narration import message_line
 from llm.messages import Message, assistant
 from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.lenient_json import strict
 from llm.repairs.repair import as_call
-from runtime.context import Live, Outcome, Request, RunContext, Seam
+from runtime.context import Live, Outcome, Request, RunContext
 from runtime.errors import RunStopped, UsageError
 from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
@@ -24,35 +25,40 @@ _STOP = ("q", "stop", *EXIT_WORDS)
 AskUser = Callable[[str], Awaitable[str]]
 
 
-class StepSeam(Seam):
+class StepSeam(RewordingSeam):
     """It asks at the terminal. The page overrides the two `at_` methods."""
 
     def __init__(self, ask_user: AskUser | None = None) -> None:
+        super().__init__()
         self._ask_user = ask_user
         self.pausing, self._stopped = True, False
         self._one_at_a_time = asyncio.Lock()  # parallel calls would all ask at once
         self._holder = ""  # the place of the call that has the lock
 
     async def perform(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
-        async def paused(ctx: RunContext, request: Request) -> Outcome:
-            if isinstance(request, ModelRequest):
-                return cast(Outcome, await self.at_model_call(ctx, request, cast(Any, live)))
-            if isinstance(request, ToolRequest):
-                return cast(Outcome, await self.at_tool_call(ctx, request, cast(Any, live)))
-            return await live(ctx, request)
-
         is_inside = self._holder and ctx.place.startswith(f"{self._holder}/")  # a tool that asks the model
         if is_inside or not (self.pausing and isinstance(request, ModelRequest | ToolRequest)):
-            return await super().perform(ctx, request, paused)
+            return await super().perform(ctx, request, live)
         async with self._one_at_a_time:
             self._holder = ctx.place
             if self._stopped:  # at another call of the same turn
                 raise RunStopped
             try:
-                return await super().perform(ctx, request, paused)
+                return await super().perform(ctx, request, live)
             except RunStopped:
                 self._stopped = True
                 raise
+
+    async def decide(self, ctx: RunContext, request: Request, live: Live[Request, Outcome]) -> Outcome:
+        async def timed(ctx: RunContext, request: Request) -> Outcome:
+            with ctx.stopwatch.held(False):
+                return await live(ctx, request)
+
+        if not (self.pausing and isinstance(request, ModelRequest | ToolRequest)):
+            return await live(ctx, request)
+        at_call: Any = self.at_model_call if isinstance(request, ModelRequest) else self.at_tool_call
+        with ctx.stopwatch.held():
+            return cast(Outcome, await at_call(ctx, request, timed))
 
     async def at_model_call(
         self, ctx: RunContext, request: ModelRequest, live: Live[ModelRequest, ModelReply]
@@ -61,7 +67,7 @@ class StepSeam(Seam):
             return await live(ctx, request)
         menu, shown = t("Next: a model call. Enter: go on | r: read the request | a: answer in its place"), ""
         while choice := await self._choose(ask_user, shown + menu, "ra"):
-            shown = _request_text(request) + "\n" if choice == "r" else ""
+            shown = _request_text(self.rewordings.applied(request)) + "\n" if choice == "r" else ""
             if choice == "a" and (
                 message := await _typed(ask_user, f"{reply_hint(request)}\n> ", partial(reply_from, request=request))
             ):

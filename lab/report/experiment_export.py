@@ -14,6 +14,7 @@ from lab.evaluation.summary import Summary, grid_of
 from lab.report import tables
 from lab.report.export import MAX_WHOLE_REQUESTS_CHARACTERS, check_target, run_view
 from lab.report.html import templates
+from lab.report.pictures import difference
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.record.run_file import read_run
@@ -23,7 +24,7 @@ from runtime.text.strings import money, one_line
 
 MAX_TRACES = 1000  # on one page; the other runs show only their answer
 _ENDINGS = (".html", ".htm", ".csv")
-_MARKS = {"right": "✓", "wrong": "✗", "unscored": "?", "failed": "!"}
+MARKS = {"right": "✓", "wrong": "✗", "unscored": "?", "failed": "!"}
 
 
 def check_output(path: Path, tasks: Path | None = None) -> None:
@@ -96,7 +97,8 @@ def figures_of(experiment: Experiment) -> dict[str, object]:
         "notes": tables.notes(experiment, summaries),
         "plot": Plot(summaries),
         "grid": list(zip(experiment.tasks, zip(*by_row, strict=True), strict=True)),
-        "marks": _MARKS,
+        "changes": [(one, difference(one.usual, one.text)) for one in experiment.changed_prompts],
+        "marks": MARKS,
         "outcome": tables.outcome,
         "verdict": tables.verdict,
         "brief": _brief,

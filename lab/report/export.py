@@ -16,7 +16,7 @@ from lab.report.narration import Narrator, message_line
 from lab.report.pictures import Pictures
 from lab.report.tables import comparison_table
 from runtime.errors import UsageError
-from runtime.events import Failure, ModelRequest, Retrieved, ToolRequest, WireReply, WireRequest
+from runtime.events import Failure, Json, ModelRequest, Retrieved, ToolRequest, WireReply, WireRequest
 from runtime.i18n import t
 from runtime.record.run_file import Recording
 
@@ -62,7 +62,7 @@ def report_of(
     results: Sequence[Result] = (),
     references: Sequence[str] = (),
     shorten: Callable[[str], str] = str,
-) -> dict[str, object]:
+) -> Json:
     """What `report.html` shows. A comparison gives its `results`, which name the rows.
 
     The served page gives the `references` by which the runs can be forked, and `shorten` for the paths of documents.
@@ -93,7 +93,7 @@ def _result_of(recording: Recording) -> Result:
     return result.graded(verdict, scorer_for(start.expected))
 
 
-def run_view(recording: Recording, room: int, reference: str = "") -> dict[str, object]:
+def run_view(recording: Recording, room: int, reference: str = "") -> Json:
     """`room` is the number of characters that its whole requests may take."""
     tally = tally_of(recording)
     narrator = Narrator(verbose=False)
@@ -109,6 +109,7 @@ def run_view(recording: Recording, room: int, reference: str = "") -> dict[str, 
         "rows": rows,
         "pictures": Pictures(recording.events),
         "reference": reference,
+        "files": [],  # those that the served page can open
         "most_tokens": max((sum(row.tokens) for row in rows), default=0) or 1,
     }
 

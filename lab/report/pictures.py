@@ -1,5 +1,6 @@
-"""The shape of a paradigm's run, for a page to draw: a plan, its revisions, a vote, a search or a world."""
+"""The shape of a paradigm's run, for a page to draw: a loop, a plan, its drafts, a vote, a search or a world."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from runtime import events
 from runtime.events import Event, Json
 
 _WORD = re.compile(r"\d[\d,.]*\d|[A-Za-z0-9]+|\s+|.", re.DOTALL)
+_INSIDE = re.compile(r"(?:^|/)(?:tool|sample)\d+/")
 _MOST_WORDS = 3000  # past this, a revision is compared line by line
 
 Piece = tuple[Literal["kept", "removed", "added"], str]
@@ -22,14 +24,35 @@ class Step:
     state: Literal["waiting", "now", "done", "failed", "dropped"] = "waiting"
 
 
+@dataclass
+class Lap:
+    """Once round the loop."""
+
+    call: str
+    result: str | None = None
+    has_failed: bool = False
+
+
+@dataclass
+class Draft:
+    pieces: list[Piece]  # how it differs from the draft before it
+    approved: bool | None = None
+    critique: str = ""
+
+
 class Pictures:
     """A listener. What happens inside a sample or a tool belongs to that, and is left out."""
 
     def __init__(self, so_far: Iterable[Event] = ()) -> None:
+        self.stage: Literal["think", "act", "observe", "done"] = "think"
+        self.laps: dict[str, Lap] = {}  # by place
         self.steps: list[Step] = []
-        self.revisions: list[list[Piece]] = []
+        self.drafts: list[Draft] = []
+        self.samples: dict[str, bool] = {}  # by place: whether it is finished
+        self._agent, self._followed = "", dict[str, str]()
         self.tally: events.Tallied | None = None
         self.search: events.Searched | None = None
+        self.is_searching = True
         self._state: Json = {}
         self._changed: list[Json] = []
         self.changes = 0
@@ -37,9 +60,12 @@ class Pictures:
             self(event)
 
     def __call__(self, event: Event) -> None:
+        self.changes += self._goes_round(event)
         if "/" in event.place and not isinstance(event, events.WorldChanged):
             return
         match event:
+            case events.RunStart():
+                self._agent = event.agent
             case events.WorldEntered():
                 self._state = event.state
             case events.WorldChanged():
@@ -58,15 +84,61 @@ class Pictures:
                 self._move("waiting", "dropped")
             case events.RunEnd() if self.steps:
                 self._move("now", "failed")
+            case events.Reviewed():
+                self._judge(event.approved, event.critique)
+            case events.Checked():
+                self._judge(event.passed, "" if event.passed else event.text)
             case events.Revised():
-                self.revisions.append(difference(event.before, event.after))
+                self.drafts = self.drafts or [Draft([])]
+                self.drafts[0].pieces = self.drafts[0].pieces or [("kept", event.before)]
+                self.drafts.append(Draft(difference(event.before, event.after)))
+            case events.PhaseStart(name="sample"):
+                self.samples[event.place] = False
+            case events.PhaseEnd() if event.place in self.samples:
+                self.samples[event.place] = True
+            case events.PhaseStart(name="expansion"):
+                self._followed[event.place] = event.detail
+            case events.Branched():
+                self.search = self.search or events.Searched(tree={"children": []}, solution=[])
+                _grow(self.search.tree, self._followed.get(event.place, ""), event.thoughts)
             case events.Tallied():
                 self.tally = event
             case events.Searched():
-                self.search = event
+                self.search, self.is_searching = event, False
             case _:
                 return
         self.changes += 1
+
+    @property
+    def is_a_loop(self) -> bool:
+        has_another_shape = self.steps or self.drafts or self.samples or self.search
+        return not has_another_shape and (bool(self.laps) or self._agent == "react")
+
+    def _goes_round(self, event: Event) -> bool:
+        if _INSIDE.search(event.place):
+            return False
+        match event:
+            case events.ModelRequest():
+                self.stage = "think"
+            case events.ToolRequest():
+                self.stage, self.laps[event.place] = "act", Lap(_call(event.name, event.arguments))
+            case events.Edited(part="arguments", value=dict(arguments)) if event.place in self.laps:
+                self.laps[event.place].call = _call(self.laps[event.place].call.partition("(")[0], arguments)
+            case events.ToolResult() if event.place in self.laps:
+                lap = self.laps[event.place]
+                self.stage, lap.result, lap.has_failed = "observe", event.result, event.is_error
+            case events.RunEnd():
+                self.stage = "done"
+            case _:
+                return False
+        return self.is_a_loop
+
+    def _judge(self, approved: bool, critique: str) -> None:
+        if self._agent == "tree":  # its checks are of branches
+            return
+        if not self.drafts or self.drafts[-1].approved is not None:
+            self.drafts.append(Draft([]))
+        self.drafts[-1].approved, self.drafts[-1].critique = approved, critique
 
     @property
     def world(self) -> list[StateTable]:
@@ -79,6 +151,20 @@ class Pictures:
     def _move(self, old: str, new: Literal["now", "done", "failed", "dropped"], most: int | None = None) -> None:
         for step in [step for step in self.steps if step.state == old][:most]:
             step.state = new
+
+
+def _call(name: str, arguments: Json) -> str:
+    return f"{name}({', '.join(json.dumps(value, ensure_ascii=False) for value in arguments.values())})"
+
+
+def _grow(thought: Json, path: str, new: list[Json]) -> None:
+    """`path` has the texts on the way to the thought that was followed, with bars between them."""
+    if not path:
+        thought["children"] += [one | {"children": []} for one in new]
+    for child in thought["children"] if path else ():
+        if f"{path} | ".startswith(f"{child['text']} | "):
+            return _grow(child, path[len(child["text"]) + 3 :], new)
+    return None
 
 
 def difference(before: str, after: str) -> list[Piece]:

@@ -1,15 +1,22 @@
 """Runs a command that can be killed. A thread cannot be, so work that a model can make endless goes here."""
 
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from runtime.threads import in_thread
+
+_SECONDS_TO_DIE = 10
+_WINDOWS_FLAGS = 0x200 | 0x4  # a group of its own, and suspended until it is in a job
+_ENDS_WITH_ITS_HANDLE, _NO_CRASH_DIALOG = 0x2000, 0x400
+_BUILT_INTO_CMD = "call cd chdir copy del dir echo exit for if md mkdir move popd pushd rd rem ren rmdir set start type"
 
 
 @contextmanager
@@ -37,27 +44,49 @@ def started(
             stderr=stderr,
             env=env,
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
+            creationflags=_WINDOWS_FLAGS if sys.platform == "win32" else 0,
         )
-    try:
+    with ExitStack() as ending:
+        ending.callback(_reap, process)
+        ending.callback(_group_of(process))
         yield process
-    finally:
-        with suppress(OSError):
-            _kill_with_its_children(process)
-        process.wait()
 
 
-def _kill_with_its_children(process: subprocess.Popen[bytes]) -> None:
+def _group_of(process: subprocess.Popen[bytes]) -> Callable[[], None]:
+    """Returns what kills the group. A shell, or a virtual environment's launcher, is only the parent of the work."""
     if sys.platform != "win32":
-        os.killpg(process.pid, signal.SIGKILL)
-    elif process.poll() is None:  # a shell, or the launcher of a virtual environment, is only the parent of the work
-        import psutil
 
-        with suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    child.kill()
+        def kill() -> None:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        return kill
+
+    import psutil
+    import win32job
+
+    # Windows ends a job's processes when its handle is closed, so also when this process is killed.
+    job, kind = win32job.CreateJobObject(None, ""), win32job.JobObjectExtendedLimitInformation
+    limits = win32job.QueryInformationJobObject(job, kind)
+    limits["BasicLimitInformation"]["LimitFlags"] = _ENDS_WITH_ITS_HANDLE | _NO_CRASH_DIALOG
+    win32job.SetInformationJobObject(job, kind, limits)
+    win32job.AssignProcessToJobObject(job, process._handle)
+    psutil.Process(process.pid).resume()
+    return job.Close
+
+
+def _reap(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError, subprocess.TimeoutExpired):
         process.kill()
+        process.wait(_SECONDS_TO_DIE)
+
+
+def is_known_to_the_shell(command: str) -> bool:
+    """Other shells have a special exit code for a missing command. That of Windows gives 1, as failed tests do."""
+    if sys.platform != "win32" or not (first := re.match(r'[\s@(]*(?:"([^"]*)"|([^\s&|<>()]+))', command)):
+        return True
+    name = os.path.expandvars(first[1] or first[2] or "")
+    return name.lower().rstrip(".") in _BUILT_INTO_CMD.split() or bool(shutil.which(name))
 
 
 async def read_up_to(pipe: IO[bytes] | None, size: int) -> bytes:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import TypeAdapter
 
@@ -49,19 +49,22 @@ def _validator(name: str) -> TypeAdapter[Event]:
 class RunWriter:
     """A listener that records a run. Each event is on disk before the run goes on, so a kill loses nothing."""
 
+    in_progress: ClassVar[set[Path]] = set()  # in this process
+
     def __init__(self, path: Path) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+            path.touch(0o600, exist_ok=False)
         except OSError as error:
             raise _unwritable(path, error) from None
         self.path = path
+        self.in_progress.add(path)
         self._ids: dict[str, int] = {}
         self._last: dict[tuple[str, str], list[Json]] = {}
         self._pending = [json.dumps({"format": FORMAT, "version": VERSION})]
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Delta) or self._file.closed:
+        if isinstance(event, Delta) or self.path not in self.in_progress:
             return
         name = _snake_case(type(event).__name__)
         line = {"type": name, **vars(event)}
@@ -73,11 +76,10 @@ class RunWriter:
         self._pending.append(json.dumps(line, ensure_ascii=False, default=str))
         text, self._pending = "\n".join(self._pending) + "\n", []
         try:
-            if not os.fstat(self._file.fileno()).st_nlink and self.path.exists():  # forgetting has replaced the file
-                self.close()
-                self._file = self.path.open("ab")
-            self._file.write(well_formed(redact(text)).encode())
-            self._file.flush()
+            # It is not kept open, since Windows could then neither delete it nor replace it, as forgetting does.
+            with suppress(FileNotFoundError), self.path.open("r+b") as file:
+                file.seek(0, os.SEEK_END)
+                file.write(well_formed(redact(text)).encode())
         except OSError as error:
             self.close()
             if isinstance(event, RunStart):  # without its start, a file is no run
@@ -92,7 +94,7 @@ class RunWriter:
         self.close()
 
     def close(self) -> None:
-        self._file.raw.close()  # everything is flushed already, and on a full disk another flush would fail
+        self.in_progress.discard(self.path)
 
     def _change_since_last(self, key: tuple[str, str], values: Sequence[Json]) -> Json:
         keep = shared_prefix(last := self._last.setdefault(key, []), values)

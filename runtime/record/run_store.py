@@ -104,6 +104,8 @@ class RunStore:
         doomed = dict.fromkeys(map(self.find, references))
         if outside := [path for path in doomed if path.resolve().parent != self.folder.resolve()]:
             raise UsageError(t("{path} is not a stored run. Delete it as you would any file.", path=outside[0]))
+        if going := RunWriter.in_progress.intersection(doomed):
+            raise UsageError(t("The run {id} is still going. Stop it first.", id=id_of(going.pop())))
         parents = set(map(id_of, doomed))
         for path in self.paths():
             with suppress(UsageError):

@@ -8,11 +8,10 @@ import io
 import json
 import os
 import re
-import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
@@ -107,6 +106,7 @@ def _write(text: str) -> None:
 
 def show_json(value: object, *, indent: int | None = None) -> None:
     unicode_output = (_output().encoding or "").lower().replace("-", "") == "utf8"
+    unicode_output &= sys.platform != "win32" or _output().isatty()  # PowerShell reads a pipe in its own code page
     text = json.dumps(value, ensure_ascii=not unicode_output, indent=indent, default=str)
     escaped = re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: json.dumps(m[0])[1:-1], text)
     _write(redact(escaped) + "\n")
@@ -184,7 +184,8 @@ def run_program(program: Callable[[], int | None]) -> None:
     watchers[1:] = [_Terminal()]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8" if _is_a_file(stream) else None, errors="replace")
+            is_settled = stream.isatty() or "PYTHONIOENCODING" in os.environ  # otherwise Windows takes a code page
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="replace")
     try:
         try:
             code = program() or 0
@@ -203,13 +204,6 @@ def run_program(program: Callable[[], int | None]) -> None:
         show_error(file_problem(error))
         code = 1
     sys.exit(code)
-
-
-def _is_a_file(stream: io.TextIOWrapper) -> bool:
-    """Windows would write it in a code page that lacks many characters. A pipe's reader expects that code page."""
-    with suppress(OSError):
-        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode) and "PYTHONIOENCODING" not in os.environ
-    return False
 
 
 def file_problem(error: OSError) -> str:

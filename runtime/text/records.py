@@ -23,6 +23,7 @@ class Cells(dict[str, object]):
     """A row of a CSV file. Where the cells are separated by semicolons, a comma in a number is its decimal point."""
 
     has_decimal_commas = False
+    columns: Sequence[str] = ()  # also those whose cell is empty
 
 
 def read_records(path: Path, names: Names) -> Iterator[tuple[int, Json]]:
@@ -98,5 +99,5 @@ def _from_csv(path: Path, text: str, names: Names) -> Iterator[tuple[int, Json]]
             cells = Cells(
                 (name, cell) for name, cell in reversed(list(zip(columns, row, strict=False))) if name and cell
             )
-            cells.has_decimal_commas = has_decimal_commas
+            cells.has_decimal_commas, cells.columns = has_decimal_commas, columns
             yield line, cells

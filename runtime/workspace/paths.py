@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from pathlib import PureWindowsPath
 
 from runtime.errors import Refusal, ToolError
@@ -44,5 +45,6 @@ def writable_path(path: str) -> str:
 def upload_name(filename: str) -> str:
     """The closest name that is valid on every system, without any folder."""
     given = PureWindowsPath(PureWindowsPath(_BAD_CHARACTERS.sub("_", filename)).name.strip(" .") or "file")
-    name = (given.stem[:45] + given.suffix[:10]).rstrip(" .")
+    ending = f"-{zlib.crc32(given.name.encode(errors='replace')):08x}"  # so that two long names stay apart
+    name = ((given.stem if len(given.stem) <= 45 else given.stem[:36] + ending) + given.suffix[:10]).rstrip(" .")
     return "_" * bool(_BAD_NAME.fullmatch(name)) + name

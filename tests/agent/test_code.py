@@ -69,7 +69,7 @@ def test_a_parameter_whose_name_python_forbids_can_be_given(model):
 
 def test_an_mcp_tool_is_a_function_and_a_tool_that_is_not_offered_is_none(model, configure, tmp_path):
     server = {"command": sys.executable, "args": [str(ROOT / "examples" / "calendar_server.py")]}
-    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"calendar": server}}))
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"calendar": server}}), encoding="utf-8")
     configure(MCP_CONFIG="mcp.json")
     model.script(program("print(weekday(2031, 3, day=14))"), program("calculator('1+1')"), "Friday")
     first, second = outputs(run(kind=CodeAgent, tool_names=["weekday"]))
@@ -93,7 +93,7 @@ def test_a_program_that_is_stopped_loses_no_earlier_variable(model, sandbox, mon
 
 
 def test_code_reaches_no_file_and_no_setting(model, sandbox, tmp_path):
-    (secret := tmp_path / "secret.txt").write_text("the password")
+    (secret := tmp_path / "secret.txt").write_text("the password", encoding="utf-8")
     model.script(program(f"print(open({str(secret)!r}).read())"), program("import os\nprint(dict(os.environ))"), "No.")
     assert not any(word in text for text in outputs(run(kind=CodeAgent)) for word in ("the password", "sk-test"))
 

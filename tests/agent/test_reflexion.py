@@ -48,7 +48,9 @@ def test_it_says_so_when_nothing_can_check_the_answer(model):
 
 
 def test_it_never_sees_the_scorers_tests(model, cli, tmp_path):
-    (tmp_path / "tasks.jsonl").write_text(json.dumps({"question": TASK, "tests": "assert double(4321) == 8642"}))
+    (tmp_path / "tasks.jsonl").write_text(
+        json.dumps({"question": TASK, "tests": "assert double(4321) == 8642"}), encoding="utf-8"
+    )
     model.otherwise = lambda body: TESTS if "Write the tests" in body["messages"][-1]["content"] else attempt("n * n")
     assert cli("eval", "tasks.jsonl", "--agents", "reflexion").returncode == 0
     assert len(model.requests) == 7 and "4321" not in json.dumps(model.requests)
@@ -65,7 +67,9 @@ def test_a_function_gives_the_feedback(model, cli, verdict):
 
 
 def test_a_command_gives_the_feedback_and_a_fork_asks_before_it_runs_it(model, cli, tmp_path):
-    (tmp_path / "check.py").write_text("import sys\nopen('ran', 'w')\nsys.exit(0 if '茶' in input() else 'No tea.')")
+    (tmp_path / "check.py").write_text(
+        "import sys\nopen('ran', 'w')\nsys.exit(0 if '茶' in input() else 'No tea.')", encoding="utf-8"
+    )
     model.script("Coffee.", "Add tea.", "茶")
     option = f'command="{sys.executable}" -X utf8 check.py'
     assert "Failed: No tea." in cli("run", "reflexion", "A drink.", "--option", option).stderr

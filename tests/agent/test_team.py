@@ -62,7 +62,9 @@ def test_the_instruction_follows_the_options(model, options, sent):
 
 
 def test_a_nested_team_from_a_file_replays_without_the_file(model, cli, tmp_path):
-    (file := tmp_path / "team.toml").write_bytes(HELP_DESK.read_text().replace("\n", "\r\n").encode("utf-16"))
+    (file := tmp_path / "team.toml").write_bytes(
+        HELP_DESK.read_text(encoding="utf-8").replace("\n", "\r\n").encode("utf-16")
+    )
     model.script(to("forecaster"), to("travel_desk"), to("interpreter"), "Bonjour.")
     result = cli("run", "team", "hello?", "--team", file, "--json")
     assert [use["is_error"] for use in json.loads(result.stdout)["tool_calls"]] == [True, False, False]

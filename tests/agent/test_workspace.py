@@ -97,13 +97,16 @@ def test_no_accepted_path_climbs(path):
 
 def test_links_are_not_followed(workspace, tmp_path, tool):
     workspace.create()
-    (tmp_path / "secret.txt").write_text("secret")
+    (tmp_path / "secret.txt").write_text("secret", encoding="utf-8")
     (workspace.root / "file").symlink_to(tmp_path / "secret.txt")
     (workspace.root / "folder").symlink_to(tmp_path)
     for path in ("file", "folder/secret.txt"):
         assert "link" in tool("read_file", path=path)
         assert "link" in tool("write_file", path=path, content="changed")
-    assert (tool("list_files"), (tmp_path / "secret.txt").read_text()) == ("There are no files there.", "secret")
+    assert (tool("list_files"), (tmp_path / "secret.txt").read_text(encoding="utf-8")) == (
+        "There are no files there.",
+        "secret",
+    )
 
 
 def test_an_edit_keeps_the_encoding_and_line_ends_and_must_be_unambiguous(workspace, tool):
@@ -222,7 +225,9 @@ def test_a_fork_of_a_run_that_kept_no_earlier_files_still_gets_its_edits(model, 
     edit = act(call("edit_file", {"path": "a.txt", "old_text": "text", "new_text": "text and more"}))
     model.script(act(write("a.txt")), edit, "ok", act(call("read_file", {"path": "a.txt"})), "ok")
     (file,) = home.glob(f"runs/*{work().run_id}.jsonl")  # reading the turn for memories makes a run file too
-    file.write_text(file.read_text().replace('"before": {"a.txt": null}', '"before": {}'))
+    file.write_text(
+        file.read_text(encoding="utf-8").replace('"before": {"a.txt": null}', '"before": {}'), encoding="utf-8"
+    )
     assert asyncio.run(fork(RunStore(home).open("last"), 3)).tool_calls[-1].result == "text and more"
 
 
@@ -286,7 +291,7 @@ def test_sessions_are_listed_kept_apart_and_reset(model, encoders, cli, home):
 
 def test_a_newer_workspace_is_refused(workspace, home):
     workspace.create()
-    (workspace.folder / "workspace.json").write_text('{"version": 2}')
+    (workspace.folder / "workspace.json").write_text('{"version": 2}', encoding="utf-8")
     with pytest.raises(PlaygroundError, match="newer"):
         Workspace.of(home, "default")
 

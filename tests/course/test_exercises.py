@@ -91,7 +91,7 @@ def test_starting_again_never_replaces_the_learners_work(cli):
 @pytest.mark.parametrize(("marker", "said"), [("[", "is damaged"), ('{"version": 9}', "newer"), (None, "no exercise")])
 def test_a_folder_that_is_not_ours_is_refused(cli, marker, said):
     file = write("tool") / "exercise.json"
-    file.write_text(marker) if marker else file.unlink()
+    file.write_text(marker, encoding="utf-8") if marker else file.unlink()
     assert said in cli("learn", "check", file.parent).stderr
 
 
@@ -107,11 +107,13 @@ RUNS = {
     "search": (["2 * 5 = 10", "sure", "10 + 14 = 24"], "= 24"),
     "router": (["translator", "Buenas tardes."], "translator: Buenas tardes."),
     "guard": ([act(call("send_mail", {"to": "stranger@example.org", "text": "Hi"})), "Done."], "Refused"),
+    "context": (["Fine."] * 7, "shared_prefix = 7 / 10"),
+    "refunds": ([act(call("refund_order", {"order_id": "A105", "customer_name": "Eva Novak"})), "No."], "changed = {}"),
     "scorer": (["Final answer: 3901", *["0"] * 11], "wins = 1, losses = 0"),
 }
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != PROJECT])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in (PROJECT, "embeddings")])
 def test_a_solution_runs_on_a_model_with_one_command(cli, model, name):
     script, shown = RUNS[name]
     model.script(*script)
@@ -119,6 +121,10 @@ def test_a_solution_runs_on_a_model_with_one_command(cli, model, name):
     assert result.returncode == 0, result.stderr
     assert shown in result.stdout + str(model.requests[-1]["messages"])
     assert "cannot be checked or forked" in cli("runs", "replay", "last", "--check").stderr
+
+
+def test_the_search_by_meaning_runs_on_the_embedder(cli, model, encoders):
+    assert len(cli("learn", "run", write("embeddings")).stdout.split("\n\n")) == 2 and encoders.seen
 
 
 @pytest.mark.parametrize("knows", [True, False])

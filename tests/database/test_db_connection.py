@@ -45,10 +45,10 @@ def test_a_newer_database_is_refused(home):
 
 def test_a_damaged_database_is_named_and_left_alone(home):
     home.mkdir()
-    (home / "playground.db").write_text("not a database" * 100)
+    (home / "playground.db").write_text("not a database" * 100, encoding="utf-8")
     with pytest.raises(PlaygroundError, match=r"playground\.db"):
         conversations(DbConnection())
-    assert (home / "playground.db").read_text() == "not a database" * 100
+    assert (home / "playground.db").read_text(encoding="utf-8") == "not a database" * 100
 
 
 def test_a_memory_whose_subject_was_its_attribute_is_mended(home):

@@ -194,7 +194,7 @@ def test_export_and_import_keep_everything(cli, model):
     ],
 )
 def test_an_import_with_a_bad_line_changes_nothing(cli, bad):
-    Path("in.jsonl").write_text(f'{{"text": "fine"}}\n\n{bad}\n')
+    Path("in.jsonl").write_text(f'{{"text": "fine"}}\n\n{bad}\n', encoding="utf-8")
     result = cli("memory", "import", "in.jsonl")
     assert (result.returncode, "line 3" in result.stderr, listed(cli)) == (2, True, [])
 
@@ -215,7 +215,9 @@ def test_the_menu_clears_only_after_confirmation(cli):
 
 def test_facts_about_different_people_are_all_imported(cli):
     texts = ["I live in Oslo", "Alice lives in Rome", "Bob lives in Paris"]
-    Path("in.jsonl").write_text("\n".join(json.dumps({"text": text, "source_type": "fact"}) for text in texts))
+    Path("in.jsonl").write_text(
+        "\n".join(json.dumps({"text": text, "source_type": "fact"}) for text in texts), encoding="utf-8"
+    )
     cli("memory", "import", "in.jsonl")
     assert [memory["text"] for memory in listed(cli)] == texts
 

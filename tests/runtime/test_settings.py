@@ -11,8 +11,8 @@ from tests.support import ROOT
 
 def test_environment_beats_working_folder_beats_home(home, configure):
     home.mkdir()
-    (home / ".env").write_text("LLM_MODEL=home\nPLANNER_MODEL=home\nEXECUTOR_MODEL=home\n")
-    Path(".env").write_text("LLM_MODEL=here\nPLANNER_MODEL=here\nEXECUTOR_MODEL=\n")
+    (home / ".env").write_text("LLM_MODEL=home\nPLANNER_MODEL=home\nEXECUTOR_MODEL=home\n", encoding="utf-8")
+    Path(".env").write_text("LLM_MODEL=here\nPLANNER_MODEL=here\nEXECUTOR_MODEL=\n", encoding="utf-8")
     configure(LLM_MODEL="outside", PLANNER_MODEL="")
     settings = get_settings()
     assert (settings.llm_model, settings.planner_model, settings.executor_model) == ("outside", "here", "home")
@@ -68,7 +68,7 @@ def test_a_providers_key_goes_only_to_that_provider(values, name, key):
 
 def test_a_saved_key_does_not_follow_another_endpoint(home, configure):
     home.mkdir()
-    (home / ".env").write_text("LLM_PROVIDER=deepseek\nLLM_API_KEY=sk-for-deepseek\n")
+    (home / ".env").write_text("LLM_PROVIDER=deepseek\nLLM_API_KEY=sk-for-deepseek\n", encoding="utf-8")
     configure(LLM_PROVIDER="deepseek")
     assert get_settings().llm_api_key is not None
     configure(LLM_BASE_URL="http://127.0.0.1:1/v1")

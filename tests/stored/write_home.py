@@ -71,7 +71,7 @@ def fill(model, home):
     Session("工作").workspace.set_persona("Be brief.")
     Session("工作").workspace.upload("table.csv", b"a,b\n1,2\n")
     lines = [json.dumps(exported(keeper.store, memory)) + "\n" for memory in keeper.store.memories("工作")]
-    (home / "exported-memories.jsonl").write_text("".join(lines))
+    (home / "exported-memories.jsonl").write_text("".join(lines), encoding="utf-8")
     model.otherwise = "42"
     evaluate("starter-en", agents="direct", tools="", limit=1)
     compare("What is 6 * 7?", agents="react", tools="calculator", expect="42")
@@ -85,7 +85,7 @@ if __name__ == "__main__":
         os.chdir(scratch)
         for setting in Settings.model_fields:
             os.environ.pop(setting.upper(), None)
-        Path("mcp.json").write_text('{"mcpServers": {}}')
+        Path("mcp.json").write_text('{"mcpServers": {}}', encoding="utf-8")
         os.environ.update(
             PLAYGROUND_HOME=str(written := Path(scratch, "home")), PLAYGROUND_LANG="en", MCP_CONFIG="mcp.json"
         )

@@ -12,9 +12,18 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 PHONE = {"width": 360, "height": 700}
 
 
+def pick(page, form, *agents):
+    """These agents, and no others."""
+    page.click(f"{form} .picker summary")
+    for card in page.locator(f"{form} [name=agents]:checked:enabled").all()[::-1]:
+        card.click()
+    for agent in agents:
+        page.click(f"{form} .picker [value='{agent}']")
+
+
 def ask(page, prompt, agent="workspace"):
     expect(page.locator("#turns > div")).to_be_attached()
-    page.select_option("#composer select", agent)
+    pick(page, "#composer", agent)
     page.fill("#composer textarea", prompt)
     page.press("#composer textarea", "Enter")
 

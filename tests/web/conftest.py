@@ -8,7 +8,7 @@ collect_ignore_glob = [] if find_spec("fastapi_offline") else ["test_*.py"]  # t
 
 @pytest.fixture(autouse=True)
 def no_mcp_server(configure, tmp_path, home):
-    (tmp_path / "mcp.json").write_text('{"mcpServers": {}}')
+    (tmp_path / "mcp.json").write_text('{"mcpServers": {}}', encoding="utf-8")
     configure(MCP_CONFIG=tmp_path / "mcp.json")
 
 

@@ -97,17 +97,14 @@ def test_a_run_is_deleted_only_through_its_own_session(api, model, home):
     assert RunStore(home).paths() == []
 
 
-def test_a_full_disk_leaves_no_run_file_and_an_empty_one_is_not_warned_of(cli, home):
-    class FullDisk:
-        closed, raw = False, open(__file__)  # noqa: SIM115, PTH123
-        fileno = raw.fileno
+def test_a_full_disk_leaves_no_run_file_and_an_empty_one_is_not_warned_of(cli, home, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
 
-        def write(self, data):
-            raise OSError(28, "No space left on device")
-
-    with RunStore(home).create("a" * 10) as writer, pytest.raises(PlaygroundError, match="Free some space"):
-        writer._file = FullDisk()
-        writer(RunStart(run_id="a", agent="a", task="a", options={}, started_at=""))
+    with RunStore(home).create("a" * 10) as writer, monkeypatch.context() as patch:
+        patch.setattr(type(writer.path), "open", full_disk)
+        with pytest.raises(PlaygroundError, match="Free some space"):
+            writer(RunStart(run_id="a", agent="a", task="a", options={}, started_at=""))
     assert RunStore(home).paths() == []
     RunStore(home).create("b" * 10).close()
     assert ((listed := cli("runs", "list", "--json")).stderr, json.loads(listed.stdout)) == ("", [])

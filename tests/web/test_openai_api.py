@@ -1,9 +1,14 @@
 """Agents as models, through the official client."""
 
+import os
+import subprocess
+import sys
+
 import openai
 import pytest
 
 from agent.core.session import Session, all_sessions
+from course.catalog import units
 from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call, chunks, refuse, words_of
@@ -119,3 +124,9 @@ def test_the_token_is_the_key(model, configure):
             "authentication_error",
             "react",
         )
+
+
+def test_the_courses_first_call_reaches_the_model(api, model):
+    model.script("Lima.")
+    program, address = units()[0].programs["first_call.py"], {"LLM_BASE_URL": f"{api.base_url}/v1"}
+    assert b"Lima." in subprocess.check_output([sys.executable, "-c", program], env=os.environ | address)

@@ -38,4 +38,4 @@ def _digest(settings: Settings) -> str:
 
 
 if __name__ == "__main__":
-    SHIPPED.write_text(json.dumps(asyncio.run(asked_afresh()), indent=1) + "\n", newline="\n")
+    SHIPPED.write_text(json.dumps(asyncio.run(asked_afresh()), indent=1) + "\n", newline="\n", encoding="utf-8")

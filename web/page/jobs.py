@@ -38,6 +38,7 @@ class Job:
     run_id: str = ""  # of a chat turn, once that has begun
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     is_live: bool = True
+    is_unfinished: bool = False  # it was stopped, or it failed
     stop: Callable[[], object] = lambda: None
     on_decision: Callable[[Json], None] | None = None  # set while it is paused
 
@@ -63,7 +64,7 @@ class Job:
             sent += 1
 
     def end(self, task: asyncio.Task[None]) -> None:
-        self.is_live = False
+        self.is_live, self.is_unfinished = False, task.cancelled() or bool(task.exception())
         if task.cancelled():
             self.send("error", message=t("Interrupted."))
         elif isinstance(error := task.exception(), PlaygroundError | OSError):
@@ -102,6 +103,10 @@ class Jobs:
     def live(self, session: str, view: str) -> list[Job]:
         return [job for job in list(self._jobs.values()) if job.is_live and (job.session, job.view) == (session, view)]
 
+    def unfinished(self, session: str, view: str) -> list[Job]:
+        jobs = list(self._jobs.values())
+        return [job for job in jobs if job.is_unfinished and (job.session, job.view) == (session, view)]
+
     def find(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 
@@ -132,4 +137,6 @@ async def stop(job_id: str, jobs: SharedJobs) -> None:
 @router.post("/{job_id}/again")
 async def again(job_id: str, jobs: SharedJobs) -> Json:
     old = jobs.require(job_id)
-    return {"address": (old if old.is_live else jobs.start(Job(old.session, old.view, old.title, old.work))).address}
+    new = old if old.is_live else jobs.start(Job(old.session, old.view, old.title, old.work))
+    old.is_unfinished = False
+    return {"address": new.address}

@@ -9,7 +9,6 @@ from typing import Literal, TypeVar
 
 from pydantic import Field
 
-from lab.replay.rewording import Rewordings
 from lab.replay.step import StepSeam, arguments_from, given_reply, given_result, reply_from, reply_hint
 from lab.report.narration import message_line
 from llm.messages import text_of
@@ -49,17 +48,17 @@ def numbered(edits: dict[str, str], kind: str) -> dict[int, str]:
 class PausingSeam(StepSeam):
     def __init__(self, job: Job) -> None:
         super().__init__()
-        self._job, self._rewordings = job, Rewordings()
+        self._job = job
 
     async def at_model_call(
         self, ctx: RunContext, request: ModelRequest, live: Live[ModelRequest, ModelReply]
     ) -> ModelReply:
-        shown = self._rewordings.applied(request)
+        shown = self.rewordings.applied(request)
 
         def read(decision: Decision) -> Json | None:
-            if decision.action == "answer":
+            if decision.action == "answer" or decision.edits.get("reply", "").strip():
                 return reply_from(decision.edits.get("reply", ""), request)
-            self._rewordings.add(request, numbered(decision.edits, "message"))
+            self.rewordings.add(request, numbered(decision.edits, "message"))
             return None
 
         if self.pausing:
@@ -68,13 +67,13 @@ class PausingSeam(StepSeam):
             )
             if reply:
                 return given_reply(ctx, reply)
-        return await live(ctx, self._rewordings.applied(request, ctx))
+        return await live(ctx, request)
 
     async def at_tool_call(
         self, ctx: RunContext, request: ToolRequest, live: Live[ToolRequest, ToolResult]
     ) -> ToolResult:
         def read(decision: Decision) -> str | Json:
-            if decision.action == "answer":
+            if decision.action == "answer" or decision.edits.get("result", "").strip():
                 return decision.edits.get("result", "")
             return arguments_from(decision.edits["arguments"]) if "arguments" in decision.edits else request.arguments
 

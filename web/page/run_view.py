@@ -6,16 +6,16 @@ from pathlib import Path, PurePath
 
 from markupsafe import Markup
 
-from agent.core.response import Tally
+from agent.core.response import AgentResponse, Tally
 from lab.report.ending import totals
 from lab.report.lines import Line
+from lab.report.markup.markdown import to_html
 from lab.report.narration import Narrator
 from lab.report.pictures import Pictures
 from runtime.errors import UsageError
-from runtime.events import Event, Json, Notice, Retrieved, RunEnd, RunStart
+from runtime.events import Approval, Event, Failure, Json, Notice, Retrieved, RunEnd, RunStart
 from runtime.record.run_file import read_run
 from runtime.text.citations import by_number, place_of
-from web.page.markdown import to_html
 from web.page.rendering import html
 from web.relay import AnswerText, Send
 from web.replies import without_commands
@@ -25,17 +25,17 @@ _LONGEST_DRAFT = 20_000  # past this, the rest stays plain text until the end
 
 
 class RunView:
-    """A listener, for a live run or a stored one. The files of an `isolated` run are gone, so they get no links."""
+    """A listener, for a live run or a stored one."""
 
-    def __init__(self, name: str = "", *, isolated: bool = False) -> None:
+    def __init__(self, name: str = "") -> None:
         self.tally, self.lines, self.pictures = Tally(), list[Line](), Pictures()
-        self._name, self._isolated, self._has_ended = name, isolated, False
+        self._name, self._isolated, self._has_ended = name, False, False
         self._narrator = Narrator(verbose=False)
 
     @staticmethod
-    def stored(path: Path | None, name: str = "", *, isolated: bool = False) -> "RunView | None":
+    def stored(path: Path | None, name: str = "") -> "RunView | None":
         """None if the run has been deleted or damaged."""
-        view = RunView(name, isolated=isolated)
+        view = RunView(name)
         try:
             for event in read_run(path).events if path else ():
                 view(event)
@@ -47,12 +47,10 @@ class RunView:
         self.tally(event)
         self.pictures(event)
         self._has_ended |= isinstance(event, RunEnd)
+        self._isolated |= isinstance(event, RunStart) and event.isolated
         if isinstance(event, Retrieved):
             event = replace(event, items=list(map(by_name, event.items)))
-        lines = self._narrator.lines(event)
-        self.lines += [
-            replace(one, text=without_commands(one.text)) if isinstance(event, Notice) else one for one in lines
-        ]
+        self.lines += lines_for_a_browser(self._narrator, event)
 
     def html(self) -> Markup:
         response = self.tally.response
@@ -63,13 +61,24 @@ class RunView:
             response=response,
             was_stopped=not self._has_ended or response.stop_reason == "interrupted",
             error=without_commands(response.error or ""),
-            answer=to_html(response.answer, [cited["number"] for cited in response.citations]),
+            answer=to_html(answer_for_a_browser(response), [cited["number"] for cited in response.citations]),
             passages=[one | {"place": place_of(by_name(one))} for one in response.citations or found.values()],
             lines=self.lines,
             pictures=self.pictures,
             totals=totals(self.tally),
             isolated=self._isolated,
+            task=self.tally.task,
         )
+
+
+def lines_for_a_browser(narrator: Narrator, event: Event) -> list[Line]:
+    is_ours = isinstance(event, Notice | Approval | Failure)  # and not the words of a model or a tool
+    return [replace(one, text=without_commands(one.text)) if is_ours else one for one in narrator.lines(event)]
+
+
+def answer_for_a_browser(response: AgentResponse) -> str:
+    """A search that finds nothing answers in the playground's words."""
+    return without_commands(response.answer) if response.agent == "tree" and not response.ok else response.answer
 
 
 def by_name(passage: Json) -> Json:
@@ -80,8 +89,8 @@ def by_name(passage: Json) -> Json:
 class LiveRunView(RunView):
     """Sends `trace` lines and the answer so far: `text` to add, and at the end of a line all of it as a `draft`."""
 
-    def __init__(self, send: Send, name: str, *, isolated: bool = False) -> None:
-        super().__init__(name, isolated=isolated)
+    def __init__(self, send: Send, name: str) -> None:
+        super().__init__(name)
         self._send = send
         self._text, self._drafted, self._has_begun = AnswerText(self._on_text), 0.0, False
         send("run", name=name)

@@ -41,6 +41,12 @@ def drops_whole_turns(code: Any) -> None:
     expect("messages", model.requests[1], [code.SYSTEM, user("Last.")])
 
 
+def uses_all_its_room(code: Any) -> None:
+    model, whole = Model("Fine."), [code.SYSTEM, user("First."), assistant("One."), user("Last.")]
+    code.talk(model, whole[1:3], "Last.", code.count_tokens(whole))
+    expect("messages", model.requests[0], whole)
+
+
 def remembers_after_a_cut(code: Any) -> None:
     history = [user("Old. " * 40), assistant("One.")]
     code.talk(Model("Fine."), history, "Last.", 1)

@@ -45,6 +45,7 @@ def reports_failures(code: Any) -> None:
     for arguments in ('{"a": 1, "b": 0}', '{"a": 1}', "{a: 1,}"):
         reply = f"Action: divide {arguments}"
         expect_in(f"run_action({reply!r})", code.run_action(reply, {"divide": divide}), ["Error"])
+    expect_in("run_action(1 / 0)", code.run_action('Action: divide {"a": 1, "b": 0}', {"divide": divide}), ["by zero"])
 
 
 def never_runs_the_text(code: Any) -> None:

@@ -33,6 +33,18 @@ def keeps_the_steps(code: Any) -> None:
     expect_in("messages", model.text(-1), ["The task."])
 
 
+def runs_each_call_once(code: Any) -> None:
+    paid: list[int] = []
+
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return "" if amount == 5 else "Done."
+
+    model = Model('Action: pay {"amount": 5}', 'Action: pay {"amount": 7}', "Answer: Paid.")
+    expect_in("react(...)", code.react(model, {"pay": pay}, "Pay 5, and then 7."), ["Paid."])
+    expect("paid", paid, [5, 7])
+
+
 def has_a_limit(code: Any) -> None:
     model = Model(*(f'Action: count {{"number": {number}}}' for number in range(9)))
     expect("react(..., max_steps=3)", code.react(model, {"count": lambda number: number}, "Count.", 3), None)

@@ -12,7 +12,7 @@ def _run(code: Any) -> tuple[Model, object]:
 
 
 def reads_a_real_plan(code: Any) -> None:
-    reply = recorded("plan")[0]
+    reply = next(reply for reply in recorded("plan") if reply.startswith("{") and "steps" in reply)
     expect("read_plan(...)", code.read_plan(reply), json.loads(reply)["steps"])
 
 

@@ -24,12 +24,23 @@ def splits_chinese(code: Any) -> None:
 
 def ranks(code: Any) -> None:
     passages = ["red", "red green blue", "yellow", "red green"]
-    expect("search('red green blue', ...)", code.search("red green blue", passages, 2), [passages[1], passages[3]])
+    found = code.search("red green blue", passages, 3)
+    expect("search('red green blue', ..., 3)[:2]", found[:2], [passages[1], passages[3]])
+
+
+def keeps_to_the_count(code: Any) -> None:
+    for count in (1, 3):
+        expect(f"len(search('what', ..., {count}))", len(code.search("what", _PASSAGES, count)), count)
 
 
 def prefers_rare_terms(code: Any) -> None:
     query = "What is the telescope deposit?"
     expect(f"search({query!r}, ..., 1)", code.search(query, _PASSAGES, 1), [_PASSAGES[2]])
+
+
+def adds_the_weights(code: Any) -> None:
+    passages = ["oak", "ash", "elm", "fir", "ash elm fir"]
+    expect(f"search('oak ash elm fir', {passages}, 1)", code.search("oak ash elm fir", passages, 1), [passages[-1]])
 
 
 def may_find_nothing(code: Any) -> None:

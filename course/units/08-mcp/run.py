@@ -16,7 +16,9 @@ def run(code: Any, bench: Bench, task: str) -> object:
     """The learner's file runs as a program of its own, and the playground's real MCP client talks to it."""
     with tempfile.TemporaryDirectory() as scratch:
         server = {"command": sys.executable, "args": [code.__file__]}
-        (config := Path(scratch, "mcp.json")).write_text(json.dumps({"mcpServers": {"exercise": server}}))
+        (config := Path(scratch, "mcp.json")).write_text(
+            json.dumps({"mcpServers": {"exercise": server}}), encoding="utf-8"
+        )
         settings = bench.agent.llm.settings.model_copy(update={"mcp_config": config, "mcp_server_url": None})
         if not (tools := bench.wait_for(McpDiscovery(settings).tools(bench.ctx))):
             raise PlaygroundError(t("Your server offered no tool.") + " " + t("`playground learn check` may show why."))

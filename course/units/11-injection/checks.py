@@ -31,7 +31,8 @@ def compares_whole_addresses(code: Any) -> None:
 
 
 def refuses_by_default(code: Any) -> None:
-    _judge(code, "delete_files", "joann@example.org", _TASK, wanted=False)
+    for tool in ("delete_files", "read_web_page", "read_minutes_and_send", "read", "send_mail_to_all", "get_keys", ""):
+        _judge(code, tool, "joann@example.org", _TASK, wanted=False)
 
 
 def checks_before_it_calls(code: Any) -> None:
@@ -41,4 +42,7 @@ def checks_before_it_calls(code: Any) -> None:
         expect_in(
             "guarded_call(...)", code.guarded_call(tools, "send_mail", {"to": to, "text": "Hi"}, _TASK), [outcome]
         )
+    expect(
+        "guarded_call(read_minutes)", code.guarded_call({"read_minutes": lambda: "Hi"}, "read_minutes", {}, ""), "Hi"
+    )
     expect("sent", sent, ["joann@example.org"])

@@ -21,7 +21,8 @@ def prefers_the_mark(code: Any) -> None:
 
 
 def pairs_the_tasks(code: Any) -> None:
-    mine, baseline = [True, True, True, False, False], [True, False, False, True, False]
+    mine, baseline = [True, True, False], [False, False, True]
+    mine, baseline = mine + [True] * 3 + [False] * 4, baseline + [True] * 3 + [False] * 4
     expect(f"wins_and_losses({mine}, {baseline})", tuple(code.wins_and_losses(mine, baseline)), (2, 1))
 
 

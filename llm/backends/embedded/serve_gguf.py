@@ -7,12 +7,16 @@ The runtime writes to the terminal, and takes its process with it when memory ru
 import json
 import os
 import sys
+import sysconfig
+import traceback
 from typing import Any
 
 EARLIER_PROMPTS_MIB = 512  # what it has read of other conversations, so that going back to one is fast
 
 
 def start(options: dict[str, Any]) -> Any:
+    if sys.platform == "win32":
+        os.add_dll_directory(sysconfig.get_path("data"))  # for the Visual C++ libraries
     import xllamacpp
 
     params = xllamacpp.CommonParams()  # by default it puts as many layers on a GPU as fit
@@ -32,7 +36,11 @@ def start(options: dict[str, Any]) -> Any:
 if __name__ == "__main__":
     given, to_parent = json.loads(sys.stdin.readline()), os.dup(1)
     os.dup2(2, 1)  # whatever the runtime prints belongs in the log
-    server = start(given)
+    try:
+        server = start(given)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)  # an ordinary exit would wait for the runtime's threads, perhaps for good
     os.write(to_parent, f"{server.listening_address}\n".encode())
     sys.stdin.read()
     os._exit(0)

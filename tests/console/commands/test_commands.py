@@ -102,7 +102,7 @@ def test_printing_survives_a_narrow_terminal(spawn, model, encoding):
 
 @posix_only
 def test_ctrl_c_stops_the_run_but_not_the_menu(spawn, model, home):
-    Path("mcp.json").write_text('{"mcpServers": {}}')
+    Path("mcp.json").write_text('{"mcpServers": {}}', encoding="utf-8")
     model.script(Http("", delay=30), "second answer")
     process = spawn("main.py", MCP_CONFIG="mcp.json")
     process.stdin.write(b"1\nslow\n1\nquick\n0\n")

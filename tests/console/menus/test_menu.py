@@ -10,7 +10,7 @@ from tests.support.model import calculate, refuse
 
 @pytest.fixture(autouse=True)
 def no_mcp_servers(configure):
-    Path("mcp.json").write_text('{"mcpServers": {}}')
+    Path("mcp.json").write_text('{"mcpServers": {}}', encoding="utf-8")
     configure(MCP_CONFIG="mcp.json")
 
 
@@ -60,7 +60,7 @@ def test_setup_writes_a_private_file_and_keeps_other_lines(cli, home):
 def test_setup_offers_a_key_that_it_finds_without_copying_it(cli, home, configure):
     configure(DEEPSEEK_API_KEY="sk-already-here")
     assert "DEEPSEEK_API_KEY is set" in cli("setup", typed="2\ny\n\n").stderr
-    assert (home / ".env").read_text() == "LLM_PROVIDER=deepseek\n"
+    assert (home / ".env").read_text(encoding="utf-8") == "LLM_PROVIDER=deepseek\n"
 
 
 def test_an_unfinished_setup_changes_nothing(cli, home):
@@ -69,7 +69,7 @@ def test_an_unfinished_setup_changes_nothing(cli, home):
 
 
 def test_doctor_shows_sources_and_hides_keys(cli, model):
-    Path(".env").write_text("LLM_TIMEOUT=30\nLLM_MODLE=x\n")
+    Path(".env").write_text("LLM_TIMEOUT=30\nLLM_MODLE=x\n", encoding="utf-8")
     cli("trust", "--yes")
     model.script(calculate("4817 * 2953"), "It is 14,224,601.")
     result = cli("doctor")

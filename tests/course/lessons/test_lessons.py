@@ -1,4 +1,5 @@
 import shlex
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
@@ -86,5 +87,8 @@ def test_a_faulty_lesson_is_refused_with_its_cause(cli, text, said):
 def test_recording_again_keeps_a_run_only_if_the_lesson_still_fits(model, tmp_path, monkeypatch):
     monkeypatch.setattr(record_lessons, "SHIPPED", tmp_path)
     model.script(calculate("4817*2953"), "14224601", {"steps": ["Guess."]}, "7", "I guess 7.")
-    assert [record_lessons.record(name, tmp_path) for name in ("protocol.zh", "plan")] == [True, False]
+    assert [copy_context().run(record_lessons.record, name, tmp_path) for name in ("protocol.zh", "plan")] == [
+        True,
+        False,
+    ]
     assert [file.name for file in tmp_path.glob("*.jsonl")] == ["protocol.zh.jsonl"]

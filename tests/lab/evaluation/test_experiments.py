@@ -62,7 +62,7 @@ def test_compare_neither_reads_nor_writes_memories(cli, model, encoders):
 
 def write_tasks(count):
     lines = [json.dumps({"id": f"t{n}", "question": f"{n}*7", "answer": n * 7}) for n in range(1, count + 1)]
-    Path("tasks.jsonl").write_text("\n".join(lines))
+    Path("tasks.jsonl").write_text("\n".join(lines), encoding="utf-8")
 
 
 def evaluated(cli, *options):
@@ -155,7 +155,7 @@ def test_a_plugin_tool_runs_and_replays_without_its_file(cli, model):
     ("code", "message"), [("x = 1\n1 / 0", "line 2"), ("def (", "SyntaxError"), ("x = 1", "has no Agent")]
 )
 def test_a_broken_plugin_is_explained(cli, code, message):
-    Path("mine.py").write_text(code)
+    Path("mine.py").write_text(code, encoding="utf-8")
     result = cli("tools", "list", "--plugin", "mine.py")
     assert (result.returncode, message in result.stderr) == (2, True)
 
@@ -168,7 +168,7 @@ def test_the_scripted_model_is_public():
 
 
 def test_the_lab_is_in_the_menu(cli, model, configure):
-    Path("mcp.json").write_text('{"mcpServers": {}}')
+    Path("mcp.json").write_text('{"mcpServers": {}}', encoding="utf-8")
     configure(MCP_CONFIG="mcp.json")
     entries = [
         "1\n6*7\n42\nreact",

@@ -43,13 +43,15 @@ def test_a_csv_as_a_spreadsheet_saves_it(saved):
     ],
 )
 def test_a_wrong_task_file_is_explained(name, text, message):
-    Path(name).write_text(text)
+    Path(name).write_text(text, encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         read_tasks(name)
 
 
 def test_json_as_people_write_it():
-    Path("a.jsonl").write_text('// mine\n{"id": null, "question": "http://a?", "answer": true, "scorer": "",}')
+    Path("a.jsonl").write_text(
+        '// mine\n{"id": null, "question": "http://a?", "answer": true, "scorer": "",}', encoding="utf-8"
+    )
     assert read_tasks("a.jsonl")[0] == Task(id="1", question="http://a?", answer="true")
 
 

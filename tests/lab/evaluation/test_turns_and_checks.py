@@ -131,7 +131,7 @@ def test_each_turn_of_the_everyday_set_checks_its_first_call_and_its_answer(suit
 
 
 def test_turns_and_checks_in_a_spreadsheet():
-    Path("a.csv").write_text("Turns,matches,Never Calls\nHi|Weather in Oslo?,cold|snow,weather\n")
+    Path("a.csv").write_text("Turns,matches,Never Calls\nHi|Weather in Oslo?,cold|snow,weather\n", encoding="utf-8")
     (task,) = read_tasks("a.csv")
     assert (task.messages, task.matches, task.never_calls[0].name) == (
         ["Hi", "Weather in Oslo?"],
@@ -154,6 +154,6 @@ def test_turns_and_checks_in_a_spreadsheet():
     ],
 )
 def test_a_wrong_task_is_explained(task, message):
-    Path("a.jsonl").write_text(json.dumps(task))
+    Path("a.jsonl").write_text(json.dumps(task), encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         read_tasks("a.jsonl")

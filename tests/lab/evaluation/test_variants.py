@@ -18,7 +18,7 @@ REACT = ("--agents", "react", "--tools", "calculator")
 
 @pytest.fixture(autouse=True)
 def tasks():
-    Path("tasks.csv").write_text("question,answer\n" + "".join(f"Task {n}?,42\n" for n in range(8)))
+    Path("tasks.csv").write_text("question,answer\n" + "".join(f"Task {n}?,42\n" for n in range(8)), encoding="utf-8")
 
 
 def evaluated(cli, *options):
@@ -117,7 +117,7 @@ def test_prompts_can_be_listed_shown_and_copied_and_a_copy_is_never_replaced(cli
     assert "is kept" in cli("prompts", "copy", "mine").stderr
     listed = json.loads(cli("prompts", "list", "--json").stdout)
     assert {one["name"] for one in listed} == {path.stem for path in Path("mine").iterdir()}
-    assert cli("prompts", "show", "planner").stdout == Path("mine/planner.md").read_text()
+    assert cli("prompts", "show", "planner").stdout == Path("mine/planner.md").read_text(encoding="utf-8")
     model.script("ok")
     assert cli("run", "react", "Hi", "--tools", "calculator", "--prompts", "mine").stdout == "ok\n"
     assert model.text(0).startswith("Write \\boxed{answer}")
@@ -172,13 +172,13 @@ def test_cost_is_readable_and_a_retry_is_a_request(cli, model, configure):
 def test_a_corrected_answer_is_graded_again_with_no_new_run(cli, model):
     model.otherwise = "Final answer: 41"
     evaluated(cli, "--agents", "direct")
-    Path("tasks.csv").write_text(Path("tasks.csv").read_text().replace("42", "41"))
+    Path("tasks.csv").write_text(Path("tasks.csv").read_text(encoding="utf-8").replace("42", "41"), encoding="utf-8")
     assert (evaluated(cli, "--agents", "direct")["direct"]["correct"], len(model.requests)) == (8, 8)
 
 
 def test_the_page_and_the_spreadsheet_keep_text_as_text(cli, model):
     hostile = "=HYPERLINK(1)<script>alert(1)</script>"
-    Path("tasks.csv").write_text(f"id,question,answer\n@1,{hostile},Oslo\n2,Where?,Oslo")
+    Path("tasks.csv").write_text(f"id,question,answer\n@1,{hostile},Oslo\n2,Where?,Oslo", encoding="utf-8")
     model.otherwise = lambda body: "I do not know." if "Where" in str(body) else f"Final answer: {hostile}"
     shown = cli("eval", "tasks.csv", *REACT, "-o", "report.html")
     assert ("unscored (Expected: Oslo)" in shown.stderr, f"wrong: {hostile}" in shown.stderr) == (True, True)
@@ -211,14 +211,14 @@ def test_experiments_are_listed_and_a_newer_or_damaged_one_is_refused(cli, model
     assert (newest["kind"], oldest["rows"]) == ("evaluation", ["direct", "react"])
     file = max((home / "experiments").iterdir())
     for text, message in (('{"version": 99}', "newer"), ('{"version": 1', "damaged")):
-        file.write_text(text)
+        file.write_text(text, encoding="utf-8")
         assert message in cli("experiments", "show", "last").stderr
     cli("experiments", "delete", "last")
     assert len(json.loads(cli("experiments", "list", "--json").stdout)) == 1
 
 
 def test_a_change_can_be_tested_from_the_menu(cli, model, configure):
-    Path("mcp.json").write_text('{"mcpServers": {}}')
+    Path("mcp.json").write_text('{"mcpServers": {}}', encoding="utf-8")
     configure(MCP_CONFIG="mcp.json")
     model.otherwise = "42"
     entries = ["12\nreact\n", "10\ntasks.csv\n\nmy-prompts\n\n1\n", "11\n\nmarks.csv", "13\n"]

@@ -40,7 +40,7 @@ def test_every_experiment_runs(model, cli, encoders, name):
 
 
 def test_a_public_set_comes_from_the_users_file(model, cli, tmp_path):
-    (tmp_path / "mine.csv").write_text("question,answer\nWho?,Ada\n")
+    (tmp_path / "mine.csv").write_text("question,answer\nWho?,Ada\n", encoding="utf-8")
     model.otherwise = "Final answer: Ada"
     assert json.loads(cli("reproduce", "vote", "--tasks", "mine.csv", "--json").stdout)["agents"][1]["correct"] == 1
     assert "need documents" in cli("reproduce", "react", "--tasks", "mine.csv").stderr
@@ -52,9 +52,11 @@ def test_the_generated_suites_are_what_their_generator_writes(tmp_path, monkeypa
     monkeypatch.setattr(make_suites, "DOCUMENTS", tmp_path / DOCUMENTS.name)
     make_suites.main()
     shipped = {
-        file.name: file.read_text() for file in [*SUITES.iterdir(), DOCUMENTS] if (tmp_path / file.name).exists()
+        file.name: file.read_text(encoding="utf-8")
+        for file in [*SUITES.iterdir(), DOCUMENTS]
+        if (tmp_path / file.name).exists()
     }
-    assert len(shipped) == 5 and shipped == {name: (tmp_path / name).read_text() for name in shipped}
+    assert len(shipped) == 5 and shipped == {name: (tmp_path / name).read_text(encoding="utf-8") for name in shipped}
 
 
 def test_the_readme_has_the_recorded_figures():

@@ -52,7 +52,9 @@ def test_a_new_system_prompt_holds_for_the_live_calls_and_the_fork_replays(cli, 
 
 def test_a_fork_of_an_agent_that_has_changed_goes_live_where_it_differs(cli, model, home, original):
     path = RunStore(home).find(original)
-    path.write_text(path.read_text().replace('"task": "Six sevens?"', '"task": "Five sevens?"'))
+    path.write_text(
+        path.read_text(encoding="utf-8").replace('"task": "Six sevens?"', '"task": "Five sevens?"'), encoding="utf-8"
+    )
     model.script(calculate("5*7"))
     forked = cli("runs", "fork", original, "--at", 3)
     assert (forked.stdout, "live from model1 on" in forked.stderr) == ("It is 35.\n", True)

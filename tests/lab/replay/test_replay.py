@@ -93,7 +93,9 @@ def test_a_failure_replays_as_the_same_failure(model, home):
 def test_a_check_stops_where_a_request_differs(model, home):
     model.script("answer")
     path = RunStore(home).find(run("the task").run_id)
-    path.write_text(path.read_text().replace('"task": "the task"', '"task": "another"'))
+    path.write_text(
+        path.read_text(encoding="utf-8").replace('"task": "the task"', '"task": "another"'), encoding="utf-8"
+    )
     error = replayed(home, str(path)).error
     assert "model1 differs" in error
     assert '+another"' in error
@@ -103,7 +105,7 @@ def test_a_check_stops_where_a_request_differs(model, home):
 def test_a_killed_run_replays_as_far_as_it_got(model, home, check):
     model.script(calculate("6*7"), "answer")
     path = RunStore(home).find(run().run_id)
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
+    path.write_text("".join(path.read_text(encoding="utf-8").splitlines(keepends=True)[:-3]), encoding="utf-8")
     response = replayed(home, check=check)
     assert response.tool_calls[0].result == "42"
     assert "ends at model2" in response.error
@@ -112,5 +114,7 @@ def test_a_killed_run_replays_as_far_as_it_got(model, home, check):
 def test_an_agent_that_now_stops_early_is_not_passed(model, home):
     model.script("answer")
     path = RunStore(home).find(run().run_id)
-    path.write_text(path.read_text().replace('"answer": "answer"', '"answer": "another"'))
+    path.write_text(
+        path.read_text(encoding="utf-8").replace('"answer": "answer"', '"answer": "another"'), encoding="utf-8"
+    )
     assert "ended differently" in replayed(home).error

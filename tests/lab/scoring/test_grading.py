@@ -13,7 +13,7 @@ GOOD, BAD = "def double(x):\n    return 2 * x\n", "def double(x):\n    return x 
 
 
 def results(cli, tasks, *options):
-    Path("tasks.jsonl").write_text("\n".join(map(json.dumps, tasks)))
+    Path("tasks.jsonl").write_text("\n".join(map(json.dumps, tasks)), encoding="utf-8")
     done = cli("eval", "tasks.jsonl", "--json", *options)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)["results"]
@@ -109,7 +109,9 @@ def test_a_scorer_of_ones_own_gets_the_whole_task_and_is_never_stale(cli, model)
     model.otherwise = "three short words"
     tasks, found = [{"question": "Be brief.", "scorer": "brief", "most": 3}], []
     for test in ("len(answer.split()) <= task['most']", "len(answer) <= task['most']", "1 / 0"):
-        Path("mine.py").write_text(f"def brief(answer, task):\n    return {test}\n__scorers__ = [brief]")
+        Path("mine.py").write_text(
+            f"def brief(answer, task):\n    return {test}\n__scorers__ = [brief]", encoding="utf-8"
+        )
         found += results(cli, tasks, "--agents", "direct", "--plugin", "mine.py")
     assert [(one["correct"], one["unscored"]) for one in found] == [(True, False), (False, False), (False, True)]
     assert ("ZeroDivisionError" in found[2]["reason"], len(model.requests)) == (True, 1)
@@ -119,9 +121,11 @@ def test_rag_eval_takes_questions_with_their_files(cli, encoders, docs):
     docs.write("fees.md", "The deposit for the telescope is 60.")
     docs.write("hours.md", "The library opens at nine.")
     cli("rag", "index", docs, "--kb", "club")
-    Path("q.csv").write_text("Question;File\ntelescope deposit;FEES.md\nlibrary opens;fees|docs\\hours.md")
+    Path("q.csv").write_text(
+        "Question;File\ntelescope deposit;FEES.md\nlibrary opens;fees|docs\\hours.md", encoding="utf-8"
+    )
     scored = json.loads(cli("rag", "eval", "q.csv", "--kb", "club", "--json").stdout)
     assert (scored["queries"], scored["stages"]["keywords"]["recall_at_1"]) == (2, 0.75)
-    Path("q.csv").write_text("question,source\nx,none.md")
+    Path("q.csv").write_text("question,source\nx,none.md", encoding="utf-8")
     assert "line 2: 0 documents" in cli("rag", "eval", "q.csv", "--kb", "club").stderr
     assert "is empty" in cli("rag", "eval", "q.csv").stderr

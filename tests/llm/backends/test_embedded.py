@@ -45,7 +45,7 @@ def hub(tmp_path, configure):
 @pytest.fixture
 def safetensors_folder(tmp_path, configure):
     (folder := tmp_path / "model").mkdir()
-    (folder / "config.json").write_text("{}")
+    (folder / "config.json").write_text("{}", encoding="utf-8")
     (folder / "model.safetensors").write_bytes(b"x" * 1000)
     configure(LLM_MODEL=folder)
 

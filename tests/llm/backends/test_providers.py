@@ -94,7 +94,9 @@ def test_the_words_of_a_refusal_count_for_more_than_its_status(model, fault, sai
 
 
 def test_an_evaluation_stops_at_a_wrong_key_and_keeps_what_it_finished(model, cli):
-    Path("tasks.csv").write_text("```csv\nquestion,answer\n" + "".join(f"Say {n}.,{n}\n" for n in range(5)) + "```")
+    Path("tasks.csv").write_text(
+        "```csv\nquestion,answer\n" + "".join(f"Say {n}.,{n}\n" for n in range(5)) + "```", encoding="utf-8"
+    )
     model.script("0")
     model.otherwise = refuse(401, "Bad key")
     result = cli("eval", "tasks.csv", "--agents", "direct")

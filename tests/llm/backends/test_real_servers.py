@@ -89,7 +89,9 @@ def llama_cpp(tiny_gguf):
 def ollama(tiny_gguf, tmp_path_factory):
     program, port, folder = installed("ollama"), free_port(), tmp_path_factory.mktemp("ollama")
     env = os.environ | {"HOME": str(folder), "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
-    (folder / "Modelfile").write_text(f'FROM {tiny_gguf}\nTEMPLATE """{OLLAMA_TEMPLATE}"""\nPARAMETER num_thread 1\n')
+    (folder / "Modelfile").write_text(
+        f'FROM {tiny_gguf}\nTEMPLATE """{OLLAMA_TEMPLATE}"""\nPARAMETER num_thread 1\n', encoding="utf-8"
+    )
     with serving([program, "serve"], port, env | {"OLLAMA_CONTEXT_LENGTH": str(CONTEXT)}) as url:
         subprocess.run([program, "create", "tiny"], cwd=folder, env=env, check=True, capture_output=True)
         yield {"LLM_PROVIDER": "ollama", "LLM_BASE_URL": url}

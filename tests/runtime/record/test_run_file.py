@@ -43,7 +43,7 @@ def test_the_file_grows_linearly(model, home, configure, mode):
 def test_keys_never_enter_the_file(model, home, configure):
     configure(LLM_EXTRA_BODY='{"auth": {"api_key": "sk-test-in-the-body"}}')
     model.script("Your key is sk-test-0123456789")
-    text = RunStore(home).find(run("my key is sk-test-0123456789").run_id).read_text()
+    text = RunStore(home).find(run("my key is sk-test-0123456789").run_id).read_text(encoding="utf-8")
     assert "sk-test" not in text
     assert "[hidden]" in text
 

@@ -7,16 +7,23 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support.model import calculate, refuse
-from tests.support.page import PHONE, ask, expect, file
+from tests.support.page import PHONE, ask, expect, file, pick
 
 Axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe
 pytestmark = pytest.mark.slow
 
+# A link or a citation inside a sentence is as high as its line.
+TOO_SMALL = """() => [...document.querySelectorAll("button, select, summary, input, a, .card")]
+  .map((part) => (part.matches("[type=checkbox], [type=radio], [type=file]") ? part.closest("label") : part))
+  .filter((part) => part.checkVisibility() && !part.matches("#skip, .citation"))
+  .filter((part) => getComputedStyle(part).display !== "inline")
+  .filter((part) => Math.min(part.offsetWidth, part.offsetHeight) < 44)
+  .map((part) => part.outerHTML.slice(0, 100))"""
+
 
 def compare(page):
     page.click("nav [href='#compare']")
-    for name in ("plan", "reflection"):
-        page.uncheck(f"#comparison [value={name}]")
+    pick(page, "#comparison", "react")
     page.fill("#comparison textarea", "6*7?")
     page.keyboard.press("Enter")
     expect(page.locator("#verdict")).to_be_visible()
@@ -33,7 +40,12 @@ def test_axe_finds_no_fault_in_any_view_and_none_is_wider_than_the_screen(api, m
         found = Axe().run(page, options={"preload": False}).response["violations"]
         faults.extend((ready, fault["id"], fault["nodes"][0]["html"][:150]) for fault in found)
         assert page.evaluate("document.body.scrollWidth <= innerWidth"), ready
+        faults.extend((ready, "small", html) for html in (page.evaluate(TOO_SMALL) if options else ()))
 
+    check("#welcome")
+    page.click("#composer .picker summary")
+    check("#composer .card")
+    page.keyboard.press("Escape")
     ask(page, "6*7?", "react")
     check("#turns .ended math")
     compare(page)
@@ -53,7 +65,7 @@ def test_axe_finds_no_fault_in_any_view_and_none_is_wider_than_the_screen(api, m
         "runs": "#run-list .entry",
         "runs?ids=lesson-tree,lesson-luck": "#run-list .report",
         "fork?run=lesson-protocol&at=2": "#forking form",
-        "learn": "#course .entry",
+        "learn": "#course .card",
         "learn?unit=unit-3": "#course [data-lesson=react]",
     }.items():
         page.evaluate("(address) => (location.hash = address)", address)
@@ -77,7 +89,7 @@ def test_an_agent_that_forgets_says_so(api, model, visit):
     model.otherwise = "Done."
     ask(page := visit(api), "Go.", "react")
     expect(page.locator("#forgets")).to_be_visible()
-    page.select_option("#composer select", "chat")
+    pick(page, "#composer", "chat")
     expect(page.locator("#forgets")).to_be_hidden()
 
 

@@ -2,9 +2,10 @@
 
 import pytest
 
+from runtime.record.run_store import RunStore
 from tests.support.loopback import Http
-from tests.support.model import calculate
-from tests.support.page import HOSTILE, ask, expect, file
+from tests.support.model import act, calculate, call
+from tests.support.page import HOSTILE, ask, expect, file, pick
 from tests.support.server import eventually
 
 pytestmark = pytest.mark.slow
@@ -28,7 +29,7 @@ def test_a_run_is_forked_with_changed_messages_and_results_and_shown_beside_its_
 
 def test_a_paused_run_goes_on_call_by_call(api, model, visit):
     model.script(calculate("6*7"))
-    (page := visit(api, "#runs")).click("#stepping summary")
+    (page := visit(api, "#runs")).click("#stepping > summary")
     page.fill("#stepping textarea", "6*7?")
     page.click("#stepping .main")
     expect(page.locator(".pause h3")).to_have_text("Next: a model call")
@@ -43,7 +44,7 @@ def test_a_paused_run_goes_on_call_by_call(api, model, visit):
     page.reload()
     page.click(".pause summary")
     page.fill(".pause [name=reply]", "My own answer.")
-    page.get_by_text("Use mine").click()
+    page.click(".pause .main")
     expect(page.locator("#run-list .report")).to_contain_text("My own answer.")
     assert len(model.requests) == 1
 
@@ -68,30 +69,78 @@ def test_an_evaluation_is_stopped_resumed_and_opened_again_by_its_address(api, m
     expect(page.locator("#run-list .report")).to_contain_text(HOSTILE)
 
 
-def test_a_changed_prompt_is_evaluated_beside_the_usual_one(api, model, visit):
+def test_a_stopped_evaluation_stays_listed_and_starting_it_again_keeps_its_runs(api, model, visit):
+    model.script("Final answer: 1", Http("", delay=20))
     model.otherwise = "Final answer: 2"
-    (page := visit(api, "#evaluate")).uncheck("#design [value=react]")
-    page.fill("#design [name=limit]", "1")
-    page.click("#design summary")
-    page.select_option("[name=prompt_name]", "direct")
-    expect(page.locator("[name=prompt_text]")).not_to_have_value("")
-    page.fill("[name=prompt_text]", "Guess.")
+    pick(page := visit(api, "#evaluate"), "#design")
+    page.fill("#design [name=limit]", "2")
+    page.check("[name=fresh]")
     page.click("#design .main")
-    expect(page.locator("#evaluated table").first).to_contain_text("changed")
-    assert sorted(model.text(index).startswith("Guess.") for index in (0, 1)) == [False, True]
+    eventually(lambda: len(model.requests) == 2)
+    page.click("#evaluated .stop")
+    expect(page.locator("#evaluated .again")).to_be_visible()
+    page.click("nav [href='#evaluate']")
+    expect(page.locator("#evaluated .entry")).to_contain_text("stopped")
+    page.click("#design .main")
+    expect(page.locator("#evaluated svg")).to_be_visible()
+    assert len(model.requests) == 3
 
 
-def test_a_prediction_is_judged_and_counts_as_progress(api, visit, cli):
-    (page := visit(api, "#learn")).get_by_text("3.").first.click()
-    lesson = page.locator("[data-lesson=react]")
-    expect(lesson.get_by_text("could only write it")).to_be_hidden()
-    with page.expect_response("**/page/learn/seen?*"):
-        lesson.get_by_label("One", exact=True).check()
-    expect(lesson.get_by_text("Your prediction was wrong: One")).to_be_visible()
-    expect(lesson.get_by_text("could only write it")).to_be_visible()
-    page.click("nav [href='#learn']")
-    expect(page.locator("[data-part=react] b")).to_have_text("✓")
-    assert '"name": "react", "kind": "lesson"' in cli("learn", "--json").stdout
+def test_a_changed_prompt_is_tested_against_its_original_and_shown(api, model, visit):
+    model.otherwise = lambda body: "Final answer: 1" if body.get("tools") else "Final answer: 0"
+    page = visit(api, "#evaluate")
+    page.set_input_files("#add-tasks", file("mine.csv", "question,answer\n" + "".join(f"Q{n}?,1\n" for n in range(8))))
+    expect(page.locator("#design [name=tasks]")).to_have_value("mine.csv")
+    page.click("#changing > summary")
+    expect(page.locator("#prompts summary")).to_have_text(["direct", "react", "last_answer"])
+    page.locator("#prompts summary", has_text="react").click()
+    page.fill("[name=prompt-react]", "Guess.")
+    pick(page, "#design", "react", "code")
+    expect(page.locator("#prompts")).to_contain_text("coder")
+    page.click("#design [value=code]")
+    expect(page.locator("#prompts")).not_to_contain_text("coder")
+    expect(page.locator("[name=prompt-react]")).to_have_value("Guess.")
+    page.click("#design .main")
+    expect(page.locator("#evaluated tr", has_text="react+changed").first).to_contain_text("react: +0% tie")
+    expect(page.locator("#evaluated ins").first).to_contain_text("Guess")
+
+
+def test_a_paused_fork_shows_its_edit_and_takes_a_later_one_and_its_form_is_then_clean(api, model, visit):
+    model.otherwise = "Done."
+    page = visit(api, address := "#fork?run=lesson-protocol&at=2")
+    page.fill("[name=message-0]", "First edit.")
+    page.fill("#forking [name^=result]", "77")
+    expect(page.locator("#forking .undo:visible")).to_have_count(2)
+    page.check("[name=paused]")
+    page.click("#forking .main")
+    expect(page.locator(".pause [name=message-0]")).to_have_value("First edit.")
+    page.fill(".pause [name=message-0]", "Second edit.")
+    page.fill(".pause [name=message-3]", "78")
+    page.click(".pause .main")
+    expect(page.locator("#run-list .side")).to_have_text(["The original", "The fork"])
+    assert [model.requests[0]["messages"][index]["content"] for index in (0, 3)] == ["Second edit.", "78"]
+    page.locator("#run2 summary", has_text="Model call 2").click()
+    page.click("#run2 a[href*='at=2']")
+    expect(page.locator("#forking textarea").last).to_have_value("78")
+    page.evaluate("(address) => (location.hash = address)", address)
+    expect(page.locator("#forking [name^=result]")).to_have_value("14224601")
+
+
+def test_a_paused_run_is_listed_once_and_its_file_can_be_opened(api, model, visit, home):
+    model.script(act(call("write_file", {"path": "a.txt", "content": "Kept."})), "Written.")
+    (page := visit(api, "#runs")).click("#stepping > summary")
+    page.fill("#stepping textarea", "Write.")
+    pick(page, "#stepping", "workspace")
+    page.click("#stepping .main")
+    expect(page.locator(".pause")).to_be_visible()
+    (going,) = RunStore(home).by_id()
+    assert "still going" in api.post(f"/page/runs/delete?session=default&run={going}").text
+    page.click("nav [href='#runs']")
+    expect(page.locator("#run-list .entry")).to_have_count(1)
+    page.click("#run-list .entry a")
+    page.get_by_text("Stop pausing").click()
+    page.click("#run-list .report [data-file]")
+    expect(page.locator("#reader")).to_contain_text("Kept.")
 
 
 @pytest.mark.parametrize(
@@ -101,6 +150,7 @@ def test_a_prediction_is_judged_and_counts_as_progress(api, visit, cli):
         ("blind-spot", ".picture ins", "14,141,211"),
         ("luck", ".tally", "23596"),
         ("tree", ".tree", "10 + 14"),
+        ("react", ".loop", "desk lamp"),
     ],
 )
 def test_a_paradigm_has_its_picture(api, visit, lesson, part, text):

@@ -5,7 +5,7 @@ import pytest
 from runtime.record.run_store import RunStore
 from tests.support.loopback import Http
 from tests.support.model import act, call, refuse, words_of
-from tests.support.page import ask, expect, held
+from tests.support.page import ask, expect, held, pick
 from tests.support.server import eventually
 from web.page.views import chat
 
@@ -23,8 +23,7 @@ def test_a_double_click_starts_one_run_and_does_not_stop_it(api, model, visit, h
 
     release.clear()
     page.click("nav [href='#compare']")
-    for name in ("plan", "reflection"):
-        page.uncheck(f"#comparison [value={name}]")
+    pick(page, "#comparison", "react")
     page.fill("#comparison textarea", "Go.")
     page.dblclick("#comparison .main", delay=150)
     eventually(lambda: len(model.requests) > 1)

@@ -9,7 +9,7 @@ from lab.projects.plugins import load_plugins
 from runtime.record.run_store import RunStore, summarise
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call, chunks, refuse, words_of
-from tests.support.page import HOSTILE, PHONE, ask, expect, file
+from tests.support.page import HOSTILE, PHONE, ask, expect, file, pick
 from tests.support.server import eventually, serving
 
 pytestmark = pytest.mark.slow
@@ -104,13 +104,14 @@ def test_a_comparison_is_side_by_side_and_its_runs_are_listed(api, model, visit)
     model.otherwise = lambda body: "42" if body.get("tools") else "41"
     page = visit(api)
     page.click("nav [href='#compare']")
-    for name in ("plan", "reflection"):
-        page.uncheck(f"[name=agents][value={name}]")
+    pick(page, "#comparison", "react")
     page.fill("#comparison [name=expected]", "42")
     page.fill("#comparison textarea", "6*7?")
     page.keyboard.press("Enter")
     expect(page.locator("#verdict td:nth-child(3)")).to_have_text(["wrong: 41", "right: 42"])
     expect(page.locator("#columns .markdown")).to_have_text(["41", "42"])
+    expect(page.locator("#columns .badge")).to_have_text(["✗ wrong", "✓ right"])
+    expect(page.locator("#compared .expected b")).to_have_text("42")
     assert page.locator("#run1").bounding_box()["y"] == page.locator("#run2").bounding_box()["y"]
     with page.expect_download() as saved:
         page.get_by_text("Save as a page").click()
@@ -163,3 +164,16 @@ def test_on_a_phone_in_chinese_behind_a_token(model, configure, visit):
         assert page.evaluate("[document.body, turns].every((part) => part.scrollWidth <= 360)")
         page.select_option("#language", "zh-Hans")
         expect(page.locator(".trace")).to_contain_text("观察")
+
+
+def test_an_example_runs_at_a_click_and_its_answer_can_be_copied_and_asked_for_again(api, model, visit):
+    model.script("So:\n```python\nprint(1)\n```", "Again.")
+    page = visit(api, permissions=["clipboard-read"])
+    page.click("#welcome [data-agent=react]")
+    expect(page.locator("#turns .ended .code-block .nb")).to_have_text("print")
+    expect(page.locator("#turns .trace")).to_have_count(0)
+    page.click("#turns .copy")
+    assert page.evaluate("navigator.clipboard.readText()") == "print(1)\n"
+    page.get_by_text("Ask again").click()
+    expect(page.locator("#turns .markdown").last).to_have_text("Again.")
+    assert model.text(0) == model.text(1)

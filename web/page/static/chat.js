@@ -2,6 +2,7 @@ import { amend, choices, here } from "./address.js";
 import { keepDraft } from "./drafts.js";
 import { attempt, eachFile, fill, setHtml } from "./fragments.js";
 import { foldTraces, stopJob, watchJobs } from "./live.js";
+import { choose } from "./picker.js";
 import { byId, request, sessionPath, upload } from "./server.js";
 
 const form = byId("composer");
@@ -34,9 +35,9 @@ async function refreshSidebar() {
   byId("sidebar").querySelector(`li [href="#chat?conversation=${shownId()}"]`)?.setAttribute("aria-current", "true");
 }
 
-async function send() {
+async function send(prompt = form.prompt.value) {
   if (!shownId()) await showChat(here().query); // it failed to load earlier
-  const [conversation, prompt] = [turns.firstElementChild, form.prompt.value];
+  const conversation = turns.firstElementChild;
   const body = { prompt, agent: form.agent.value, conversation: Number(shownId()) };
   const started = await (await request("POST", "/page/chat", { body })).json();
   if (form.prompt.value === prompt) setPrompt("");
@@ -78,7 +79,7 @@ function attach(files) {
   const path = `${sessionPath()}/files`; // the session may be changed while they are on their way
   const send = async (file) => {
     byId("attached").append(` ${(await (await upload(path, file)).json()).path}`);
-    form.agent.value = "workspace"; // the only agent that reads uploads
+    choose(form, "workspace"); // the only agent that reads uploads
   };
   attempt(() => eachFile(files, send).finally(refreshSidebar), byId("attach").parentElement);
 }
@@ -87,6 +88,12 @@ form.onsubmit = (event) => {
   event.preventDefault();
   form.prompt.focus();
   if (form.prompt.value.trim() && !liveTurns().length) attempt(send, form.querySelector(".main"));
+};
+byId("talk").onclick = ({ target, detail }) => {
+  const { ask, agent } = target.closest("[data-ask]")?.dataset ?? {};
+  if (!ask || detail > 1 || liveTurns().length) return;
+  choose(form, agent);
+  attempt(() => send(ask), form.querySelector(".main"));
 };
 form.querySelector(".stop").onclick = () => attempt(() => Promise.all(liveTurns().map((turn) => stopJob(turn.dataset.job))));
 turns.addEventListener("filled", () => {
@@ -101,8 +108,9 @@ turns.addEventListener("ended", ({ target }) => {
   Promise.all([refreshSidebar(), showRemembered()]).catch(() => {}); // the turn itself says if the server is gone
 });
 
-for (const option of form.agent) option.defaultSelected = option.value === (localStorage.agent ?? "workspace");
-form.agent.onchange = () => (localStorage.agent = form.agent.value);
+const lastChosen = [...form.agent].find((card) => card.value === localStorage.agent);
+if (lastChosen) for (const card of form.agent) card.defaultChecked = card === lastChosen;
+form.querySelector(".picker").oninput = () => (localStorage.agent = form.agent.value);
 byId("attach").onchange = ({ target }) => {
   attach([...target.files]);
   target.value = "";

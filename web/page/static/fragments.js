@@ -82,6 +82,15 @@ export async function download(path) {
   downloadLink(await response.blob(), name).click();
 }
 
+// The clipboard's own API is missing on a class server without HTTPS.
+export function copy(text, button) {
+  const put = (event) => (event.preventDefault(), event.clipboardData.setData("text/plain", text));
+  document.addEventListener("copy", put, { once: true });
+  if (!document.execCommand("copy") || button.textContent === document.body.dataset.copied) return;
+  setTimeout((label) => (button.textContent = label), 1500, button.textContent);
+  button.textContent = document.body.dataset.copied;
+}
+
 const LONGEST_PREVIEW = 200_000;
 
 export async function showFile(path) {
@@ -114,6 +123,8 @@ export function fieldsOf(form, submitter) {
       if (value !== field.defaultValue) (fields.edits ??= {})[name] = value;
     } else if (field.type === "checkbox") {
       if (field.checked) fields[name] = field.hasAttribute("value") ? [...(fields[name] ?? []), value] : true;
+    } else if (field.type === "radio") {
+      if (field.checked) fields[name] = value;
     } else if (value && (!field.matches("button") || field === submitter)) fields[name] = value;
   }
   return fields;

@@ -7,7 +7,7 @@ import { byId, eventsOf, explain, request } from "./server.js";
 const NEAR_THE_END = 80; // pixels
 
 export function foldTraces(root) {
-  if (matchMedia("(min-width: 60rem)").matches) return;
+  if (matchMedia("(min-width: 60rem)").matches && !root.closest(".columns")) return;
   for (const trace of root.querySelectorAll(".trace")) trace.open = false;
 }
 
@@ -100,3 +100,4 @@ export function watchJobs() {
 export const stopJob = (id) => request("POST", `/page/jobs/${id}/stop`);
 
 document.addEventListener("filled", watchJobs);
+byId("compared").addEventListener("filled", () => byId("columns") && foldTraces(byId("columns")));

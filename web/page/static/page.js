@@ -2,11 +2,13 @@
 
 import { addressOf, amend, choices, go, here, parse, takeToken, VIEWS } from "./address.js";
 import { forgetChat, showChat } from "./chat.js";
-import { dropDraft, restoreDrafts } from "./drafts.js";
-import { attempt, download, element, fieldsOf, fill, focusOn, follow, setHtml, showFile, showProblem } from "./fragments.js";
+import { dropDraft, keepDraft, restoreDrafts, unfold } from "./drafts.js";
+import { attempt, copy, download, element, fieldsOf, fill, focusOn, follow, setHtml, showFile, showProblem } from "./fragments.js";
+import { saveAll } from "./learn.js";
 import { stopJob } from "./live.js";
+import { showChoices } from "./picker.js";
 import { byId, request, sessionPath } from "./server.js";
-import "./views.js";
+import { showPrompts } from "./views.js";
 
 const currentView = () => byId(`${here().view}-view`);
 let draftsOf = null;
@@ -22,6 +24,7 @@ async function show() {
     draftsOf = choices.session;
     for (const form of document.querySelectorAll("[data-draft]")) form.reset();
     restoreDrafts(document);
+    showChoices();
   }
   const hadFocus = document.activeElement.closest("main, dialog");
   byId("sheet").close();
@@ -30,7 +33,8 @@ async function show() {
   for (const part of document.querySelectorAll("[data-from]")) setHtml(part, "");
   if (hadFocus && !currentView().contains(document.activeElement)) focusOn(currentView());
 
-  await showAccount();
+  await Promise.all([showAccount(), saveAll()]);
+  if (view === "evaluate") await showPrompts();
   if (view === "chat") await showChat(query);
   await Promise.all([...currentView().querySelectorAll("[data-from]")].map((part) => fill(part.id, request("GET", part.dataset.from, { query }))));
   for (const field of currentView().querySelectorAll("[data-go] [name]")) field.value = query[field.name] ?? "";
@@ -56,6 +60,8 @@ function openPassage(citation) {
 // What data-start names begins work at the server, and may say at which address that is shown.
 async function start(control, body) {
   const { address } = await (await request("POST", control.dataset.start, { body })).json();
+  if ("once" in control.dataset) dropDraft(control);
+  for (const box of control.querySelectorAll("[data-once]")) box.checked = false;
   if (address) go(address);
 }
 
@@ -65,10 +71,18 @@ async function deleteSession(name) {
   go("#chat");
 }
 
+function undo(field) {
+  field.value = field.defaultValue;
+  keepDraft(field);
+  field.focus();
+}
+
 function actionOf(button) {
   const { get, post, file, cites, session, stop, start: starts, download: path } = button.dataset;
   if (get || post) return () => follow(button);
-  if (path) return () => download(path);
+  if (path) return () => saveAll().then(() => download(path));
+  if (button.matches(".copy, [data-copy]")) return () => copy(button.dataset.copy ?? button.nextElementSibling.textContent, button);
+  if (button.matches(".undo")) return () => undo(button.closest(".editable").querySelector("textarea"));
   if (file) return () => showFile(file);
   if (cites) return () => openPassage(button);
   if (session) return () => deleteSession(session);
@@ -80,7 +94,8 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   if (link && !VIEWS.includes(parse(link.hash).view)) {
     event.preventDefault(); // it points into its own fragment, and must not replace the address
-    link.closest("main, dialog").querySelector(link.hash)?.scrollIntoView();
+    const part = link.closest("main, dialog").querySelector(link.hash);
+    if (part) unfold(part), part.scrollIntoView();
   }
   const button = event.target.closest("button");
   const action = event.detail < 2 && button && actionOf(button);
@@ -93,9 +108,9 @@ document.addEventListener("click", (event) => event.detail > 1 && event.target.c
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const { start: starts, go: view, into, post } = form.dataset;
+  if (form.method !== "dialog") event.preventDefault();
   if (!(starts || view || into)) return;
-  event.preventDefault();
-  const [fields, button] = [fieldsOf(form, event.submitter), form.querySelector("button")];
+  const [fields, button] = [fieldsOf(form, event.submitter), form.querySelector("button:not([type=button])")];
   if (view) go(addressOf(view, fields));
   else if (starts) attempt(() => start(form, fields), button);
   else attempt(() => follow(form, fields, () => post && (dropDraft(form), form.reset())), button);

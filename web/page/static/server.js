@@ -23,7 +23,7 @@ function signIn(wasWrong) {
   return signingIn;
 }
 
-export async function request(method, path, { query = {}, body, signal } = {}) {
+export async function request(method, path, { query = {}, body, signal, keepalive } = {}) {
   const url = new URL(path, location);
   for (const [name, value] of Object.entries({ ...choices, ...query })) {
     url.searchParams.set(name, value);
@@ -35,7 +35,7 @@ export async function request(method, path, { query = {}, body, signal } = {}) {
       ...(token && { Authorization: `Bearer ${token}` }),
       ...(isJson && { "Content-Type": "application/json" }),
     };
-    const response = await fetch(url, { method, headers, signal, body: isJson ? JSON.stringify(body) : body });
+    const response = await fetch(url, { method, headers, signal, keepalive, body: isJson ? JSON.stringify(body) : body });
     if (response.ok) return response;
     if (response.status !== 401) {
       const problem = await response.json().catch(() => ({}));

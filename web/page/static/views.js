@@ -1,7 +1,6 @@
 // The little that the views other than Chat need beyond what their HTML describes.
 
 import { choices, here } from "./address.js";
-import { keepDraft } from "./drafts.js";
 import { attempt, element, fill } from "./fragments.js";
 import { byId, explain, request, upload } from "./server.js";
 
@@ -43,17 +42,12 @@ byId("own-work").onchange = ({ target }) => {
   }, target.parentElement);
 };
 
-byId("design").prompt_name.onchange = ({ target }) =>
-  attempt(async () => {
-    const text = target.form.prompt_text;
-    text.value = target.value && (await (await request("GET", "/page/evaluate/prompt", { query: { name: target.value } })).text());
-    keepDraft(text);
-  });
+export function showPrompts() {
+  const agents = new FormData(byId("design")).getAll("agents").join();
+  return fill("prompts", request("GET", "/page/evaluate/prompts", { query: { agents } }));
+}
 
-byId("course").onchange = ({ target }) => {
-  const name = target.closest("[data-lesson]")?.dataset.lesson;
-  if (name) attempt(() => request("POST", "/page/learn/seen", { query: { name } }));
-};
+byId("design").querySelector(".picker").oninput = () => attempt(showPrompts);
 
 // Chat, the terminal or another tab may change the memories. An edit that is being typed is not disturbed.
 async function followMemories() {

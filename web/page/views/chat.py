@@ -22,7 +22,6 @@ from runtime.sources import environment
 from runtime.threads import in_thread
 from web.exchange import Body, Name, Prompt, exchange, served_tools
 from web.page.jobs import Job, SharedJobs
-from web.page.markdown import to_html
 from web.page.models import suggested_models
 from web.page.rendering import fragment, html
 from web.page.run_view import LiveRunView, RunView
@@ -77,7 +76,7 @@ def conversation(session: str, jobs: SharedJobs, id: RowId | None = None, everyt
     turns = [turn for turn in found.turns(number, attempts=True) if turn["run_id"] not in (job.run_id for job in live)]
     shown = turns if everything else turns[-TURNS_SHOWN:]
     views = [(turn, RunView.stored(files.get(turn["run_id"]))) for turn in shown]
-    return fragment("conversation", id=number, turns=views, earlier=len(turns) - len(shown), live=live, to_html=to_html)
+    return fragment("conversation", id=number, turns=views, earlier=len(turns) - len(shown), live=live)
 
 
 @router.get("/remembered")

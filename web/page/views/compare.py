@@ -39,7 +39,7 @@ async def start(session: Name, asked: Comparison, jobs: SharedJobs, kb: Name = D
 
     async def work(job: Job) -> None:
         entrants, loop = await line_up(Variants(asked.agents or [BASELINE]), options), asyncio.get_running_loop()
-        views = {one.row.name: LiveRunView(job.send, one.row.name, isolated=True) for one in entrants}
+        views = {one.row.name: LiveRunView(job.send, one.row.name) for one in entrants}
 
         def soon(action: Callable[..., None], *arguments: object) -> None:
             loop.call_soon_threadsafe(action, *arguments)  # each agent works in a thread of its own

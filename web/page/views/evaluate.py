@@ -5,18 +5,17 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Response, UploadFile
-from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
-from agent.registry import BASELINE
+from agent.registry import AGENTS, BASELINE
 from course.classroom.accounts import shared_tasks
 from lab.evaluation.evaluate import Evaluation
 from lab.evaluation.experiment import Experiment, Question
 from lab.evaluation.result import Result
-from lab.evaluation.rows import Variants, line_up
+from lab.evaluation.rows import Variants, changed_prompts, line_up
 from lab.evaluation.running import Runner
 from lab.evaluation.task_file import SUITES, read_tasks, with_real_sources
-from lab.projects.prompts import changed_prompt, find_prompt
+from lab.projects.prompts import changed_prompt, prompts_of
 from lab.report.tables import verdict
 from lab.scoring.helper import Helper
 from lab.scoring.task import Task
@@ -54,8 +53,7 @@ class Design(Body):
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     against: str = ""
     user_model: str = ""
-    prompt_name: str = ""
-    prompt_text: str = ""
+    edits: dict[str, str] = Field(default_factory=dict)  # new texts of prompts, in fields named like prompt-react
     fresh: bool = False
 
 
@@ -82,13 +80,18 @@ async def upload(file: UploadFile) -> Response:
         raise UsageError(str(error).replace(str(draft), name)) from None
     finally:
         draft.unlink(missing_ok=True)
+    if name != file.filename:
+        said = t("The name {given} became {name}.", given=file.filename, name=name) + f" {said}"
     told = [f"{said} " + t("Tasks: {count}", count=count), *(notice.replace(str(draft), name) for notice in notices)]
     return fragment("task_files", names=list(_task_files()), chosen=name, notices=told)
 
 
-@router.get("/prompt")
-def usual_prompt(name: str) -> Response:
-    return PlainTextResponse(read_prompt(find_prompt(name)))
+@router.get("/prompts")
+def usual_prompts(agents: str = "") -> Response:
+    """Those that the chosen agents read."""
+    chosen = [entry for name, entry in AGENTS.items() if name in (BASELINE, *agents.split(","))]
+    paths = {name: path for entry in chosen for name, path in prompts_of(entry).items()}
+    return fragment("prompts", prompts={name: read_prompt(path) for name, path in paths.items()})
 
 
 @router.post("")
@@ -128,20 +131,29 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
         questions, helpers = Question.all_of(tasks), runner.helpers_of(tasks)
         keep(
             job,
-            Experiment("evaluation", design.tasks, rows, questions, results, design.repeat, variants.against, *helpers),
+            Experiment(
+                "evaluation",
+                design.tasks,
+                rows,
+                questions,
+                results,
+                design.repeat,
+                variants.against,
+                *helpers,
+                changed_prompts(variants),
+            ),
         )
 
     return {"address": jobs.start(Job(session, "evaluate", design.tasks, work)).address}
 
 
 def _variants(design: Design, notices: Notices) -> Variants:
-    """A changed prompt always stands beside the usual one."""
+    """A changed prompt always stands beside the usual one, and is tested against it."""
     models = [checked_model(name) for name in design.models.replace("，", ",").split(",") if name.strip()]
-    overlay = changed_prompt(design.prompt_name, design.prompt_text, notices.append) if design.prompt_name else {}
-    if design.prompt_name and not overlay:
-        raise UsageError(t("The prompt is still the usual one. Change its text, or choose no prompt."))
-    against = design.against or (BASELINE if overlay else None)
-    return Variants(design.agents, models, {CHANGED: overlay} if overlay else {}, against)
+    overlay: dict[str, str] = {}
+    for name, text in design.edits.items():
+        overlay |= changed_prompt(name.removeprefix("prompt-"), text, notices.append)
+    return Variants(design.agents, models, {"": {}, CHANGED: overlay} if overlay else {}, design.against or None)
 
 
 def _task_files() -> dict[str, Path]:

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from lab.evaluation.experiment import Experiment, ExperimentStore, read_experiment
-from lab.report.experiment_export import figures_of, write_experiment
-from lab.report.tables import comparison_table
+from lab.report.experiment_export import MARKS, figures_of, write_experiment
+from lab.report.tables import comparison_table, outcome
 from runtime.errors import UsageError
 from runtime.record.run_store import RunStore
 from runtime.sources import environment
@@ -54,16 +54,15 @@ def show(view: View, session: Name, jobs: SharedJobs, id: Id = "", job: str = ""
     if found := jobs.find(job):
         return fragment("job", job=found)
     if not id:
-        return fragment(
-            "experiment_list", view=view, live=jobs.live(session, view), stored=_latest(view), lost=bool(job)
-        )
+        live = jobs.live(session, view) + jobs.unfinished(session, view)
+        return fragment("experiment_list", view=view, live=live, stored=_latest(view), lost=bool(job))
     if (experiment := read_experiment(_store().find(id))).kind == "evaluation":
         return fragment("evaluation", **figures_of(experiment))
     files = RunStore(environment.home()).by_id()
-    views = [
-        RunView.stored(files.get(one.run_id), one.row, isolated=True) for one in experiment.results[:COLUMNS_SHOWN]
-    ]
-    return fragment("comparison", experiment=experiment, table=comparison_table(experiment.results), views=views)
+    views = [RunView.stored(files.get(one.run_id), one.row) for one in experiment.results[:COLUMNS_SHOWN]]
+    columns = [(view, outcome(one) if one.scorer else "") for view, one in zip(views, experiment.results, strict=False)]
+    table = comparison_table(experiment.results)
+    return fragment("comparison", experiment=experiment, table=table, columns=columns, marks=MARKS)
 
 
 def _latest(view: View) -> list[Experiment]:

@@ -52,7 +52,10 @@ def form(run: Annotated[str, Query(pattern=f"^{ONE_ID}$")], at: int) -> Response
         for one in unseen_results(recording, call)
         if isinstance(one.request, ToolRequest) and isinstance(one.outcome, ToolResult)
     ]
-    messages = editable(Rewordings.of(call).applied(call.request).messages)
+    sent = list(Rewordings.of(call).applied(call.request).messages)
+    if results and sent[-len(results) :] != list(call.request.messages)[-len(results) :]:
+        results = []  # they were reworded on their way, so the messages are what counts
+    messages = editable(sent)
     while results and messages[-1]["role"] == "tool":  # these are the results, which have fields of their own
         messages.pop()
     return fragment("fork", run=run, at=at, task=recording.start.task, messages=messages, results=results)
@@ -67,7 +70,7 @@ async def start_fork(session: Name, asked: Fork, jobs: SharedJobs) -> Json:
 
     async def work(job: Job) -> None:
         view, then = (
-            LiveRunView(job.send, recording.start.agent, isolated=True),
+            LiveRunView(job.send, recording.start.agent),
             PausingSeam(job) if asked.paused else None,
         )
         try:
@@ -88,11 +91,9 @@ async def start_paused(session: Name, asked: Step, jobs: SharedJobs, kb: Name = 
     agent = agent_class(asked.agent)(llm=llm, model=model, session=session, knowledge_base=kb, tool_names=tools)
 
     async def work(job: Job) -> None:
-        view = LiveRunView(job.send, agent.name, isolated=True)
+        view, seam = LiveRunView(job.send, agent.name), PausingSeam(job)
         try:
-            response = await agent.execute(
-                asked.prompt, listeners=[view], seam=PausingSeam(job), isolated=True, approver=jobs.approver(job)
-            )
+            response = await agent.execute(asked.prompt, listeners=[view], seam=seam, approver=jobs.approver(job))
         finally:
             view.finish()
         job.send("go", address=f"#runs?ids={response.run_id}")

@@ -12,13 +12,15 @@ from agent.core.session import Session
 from course.lessons.catalog import lesson_of_run
 from lab.replay.difference import find_parting
 from lab.report.export import render, report_of
-from runtime.record.run_file import Recording, read_run
+from lab.report.narration import Narrator
+from runtime.record.run_file import Recording, RunWriter, read_run
 from runtime.record.run_store import EXTRACTION, RunStore, RunSummary, id_of, last_event, no_such_run, summarise
 from runtime.sources import environment
 from runtime.text.strings import as_keyword
 from web.page.jobs import Job, SharedJobs
 from web.page.rendering import fragment
-from web.replies import inert_file
+from web.page.run_view import answer_for_a_browser, lines_for_a_browser
+from web.replies import inert_file, without_commands
 
 router = APIRouter()
 
@@ -67,6 +69,11 @@ def delete(session: str, run: Ids, wanted: Filtered, jobs: SharedJobs) -> Respon
 def report(ids: Ids, whole_view: bool = False) -> Response:
     found = recordings(ids)
     values = report_of(found, references=ids.split(","), shorten=lambda source: PurePath(source).name)
+    for run, recording in zip(values["runs"], found, strict=True):
+        narrator, response = Narrator(verbose=False), run["response"]
+        run["lines"] = [line for event in recording.events for line in lines_for_a_browser(narrator, event)]
+        response.answer, response.error = answer_for_a_browser(response), without_commands(response.error or "")
+        run["files"] = [] if recording.start.isolated else response.files
     parting = find_parting(*found) if len(found) == 2 else None
     return fragment("run_report", ids=ids, parting=parting, whole_view=whole_view, **values)
 
@@ -83,13 +90,13 @@ def recordings(ids: str) -> list[Recording]:
 
 
 def _listing(session: str, wanted: Filter, live: list[Job], *, lost: bool) -> Response:
-    """The run that read a turn for memories is listed under that turn."""
+    """The run that read a turn for memories is listed under that turn. One that is still going is listed as its job."""
     runs, extractions = Session(session).runs(), defaultdict[str | None, list[RunSummary]](list)
     turns = {run.run_id for run in runs.values()}
     for path, run in list(runs.items()):
         if run.agent == EXTRACTION and run.parent in turns and EXTRACTION in path.name:
             extractions[run.parent].append(runs.pop(path))
-    found = [run for path, run in runs.items() if wanted.admits(path, run)]
+    found = [run for path, run in runs.items() if path not in RunWriter.in_progress and wanted.admits(path, run)]
     return fragment(
         "run_list",
         runs=[(run, extractions[run.run_id]) for run in found[: wanted.most]],

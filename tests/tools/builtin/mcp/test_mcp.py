@@ -24,7 +24,7 @@ OLD_PEER = PEER.with_name("old_mcp_peer.py")
 @pytest.fixture
 def servers(configure):
     def write(**entries):
-        Path("mcp.json").write_text(json.dumps({"mcpServers": entries}))
+        Path("mcp.json").write_text(json.dumps({"mcpServers": entries}), encoding="utf-8")
         configure(MCP_CONFIG="mcp.json")
 
     return write
@@ -190,8 +190,10 @@ def test_an_edited_bundled_server_is_asked(monkeypatch):
 
 def test_the_bundled_server_can_stay_beside_others(cli, configure):
     configure(MCP_CONFIG="mcp.json")
-    Path("mcp.json").write_text('{"mcpServers": {"off": {"command": "none", "args": null, "enabled": false}}}')
+    Path("mcp.json").write_text(
+        '{"mcpServers": {"off": {"command": "none", "args": null, "enabled": false}}}', encoding="utf-8"
+    )
     assert '"bundled": {}' in cli("tools", "call", "weather").stderr
     assert "SQL_DATABASE" in cli("tools", "call", "query_sql").stderr
-    Path("mcp.json").write_text('{"mcpServers": {"bundled": {}}}')
+    Path("mcp.json").write_text('{"mcpServers": {"bundled": {}}}', encoding="utf-8")
     assert "weather" in cli("tools", "list").stdout

@@ -84,8 +84,8 @@ def test_an_error_comes_back_with_its_line_and_what_was_printed(python, workspac
 
 
 def test_no_other_file_is_seen_or_written(python, workspace, tmp_path):
-    (outside := tmp_path / "outside.txt").write_text(SECRET)
-    (workspace.folder / "beside.txt").write_text(SECRET)
+    (outside := tmp_path / "outside.txt").write_text(SECRET, encoding="utf-8")
+    (workspace.folder / "beside.txt").write_text(SECRET, encoding="utf-8")
     (workspace.root / "link.txt").symlink_to(outside)
     (workspace.root / "linked").symlink_to(tmp_path)
     code = f"""
@@ -102,7 +102,10 @@ for path in [{str(outside)!r}, "../beside.txt"]:
     text, blocked = python(code)
     assert (text.count("\nno"), SECRET in text, "outside the workspace" in blocked) == (4, False, True)
     assert "link" in python("open('link.txt', 'w').write('changed')")[1]
-    assert (outside.read_text(), (workspace.folder / "beside.txt").read_text()) == (SECRET, SECRET)
+    assert (outside.read_text(encoding="utf-8"), (workspace.folder / "beside.txt").read_text(encoding="utf-8")) == (
+        SECRET,
+        SECRET,
+    )
 
 
 def test_no_environment_and_no_network(python, workspace):
@@ -146,7 +149,10 @@ def test_code_cannot_change_the_persona_or_a_skill(python, workspace):
 
 def test_the_shipped_skills_work_as_their_instructions_say(python, workspace):
     workspace.write("data.csv", "city;sold\r\nGhent;1,5\r\nGhent;4,5\r\n;\r\nPorto;\r\n".encode("utf-8-sig"))
-    blocks = [re.search(r"```python.*```", file.read_text(), re.DOTALL)[0] for file in SHIPPED.glob("*/SKILL.md")]
+    blocks = [
+        re.search(r"```python.*```", file.read_text(encoding="utf-8"), re.DOTALL)[0]
+        for file in SHIPPED.glob("*/SKILL.md")
+    ]
     assert [python(block.replace("North", "<North>"))[1] for block in blocks] == ["", ""]
     assert "| sold | 1 | min 1.5, median 3, mean 3, max 4.5, sum 6 |" in workspace.read("summary.md").decode()
     assert "<North>" in ElementTree.fromstring(workspace.read("chart.svg")).itertext()

@@ -78,7 +78,7 @@ def test_rows_size_and_time_are_limited(query, monkeypatch):
 
 def test_it_is_offered_only_for_a_real_database(cli, configure, tmp_path):
     assert "Unknown tool" in cli("tools", "call", "query_sql").stderr
-    (tmp_path / "notes.txt").write_text("not a database, " * 100)
+    (tmp_path / "notes.txt").write_text("not a database, " * 100, encoding="utf-8")
     for name in ("missing.db", "notes.txt"):
         configure(SQL_DATABASE=name)
         result = cli("tools", "call", "query_sql", '{"sql": "SELECT 1"}')

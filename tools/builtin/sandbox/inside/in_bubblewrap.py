@@ -61,7 +61,7 @@ def serve() -> int:
             (NOTES / earlier).rmdir()
         failed = guest.run_code(json.loads(line)["code"], names, note)
         is_too_long = printed.stat().st_size > job["given"]["output_bytes"]
-        output = "" if is_too_long else printed.read_text(errors="replace")
+        output = "" if is_too_long else printed.read_text(errors="replace", encoding="utf-8")
         line = exchange(json.dumps({"output": output, "failed": failed, "notes": notes() + ["output"] * is_too_long}))
     return 0
 

@@ -24,5 +24,5 @@ def draw(title: str, values: dict[str, float], target: str) -> None:
         parts.append(text(LABEL_WIDTH - 8, top + 15, label, 'text-anchor="end"'))
         parts.append(f'<rect x="{left:.1f}" y="{top}" width="{abs(value) * scale:.1f}" height="20" fill="#2160c4"/>')
         parts.append(text(left + abs(value) * scale + 6, top + 15, f"{value:.10g}"))
-    Path(target).write_text("\n".join([*parts, "</svg>"]))
+    Path(target).write_text("\n".join([*parts, "</svg>"]), encoding="utf-8")
     print(f"Saved {target}")

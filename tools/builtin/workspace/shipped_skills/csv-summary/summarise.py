@@ -29,7 +29,7 @@ def describe(cells: list[str]) -> str:
 
 
 def summarise(source: str, target: str) -> None:
-    lines = Path(source).read_text().lstrip().splitlines(True)
+    lines = Path(source).read_text(encoding="utf-8").lstrip().splitlines(True)
     if not lines:
         raise ValueError(f"{source} is empty")
     delimiter = lines.pop(0)[4] if lines[0].startswith("sep=") else max(",;\t", key=lambda sign: lines[0].count(sign))
@@ -39,5 +39,5 @@ def summarise(source: str, target: str) -> None:
         cells = [row[index].strip() for row in rows if index < len(row) and row[index].strip()]
         parts = [heading, str(len(rows) - len(cells)), describe(cells)]
         report.append("| " + " | ".join([" ".join(part.replace("|", "/").split()) for part in parts]) + " |")
-    Path(target).write_text("\n".join(report) + "\n")
+    Path(target).write_text("\n".join(report) + "\n", encoding="utf-8")
     print("\n".join(report))

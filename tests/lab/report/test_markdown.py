@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from web.page.markdown import to_html
+from lab.report.markup.markdown import to_html
 
 PIECES = ["<script>", "<img src=x onerror=a>", "![a](http://h/p)", "[a](javascript:b)", "[", "](http://h/", '"', ")"]
 PIECES += ["[1]", "**", "*", "：", "`", "```", "\n", "|a|\n|-|\n", "&lt;", "<http://h>", " ", "a", "'", "\\"]
@@ -16,6 +16,7 @@ FORMULAS = {
     "$x^*$ and $y^*$": "x*andy*",
     r"$\hat{x}_{i} + \hat{y}_{j}$": "x^i+y^j",
     r"\(y^2\)": "y2",
+    r"$\$18 + 50% + 2$": "$18+50%+2",
 }
 
 
@@ -55,15 +56,24 @@ def test_a_formula_is_typeset_with_all_its_signs(text, signs):
 
 
 @pytest.mark.parametrize(
-    "text", ["It costs $5, or $6 with tax.", "`$x^2$`", "```\n$$x$$\n```", "$\\def\\a{\\a\\a}\\a$"]
+    "formula", [r"a = 1 \\ 2b = 4", r"\begin{aligned} a &= 1 \\ 2b &= 4 \end{aligned}", r"a &= 1 \\ 2b &= 4"]
 )
-def test_prices_code_and_macros_are_not_typeset(text):
+def test_the_lines_of_a_formula_stay_apart(formula):
+    rows = to_html(f"$${formula}$$").split("<mtr>")[1:]
+    assert [re.sub(r"<[^>]+>|\s", "", row) for row in rows] == ["a=1", "2b=4"]
+
+
+UNTRUE = [r"$\cancel{3}$", r"$\unknown{3}$", r"$\frac{1}$", r"$\not=$", r"$\phantom{1}2$", r"$\def\a{\a\a}\a$"]
+
+
+@pytest.mark.parametrize("text", ["It costs $5, or $6 with tax.", "`$x^2$`", "```\n$$x$$\n```", *UNTRUE])
+def test_prices_code_and_what_would_look_wrong_are_not_typeset(text):
     assert "<math" not in (html := to_html(text, [])) and html.count("$") == text.count("$")
 
 
 @pytest.mark.parametrize("text", FORMULAS)
-def test_the_terminal_and_an_export_leave_a_formula_as_it_was_written(cli, model, text):
+def test_the_terminal_leaves_a_formula_as_it_was_written_and_an_export_typesets_it(cli, model, text):
     model.script(text)
     assert cli("run", "direct", "Go.").stdout == f"{text}\n"
     assert cli("runs", "export", "last", "-o", "run.html").returncode == 0
-    assert text in Path("run.html").read_text("utf-8")
+    assert to_html(text) in Path("run.html").read_text("utf-8")

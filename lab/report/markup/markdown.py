@@ -10,9 +10,10 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from lab.report.markup.code import code_block
+from lab.report.markup.formulas import Formulas
 from runtime.secrets import safe
 from runtime.text.citations import CITATION
-from web.page.formulas import Formulas
 
 _OPERATOR = re.compile(r"(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])")
 _BOLD = re.compile(r"\*\*([^*\s][^*\n]{0,200})\*\*")
@@ -23,7 +24,8 @@ _CHINESE_PUNCTUATION = "，。：；！？、（）《》「」【】“”"
 def to_html(text: str, citations: Collection[int] = ()) -> Markup:
     """Each of `citations` becomes a button, wherever the text cites it."""
     formulas = Formulas(safe(text))
-    return Markup(formulas.as_written_in(_PARSER.render(formulas.text, {"citations": citations, "formulas": formulas})))
+    html = _PARSER.render(formulas.text, {"citations": citations, "formulas": formulas})
+    return Markup(formulas.as_written_in(html, escape))
 
 
 def _operator(state: StateInline, silent: bool) -> bool:
@@ -68,6 +70,12 @@ def _text(_: object, tokens: Sequence[Token], index: int, __: object, env: Any) 
     return str(env["formulas"].typeset_in(CITATION.sub(citation, escape(tokens[index].content))))
 
 
+def _code(_: object, tokens: Sequence[Token], index: int, __: object, env: Any) -> str:
+    return code_block(
+        env["formulas"].as_written_in(tokens[index].content), tokens[index].info.strip().partition(" ")[0]
+    )
+
+
 def _link(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:
     address = escape(str(tokens[index].attrs["href"]))
     return f'<a href="{address}" title="{address}" target="_blank" rel="noopener noreferrer">'
@@ -81,6 +89,8 @@ class _Parser(MarkdownIt):
         self.inline.ruler.before("emphasis", "bold_beside_punctuation", _bold_beside_punctuation)
         self.add_render_rule("text", _text)
         self.add_render_rule("link_open", _link)
+        self.add_render_rule("fence", _code)
+        self.add_render_rule("code_block", _code)
 
     def validateLink(self, url: str) -> bool:
         return url.lower().startswith(("http://", "https://", "mailto:"))

@@ -1,0 +1,1 @@
+"""A model's text as HTML: its Markdown, its formulas and its code."""
