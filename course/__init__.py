@@ -1,4 +1,4 @@
-"""The course: twelve units and a project. Each has a reading, lessons from `course.lessons`, and an exercise.
+"""The course: fifteen units and a project. Each has a reading, lessons from `course.lessons`, and an exercise.
 
 Start with `catalog.py`. All that belongs to one unit is in its folder under `units/`.
 """

@@ -1,4 +1,10 @@
 import ast
+import json
+import os
+import subprocess
+import sys
+
+import pytest
 
 from tests.support import ROOT
 
@@ -16,3 +22,13 @@ def test_no_text_is_read_or_written_without_an_encoding():
         and len(call.args) == (name == "write_text")
         and "encoding" not in [keyword.arg for keyword in call.keywords]
     ] == []
+
+
+@pytest.mark.parametrize("as_json", [[], ["--json"]])
+def test_chinese_comes_through_a_pipe_whatever_the_code_page(model, as_json):
+    model.script("你好，世界")
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, ROOT / "main.py", "run", "direct", "Hi", *as_json]
+    output = subprocess.check_output(command, env=os.environ | plain, stdin=subprocess.DEVNULL)
+    assert (json.loads(output)["answer"] if as_json else output.decode().strip()) == "你好，世界"
+    assert output.isascii() or not (as_json and os.name == "nt")

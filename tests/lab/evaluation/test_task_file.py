@@ -130,3 +130,18 @@ def test_a_source_that_names_a_data_set_is_ignored(cli, model):
     read("a.csv", "question,answer,source\nq,42,gsm8k")
     done = cli("eval", "a.csv", "--agents", "direct", "--json")
     assert (json.loads(done.stdout)["results"][0]["correct"], "is ignored" in done.stderr) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("a.csv", "question,anwser\nOne?,1", "the name anwser is not known. Did you mean answer?"),
+        ("a.csv", "question,solution\nOne?,1", "needs a header row with question and answer"),
+        ("a.csv", "question,answer,notes\nOne?,,hard", "line 2"),
+        ("a.jsonl", '{"qestion": "One?", "answer": 1}', "Did you mean question?"),
+    ],
+)
+def test_a_wrong_heading_is_not_blamed_on_the_line_below_it(name, text, said):
+    with pytest.raises(UsageError) as raised:
+        read(name, text)
+    assert said in str(raised.value)

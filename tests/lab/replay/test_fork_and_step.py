@@ -1,7 +1,12 @@
+import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from agent.react_agent import ReActAgent
+from lab.replay.step import StepSeam
+from runtime import clock
 from runtime.record.run_store import RunStore
 from tests.support.model import act, calculate, call, refuse
 
@@ -127,3 +132,17 @@ def test_a_structured_reply_typed_by_hand_is_validated(cli, model):
     model.otherwise = "done"
     stepped = cli("run", "plan", "x", "--tools", "", "--step", typed='a\n{"steps": []}\n{"steps": ["Mine"]}\nc\n')
     assert (stepped.stdout, "Mine" in model.text(0)) == ("done\n", True)
+
+
+def test_a_wait_for_the_learner_is_not_counted_as_the_tools_time(model, monkeypatch):
+    now, events = [0.0], []
+    monkeypatch.setattr(clock, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    model.script(calculate("6*7"), "42")
+
+    async def think_long(_):
+        now[0] += 1000
+        return ""
+
+    agent = ReActAgent(tool_names=["calculator"])
+    asyncio.run(agent.execute("6*7?", listeners=[events.append], seam=StepSeam(think_long)))
+    assert (now[0], events[-1].at) == (3000, 0)
