@@ -206,3 +206,12 @@ def test_an_answer_that_only_looks_like_the_protocol_is_kept(model, configure, a
 def test_a_final_answer_ends_the_thought_and_keeps_its_label(ending):
     reply = read_reply({"role": "assistant", "content": f"Thought: That is all.\n{ending}"}, [])
     assert (reply["reasoning"], reply["content"]) == ("That is all.", ending)
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_kept"), [("None\nObservation: No.", False), ("add(1, 2)", False), ("Call Bob.", True)]
+)
+def test_the_forms_other_label_is_no_part_of_an_answer(ending, is_kept):
+    tools = [{"function": {"name": "add", "parameters": {"type": "object", "properties": {}}}}]
+    reply = read_reply({"role": "assistant", "content": f"Thought: Hm.\nAnswer: Yes.\n\nAction: {ending}"}, tools)
+    assert reply["content"] == "Yes." + f"\n\nAction: {ending}" * is_kept
