@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import unicodedata
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -131,12 +132,22 @@ def remove(account: Account) -> None:
     """The token goes first and the account last, so a removal that is stopped halfway can be done again."""
     renew_token(account)
     for folder in filter(Path.exists, (account.home, owners_home() / "cache" / "prompts")):
-        for part in folder.iterdir():
-            shutil.rmtree(part) if part.is_dir() else part.unlink()
+        for part in sorted(folder.iterdir()):  # the database comes before its log
+            shutil.rmtree(part) if part.is_dir() else _delete(part)
     shutil.rmtree(account.home, ignore_errors=True)
     with owners_database().write() as db:
         db.execute("DELETE FROM people WHERE id = ?", (account.id,))
     owners_database().scrub()
+
+
+def _delete(file: Path) -> None:
+    """Windows cannot delete a database that a running server has open, so that is emptied first."""
+    if file.suffix == ".db":
+        with closing(sqlite3.connect(file)) as db, closing(sqlite3.connect(":memory:")) as empty:
+            empty.backup(db)
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with suppress(FileNotFoundError, *[PermissionError] * (".db" in file.name)):
+        file.unlink()
 
 
 def shared_tasks() -> Path:

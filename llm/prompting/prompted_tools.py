@@ -119,7 +119,7 @@ def read_reply(message: Message, tools: list[Json]) -> Message:
     if not calls or _ANSWER.search(before):
         thought, answer = _thought_and_answer(text)
         # After its answer, a small model may go on with the form's other labels. That is no call, and no answer.
-        names = "|".join(["None", "无", "無", *(re.escape(tool["function"]["name"]) for tool in tools)])
+        names = "|".join(["None", "无", "無", *(re.escape(tool["function"]["name"]) + r"(?=\()" for tool in tools)])
         answer = answer and re.split(rf"\nAction: *(?:{names})(?![A-Za-z_])", answer)[0].rstrip()
         return {**message, "content": answer or thought} | ({"reasoning": thought} if answer and thought else {})
     return {**message, "content": _thought_and_answer(before)[0], "tool_calls": calls}

@@ -32,7 +32,7 @@ def test_an_agent_that_is_only_in_the_registry_appears_everywhere(cli, model, mo
     compared = json.loads(cli("compare", "hi", "--tools", "calculator", "--json").stdout)
     assert {run["agent"]: run["answer"] for run in compared}["echo"] == "HI"
     with TestClient(create_app(), base_url="http://127.0.0.1") as page:
-        assert page.get("/").text.count("Echo: says it again") == 4  # in each list of agents
+        assert page.get("/").text.count("<b>Echo</b><small>says it again") == 4  # in each list of agents
 
 
 def test_the_registry_imports_no_agent():

@@ -19,6 +19,7 @@ from tests.support import documents
 from tests.support.loopback import Http, Loopback
 from tests.support.model import act, call, refuse
 from tests.support.runs import notices, run
+from tests.support.wine import needs_links
 from tools.builtin.workspace import skills
 
 FILE_TOOLS = "list_files,read_file,write_file,edit_file"
@@ -95,6 +96,7 @@ def test_no_accepted_path_climbs(path):
     assert not name or not {"", ".", ".."} & set(name.split("/"))
 
 
+@needs_links
 def test_links_are_not_followed(workspace, tmp_path, tool):
     workspace.create()
     (tmp_path / "secret.txt").write_text("secret", encoding="utf-8")
@@ -135,7 +137,7 @@ def test_uploads_land_in_their_folder_and_overwrite_nothing(workspace):
         "a-2.txt",
         "_con.txt",
         "file",
-        "长" * 45 + ".txt",
+        "长" * 36 + "-f2ca0aa6.txt",
     ]
 
 

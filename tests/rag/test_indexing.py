@@ -183,8 +183,8 @@ def test_after_a_kill_keywords_find_everything_and_the_embedding_goes_on(docs, s
 def test_vectors_on_a_real_chroma_server(docs, home, tmp_path, configure, services, cli):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    chroma = shutil.which("chroma", path=Path(sys.executable).parent)
-    command = [chroma, "run", "--path", tmp_path / "chroma", "--host", "127.0.0.1", "--port", str(port)]
+    chroma = [sys.executable, "-c", "from chromadb.cli.cli import app; app()"]
+    command = [*chroma, "run", "--path", tmp_path / "chroma", "--host", "127.0.0.1", "--port", str(port)]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         docs.write("a.txt", "the red car")

@@ -196,7 +196,7 @@ def test_size_limits_hold_without_a_declared_length_and_for_uploads(api):
 
 def start(spawn):
     process = spawn("main.py", "serve", "--port", 0)
-    url = re.search(r"http://\S+", process.stderr.readline().decode())[0]
+    url = next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line.decode())))
     return process, httpx2.Client(base_url=url, trust_env=False, timeout=60)
 
 

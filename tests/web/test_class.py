@@ -19,6 +19,7 @@ from runtime.errors import PlaygroundError
 from runtime.events import RunStart
 from runtime.processes.worker_pool import WorkerPool
 from runtime.record.run_store import RunStore
+from tests.support import ROOT
 from tests.support.model import refuse
 from tests.support.runs import wait_until
 
@@ -29,7 +30,7 @@ def upload(api, name, text):
 
 def test_a_server_imports_its_libraries_before_its_first_request():
     program = "import sys, web.warm_up; web.warm_up.import_everything(); print(*sys.modules)"
-    loaded = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split())
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split())
     assert {"openai", "chromadb", "mcp", "markitdown"} <= loaded
     assert not loaded & {"xllamacpp", "math_verify"}  # each has a process of its own
 

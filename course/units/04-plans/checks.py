@@ -19,6 +19,7 @@ def reads_a_real_plan(code: Any) -> None:
 def reads_an_untidy_plan(code: Any) -> None:
     reply = 'Here is the plan:\n```json\n{"steps": ["One.", "Two."]}\n```\nGood luck!'
     expect(f"read_plan({reply!r})", code.read_plan(reply), ["One.", "Two."])
+    expect("read_plan('It is {...}.')", code.read_plan('It is {"steps": ["One."]}.'), ["One."])
     for reply in ("The answer is 7.", '{"steps": ["One.", }', '{"plan": "Just do it."}', '{"steps": "Just do it."}'):
         expect(f"read_plan({reply!r})", code.read_plan(reply), [])
 

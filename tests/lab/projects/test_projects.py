@@ -203,4 +203,4 @@ def test_single_files_with_one_tool_name_each_use_their_own(cli):
     for student, number in (("ann", 7), ("bo", 42)):
         tool = f"def tell() -> int:\n    'Tell.'\n    return {number}"
         write_agent(f"class/{student}.py", "return Answer((await self.call_tool(ctx, 'tell')).result)", top=tool)
-    assert marks(cli, "--plugin", "class/*", "--agents", "mine") == {"direct": 0, "ann/mine": 0, "bo/mine": 2}
+    assert marks(cli, "--plugin", "class/*", "--agents", "mine", "--yes") == {"direct": 0, "ann/mine": 0, "bo/mine": 2}

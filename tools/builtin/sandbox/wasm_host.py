@@ -25,11 +25,17 @@ def engine() -> Engine:
     return Engine(config)
 
 
+def _load(made: Engine, built: Path) -> Component:
+    if sys.platform == "win32":  # a mapped file could not be replaced there, and Wine cannot map it at all
+        return Component.deserialize(made, built.read_bytes())
+    return Component.deserialize_file(made, str(built))
+
+
 def can_load(built: Path) -> bool:
     """Not if it is missing or damaged, or was compiled for another processor."""
     try:
-        Component.deserialize_file(engine(), str(built)).close()
-    except WasmtimeError:
+        _load(engine(), built).close()
+    except (WasmtimeError, OSError):
         return False
     return True
 
@@ -64,7 +70,7 @@ def serve(built: str, folder: str) -> None:
     with linker.root() as root:
         root.add_func("call-tool", _call_tool)
         root.add_func("note", lambda _, what: notes.add(what[:20]) if len(notes) < 20 else None)
-    instance = linker.instantiate(store, Component.deserialize_file(made, built))
+    instance = linker.instantiate(store, _load(made, Path(built)))
     exported: list[Any] = [instance.get_func(store, name) for name in ("begin", "run", "end")]
     begin, run, end = (partial(function, store) for function in exported)
     begin(job["functions"], time.localtime().tm_gmtoff)

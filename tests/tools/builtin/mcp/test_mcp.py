@@ -165,7 +165,7 @@ def test_results_are_whole_the_proxy_is_handed_on_and_new_tools_are_offered(mode
     response = run(tool_names=None)
     summary, failure, environment, _, unlocked = (use.result for use in response.tool_calls)
     assert (summary, failure) == ('Two rows.\n{"rows": [1, 2]}', 'Error: {"code": "NO_ROOM"}')
-    assert ("https_proxy" in environment, "PRIVATE_THING" in environment, unlocked) == (True, False, "open")
+    assert ("https_proxy" in environment.lower(), "PRIVATE_THING" in environment, unlocked) == (True, False, "open")
     assert asyncio.run(replay(RunStore(Settings().playground_home).open("last"))).answer == "done"
 
 

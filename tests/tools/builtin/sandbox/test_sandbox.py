@@ -18,6 +18,7 @@ from runtime.events import Blocked
 from runtime.workspace import folder as workspace_module
 from runtime.workspace.folder import Workspace
 from tests.support.loopback import Loopback
+from tests.support.wine import needs_links, needs_write_counts
 from tools.builtin.sandbox import bubblewrap, wasm
 from tools.builtin.sandbox.common import Limits
 from tools.builtin.workspace.python import PythonTool
@@ -83,6 +84,7 @@ def test_an_error_comes_back_with_its_line_and_what_was_printed(python, workspac
     assert not blocked
 
 
+@needs_links
 def test_no_other_file_is_seen_or_written(python, workspace, tmp_path):
     (outside := tmp_path / "outside.txt").write_text(SECRET, encoding="utf-8")
     (workspace.folder / "beside.txt").write_text(SECRET, encoding="utf-8")
@@ -190,6 +192,7 @@ def test_each_program_has_its_own_luck_and_the_users_time_zone(python, monkeypat
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not count what a process writes")
+@needs_write_counts
 def test_a_file_that_is_deleted_while_open_cannot_fill_the_disk(python):
     code = "import os\nf = open('a', 'w')\nos.remove('a')\nwhile True: f.write('a' * 50_000)"
     assert "the disk limit" in python(code)[1]
