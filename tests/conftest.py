@@ -17,7 +17,7 @@ from memory.keeper import get_memory_keeper
 from memory.memory_store import get_memory_store
 from rag.document_preprocess import ocr
 from rag.rag_store import get_rag_store
-from runtime import secrets
+from runtime import secrets, status
 from runtime.settings import Settings, reload_settings
 from tests.support import ROOT
 from tests.support import services as stand_ins
@@ -94,6 +94,7 @@ def home(request, tmp_path, monkeypatch, configure, services):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(patience, "FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.setattr(secrets, "_known", ())
+    del status.watchers[1:]  # the terminal's, from an earlier test
     yield tmp_path / "home"
     forget_shared_objects()
 

@@ -60,11 +60,11 @@ def safetensors_folder(tmp_path, configure):
         ("someone/m:F16", PARTS),
     ],
 )
-def test_only_the_wanted_file_is_downloaded_and_then_found_offline(hub, capsys, name, fetched):
+def test_only_the_wanted_file_is_downloaded_and_then_found_offline(hub, caplog, name, fetched):
     assert gguf_model.on_disk(get_settings(), name) is None
     file = gguf_model.download(get_settings(), name, 8192)
     assert hub.downloaded == [path.rpartition("/")[2] for path in fetched]
-    assert "1.6 GB of memory" in capsys.readouterr().err
+    assert "1.6 GB of memory" in caplog.text
     hub.seen.clear()
     assert (gguf_model.on_disk(get_settings(), name), hub.seen) == (file, [])
 

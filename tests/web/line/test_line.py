@@ -198,6 +198,7 @@ def test_an_album_is_saved_whole_before_the_question_about_it(line):
 
 
 def test_the_webhook_and_other_routes_answer_while_the_database_is_held(line):
+    line.api.get("/")  # by now it has read what was left unanswered
     with get_memory_store().db.write():
         for _ in range(3):
             assert line.api.post("/callback", **signed(event("Hi"))).status_code == 200
