@@ -83,7 +83,8 @@ def _reap(process: subprocess.Popen[bytes]) -> None:
 
 def is_known_to_the_shell(command: str) -> bool:
     """Other shells have a special exit code for a missing command. That of Windows gives 1, as failed tests do."""
-    if sys.platform != "win32" or not (first := re.match(r'[\s@(]*(?:"([^"]*)"|([^\s&|<>()]+))', command)):
+    first = re.match(r'[\s@(]*(?:"([^"]*)"|([^\s&|<>()]+))', command)
+    if sys.platform != "win32" or not first:
         return True
     name = os.path.expandvars(first[1] or first[2] or "")
     return name.lower().rstrip(".") in _BUILT_INTO_CMD.split() or bool(shutil.which(name))
