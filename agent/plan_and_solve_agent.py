@@ -13,7 +13,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from agent.checks.evidence import every_call_failed
 from agent.core.agent import Agent
 from agent.core.response import Answer
 from agent.prompts import prompt
@@ -21,7 +20,7 @@ from agent.react_agent import think_act_observe
 from llm.messages import system, user
 from runtime.context import RunContext
 from runtime.errors import ModelError
-from runtime.events import Json, PlanMade, Retrieved, StopReason
+from runtime.events import Json, PlanMade, Retrieved, StopReason, ToolResult
 from runtime.i18n import t
 from runtime.text.chinese import script_of
 
@@ -112,7 +111,12 @@ class PlanAndSolveAgent(Agent):
                 reason = str(error)
             else:
                 if outcome.text and outcome.stop_reason != "truncated":
-                    failed = outcome.stop_reason != "answered" or every_call_failed(phase)
+                    failed = outcome.stop_reason != "answered" or _every_call_failed(phase)
                     return outcome, failed or SURPRISE in outcome.text
                 reason = t("Its result was empty, or cut off at the token limit.")
         raise ModelError(t("Step {number} ({step}) failed. {reason}", number=number, step=step, reason=reason))
+
+
+def _every_call_failed(step: RunContext) -> bool:
+    results = [done for done in step.happened(ToolResult) if done.place.startswith(f"{step.place}/")]
+    return bool(results) and all(done.is_error for done in results)

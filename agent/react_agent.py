@@ -10,6 +10,8 @@ The other paradigms that call tools use this same loop.
 
 from dataclasses import dataclass
 
+from pydantic import BaseModel
+
 from agent.context.loop_summary import LoopSummary
 from agent.context.repeats import RepeatGuard
 from agent.core.agent import Agent
@@ -29,18 +31,25 @@ class ReActAgent(Agent):
 
 
 async def think_act_observe(
-    agent: Agent, ctx: RunContext, role: str, messages: list[Message], *, ends_with: str = ""
+    agent: Agent,
+    ctx: RunContext,
+    role: str,
+    messages: list[Message],
+    *,
+    ends_with: str = "",
+    shape: type[BaseModel] | None = None,
 ) -> Answer:
     """Run the loop. `messages` is the whole state, and grows with every thought, action and observation.
 
     If `ends_with` names a tool, its result ends the loop. That is how one agent hands over to another.
+    With a `shape`, the answer is JSON of that shape.
     """
     tools = await agent.tools.offer(ctx, agent.tool_names)
     repeats, summary = RepeatGuard(ctx), LoopSummary(agent, ctx, messages, tools)
 
     for _ in range(agent.max_steps):
         # Think. The model chooses: a thought with tool calls, or the answer.
-        reply = await agent.ask(ctx, role, await summary.fitted(), tools)
+        reply = await agent.ask(ctx, role, await summary.fitted(), tools, shape=shape)
         messages.append(reply.message)
         if not reply.tool_calls:
             return Answer.of(reply)
@@ -64,6 +73,7 @@ async def think_act_observe(
         limit, why = agent.max_steps, "step_limit"
         ctx.notice("The step limit ({limit}) is reached, so the model is asked for its best answer.", limit=limit)
 
-    reply = await agent.ask(ctx, role, [*await summary.fitted(), user(prompt(ctx, "last_answer"))])  # with no tools
+    last_request = [*await summary.fitted(), user(prompt(ctx, "last_answer"))]
+    reply = await agent.ask(ctx, role, last_request, tools, shape=shape, may_call=False)
     messages.append(reply.message)
     return Answer.of(reply, why)

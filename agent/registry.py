@@ -62,7 +62,7 @@ _BUILT_IN = (
         "reflection",
         "agent.reflection_agent:ReflectionAgent",
         translate_later("Reflection: draft, review, revise"),
-        prompts=("writer", "checker", "reviewer", "revision_task"),
+        prompts=("writer", "reviewer", "revision_task"),
         examples=(
             translate_later("Write a Python function that tells whether a year is a leap year."),
             translate_later("Explain in two sentences, for a child, why the sky is blue."),

@@ -2,7 +2,8 @@
 
 python -m benchmarks.make_suites
 
-The patterns of the word problems, in data/word_problems.toml, were written by a model. Each answer is computed.
+The patterns of the word problems and the parts of the writing tasks, in data/, were written by a model.
+Each answer is computed.
 """
 
 import json
@@ -10,7 +11,7 @@ import random
 import tomllib
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 from pathlib import Path
 
 from agent.parts.number_puzzle import NumberPuzzle
@@ -20,54 +21,16 @@ from lab.papers.reproduction import DOCUMENTS
 from runtime.events import Json
 from tools.builtin.calculator.tool import evaluate
 
-COUNT = 20
-_STARTS = [
-    "Al",
-    "Bre",
-    "Cal",
-    "Dor",
-    "El",
-    "Fen",
-    "Gal",
-    "Har",
-    "Is",
-    "Jor",
-    "Kel",
-    "Lor",
-    "Mar",
-    "Nor",
-    "Os",
-    "Pel",
-    "Quen",
-    "Ros",
-    "Sel",
-    "Tor",
-]
-_ENDS = [
-    "vane",
-    "dris",
-    "moth",
-    "wick",
-    "lund",
-    "rith",
-    "sane",
-    "brook",
-    "ford",
-    "mere",
-    "ton",
-    "stead",
-    "garth",
-    "holm",
-    "by",
-]
+COUNT, TEST_COUNT = 20, 100
+DATA = Path(__file__).with_name("data")
+_STARTS = "Al Bre Cal Dor El Fen Gal Har Is Jor Kel Lor Mar Nor Os Pel Quen Ros Sel Tor"
+_ENDS = "vane dris moth wick lund rith sane brook ford mere ton stead garth holm by"
 _TRADES = ("bakery", "printing house", "shipyard", "glassworks", "bookshop")
 
 
 def word_problems(chance: random.Random, low: int, high: int) -> Iterator[Json]:
     """In each pattern, n is the one number that varies. It is drawn again until the answer is whole."""
-    patterns = tomllib.loads(
-        Path(__file__).with_name("data").joinpath("word_problems.toml").read_text(encoding="utf-8")
-    )["problem"]
+    patterns = tomllib.loads((DATA / "word_problems.toml").read_text(encoding="utf-8"))["problem"]
     for pattern in patterns:
         answer: object = None
         while not (isinstance(answer, Fraction | int) and answer > 0 and answer.denominator == 1):
@@ -92,7 +55,7 @@ def puzzles(chance: random.Random) -> Iterator[Json]:
 
 def two_hops(chance: random.Random, documents: dict[str, str]) -> Iterator[Json]:
     """A firm names its founder, a founder a town, and a town its river. Each question needs two of the documents."""
-    names = iter(chance.sample([start + end for start in _STARTS for end in _ENDS], 6 * COUNT))
+    names = iter(chance.sample([start + end for start in _STARTS.split() for end in _ENDS.split()], 6 * COUNT))
     for number in range(COUNT):
         firm, town, river, home = (next(names) for _ in range(4))
         person, year, trade = f"{next(names)} {next(names)}", chance.randrange(1820, 1950), chance.choice(_TRADES)
@@ -107,6 +70,31 @@ def two_hops(chance: random.Random, documents: dict[str, str]) -> Iterator[Json]
         yield {"question": question, "answer": answer}
 
 
+def constraints(chance: random.Random, half: str) -> Iterator[Json]:
+    """A short text under four rules. Each rule comes with the pattern that a whole right text begins with."""
+    parts = tomllib.loads((DATA / "constraints.toml").read_text(encoding="utf-8"))[half]
+    while True:
+        (subject, tempting), words = chance.choice(parts["subjects"]), chance.sample(parts["words"], 2)
+        name, opening, ending = (chance.choice(parts[kind]) for kind in ("names", "openings", "endings"))
+        number = chance.randrange(12, 99)
+        rules = {
+            f"Use the words {words[0]} and {words[1]}.": rf"(?=.*\b{words[0]})(?=.*\b{words[1]})",
+            f'Do not use the word "{tempting}".': rf"(?!.*\b{tempting}\b)",
+            f'Begin with the word "{opening}".': rf"\W*{opening}\b",
+            f'End with the sentence "{ending}"': rf".*{ending[:-1]}\W*$",
+            f"Mention {name}, and write that name all in upper case.": rf".*(?-i:{name.upper()})",
+            f"Include the number {number}, in digits.": rf".*(?<!\d){number}(?!\d)",
+            "Ask the reader a question.": r".*\?",
+            "Put one remark in round brackets.": r".*\(.+\)",
+            "Use no exclamation mark.": r"[^!]*$",
+        }
+        chosen = chance.sample(list(rules), 4)
+        yield {
+            "question": f"Write {subject}, in a few sentences. {' '.join(chosen)} Give only the text.",
+            "matches": [rf"(?s)^{rules[rule]}" for rule in chosen],
+        }
+
+
 def main() -> None:
     documents: dict[str, str] = {}
     suites = {
@@ -114,12 +102,12 @@ def main() -> None:
         "large-numbers": word_problems(random.Random(2), 100_000, 1_000_000),
         "make-24": puzzles(random.Random(3)),
         "two-hops": two_hops(random.Random(4), documents),
+        "constraints": constraints(random.Random(5), "constraints"),
+        "constraints-test": constraints(random.Random(6), "constraints-test"),
     }
     for name, tasks in suites.items():
-        lines = [
-            json.dumps({"id": f"{name}-{number}"} | task)
-            for number, task in zip(range(1, COUNT + 1), tasks, strict=False)
-        ]
+        chosen = islice(tasks, TEST_COUNT if name.endswith("-test") else COUNT)
+        lines = [json.dumps({"id": f"{name}-{number}"} | task) for number, task in enumerate(chosen, 1)]
         (SUITES / f"{name}.jsonl").write_text("\n".join(lines) + "\n", encoding="utf-8")
     DOCUMENTS.write_text(json.dumps(documents, indent=0) + "\n", encoding="utf-8")
 

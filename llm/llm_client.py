@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from llm.backends.base import Backend, Unusable
+from pydantic import BaseModel
+
+from llm.backends.base import Backend
 from llm.backends.selection import resolve_provider
 from llm.calling.model_call import ModelCall
 from llm.calling.reply_reading import Validate
@@ -13,9 +15,9 @@ from llm.llm_response import LLMResponse
 from llm.messages import Message
 from llm.prompting import prompted_tools
 from llm.repairs.quirks import Quirks
-from llm.structured import Shape, parse
+from llm.structured import Shape, as_shaped, parse
 from runtime.context import RunContext
-from runtime.errors import ModelError, UsageError
+from runtime.errors import UsageError
 from runtime.events import Json, ModelReply, ModelRequest
 from runtime.i18n import t
 from runtime.settings import Settings, get_settings, owners_settings
@@ -41,10 +43,18 @@ class LLMClient:
         *,
         role: str = "llm",
         model: str | None = None,
+        shape: type[BaseModel] | None = None,
+        may_call: bool = True,
     ) -> LLMResponse:
-        """The model's next message. It has text or tool calls, unless it is `truncated`."""
-        request = ModelRequest(role=role, messages=list(messages), tools=list(tools))
-        reply = await self.call(ctx, request, model, None)
+        """The model's next message: tool calls, or text, which fits `shape` if one is given. It may be `truncated`.
+
+        Leaving the tools out would change the start of the prompt, which a server must then read again. So to get an
+        answer in the middle of a tool loop, keep them, and set `may_call` to False.
+        """
+        schema = shape.model_json_schema() if shape else None
+        request = ModelRequest(role=role, messages=list(messages), tools=list(tools), schema=schema, may_call=may_call)
+        validate = (lambda text: parse(shape, text).model_dump_json()) if shape else None
+        reply = await self.call(ctx, request, model, validate)
         return LLMResponse(reply.message, reply.truncated)
 
     async def structured(
@@ -57,12 +67,7 @@ class LLMClient:
         model: str | None = None,
     ) -> Shape:
         """A reply that fits `shape`. One that does not is sent back to the model with what was wrong."""
-        request = ModelRequest(role=role, messages=list(messages), schema=shape.model_json_schema())
-        reply = await self.call(ctx, request, model, lambda text: parse(shape, text).model_dump_json())
-        try:
-            return parse(shape, LLMResponse(reply.message).text)
-        except Unusable as error:  # the reply came from a recording, or from a person
-            raise ModelError(str(error)) from None
+        return as_shaped(shape, (await self.complete(ctx, messages, role=role, model=model, shape=shape)).text)
 
     async def would_use_no_tool(
         self, ctx: RunContext, messages: Sequence[Message], tools: Sequence[Json], *, role: str, model: str | None

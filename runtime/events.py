@@ -72,7 +72,8 @@ class ModelRequest(Event):
     role: str
     messages: Sequence[Json]
     tools: list[Json] = field(default_factory=list)
-    schema: Json | None = None
+    schema: Json | None = None  # of the reply, unless that calls a tool
+    may_call: bool = True  # if not, the tools are only shown, so that the request begins as the one before it did
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
+
+from pydantic import BaseModel
 
 from agent.checks.miscopied import advice_on_numbers
 from agent.context.acting import in_world
@@ -95,12 +98,20 @@ class Agent(HasOptions, ABC):
         return run_blocking(self.run(task, listeners=listeners))
 
     async def ask(
-        self, ctx: RunContext, role: str, messages: Sequence[Message], tools: Sequence[Json] = ()
+        self,
+        ctx: RunContext,
+        role: str,
+        messages: Sequence[Message],
+        tools: Sequence[Json] = (),
+        *,
+        shape: type[BaseModel] | None = None,
+        may_call: bool = True,
     ) -> LLMResponse:
         messages = self._instructed(ctx, with_date(ctx, messages))
-        reply = await self.llm.complete(ctx, messages, tools, role=role, model=self.model)
-        if not reply.tool_calls and (advice := advice_on_numbers(ctx, reply.text)):
-            reply = await self.llm.complete(ctx, [*messages, reply.message, user(advice)], role=role, model=self.model)
+        complete = partial(self.llm.complete, ctx, tools=tools, role=role, model=self.model, shape=shape)
+        reply = await complete(messages, may_call=may_call)
+        if not (reply.tool_calls or shape) and (advice := advice_on_numbers(ctx, reply.text)):
+            reply = await complete([*messages, reply.message, user(advice)], may_call=False)
         return without_date(ctx, reply)
 
     async def ask_for(self, shape: type[Shape], ctx: RunContext, role: str, messages: Sequence[Message]) -> Shape:

@@ -16,8 +16,12 @@ from runtime.text.chinese import script_of
 
 
 def with_date(ctx: RunContext, messages: Sequence[Message]) -> Sequence[Message]:
-    """The date goes in front of the latest message that holds the user's words."""
-    for index in reversed(range(len(messages))) if ctx.today else ():
+    """The date goes in front of the latest message that holds the user's words, and stays there as others follow."""
+    if not ctx.today:
+        return messages
+    dated = ctx.keep("dated", dict[int, Message])  # by identity
+    places = [index for index, message in enumerate(messages) if id(message) in dated]
+    for index in places or reversed(range(len(messages))):
         message = messages[index]
         if (
             message["role"] == "user"
@@ -25,6 +29,7 @@ def with_date(ctx: RunContext, messages: Sequence[Message]) -> Sequence[Message]
             and isinstance(message["content"], str)
             and ctx.task in message["content"]
         ):
+            dated[id(message)] = message
             return [*messages[:index], with_note(ctx, message, ctx.today, ctx.task), *messages[index + 1 :]]
     return messages
 

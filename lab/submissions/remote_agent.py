@@ -34,6 +34,7 @@ class _Asked(BaseModel):
     messages: list[Json]
     tools: list[Json]
     shape: Json | None = Field(alias="schema")
+    may_call: bool
 
 
 class _ModelCall(BaseModel):
@@ -161,7 +162,9 @@ class RemoteAgent(Agent):
             return json.dumps(value, ensure_ascii=False)
 
         shape, messages = call.model.shape, self._instructed(ctx, call.model.messages)
-        request = ModelRequest(role="llm", messages=messages, tools=call.model.tools, schema=shape)
+        request = ModelRequest(
+            role="llm", messages=messages, tools=call.model.tools, schema=shape, may_call=call.model.may_call
+        )
         try:
             as_asked = replace(ctx, temperature=call.temperature if self.temperature is None else self.temperature)
             reply = await self.llm.call(as_asked, request, self.model, validate if shape else None)

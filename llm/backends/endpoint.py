@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx  # noqa: F401  (openai uses it if it is loaded, and fails if another thread is just loading it)
 import httpx2
 import openai
 from pydantic_core import to_json

@@ -25,24 +25,30 @@ def read_reply(ctx: RunContext, raw: WireReply, asked: RequestWriter, validate: 
         raise ModelError(t("The provider's content filter stopped the reply. Reword the task."))
     if (refusal := raw.message.get("refusal")) and not text_of(raw.message).strip():
         raise ModelError(t("The model refused: {words} Reword the task.", words=one_line(str(refusal), 500)))
-    message, tools = repair.without_thinking(ctx, raw.message), asked.request.tools
+    message, tools = repair.without_thinking(ctx, raw.message), asked.tools
     if raw.finish_reason == "length":
         return _cut_short(message, asked)
-    if validate:
-        message = {name: value for name, value in message.items() if name != "tool_calls"}
-        return ModelReply(message=message | {"content": validate(text_of(message))})
+    if validate and not tools:
+        return _validated(message, validate)
     if asked.tools_are_prompted:
         message = prompted_tools.read_reply(message, tools)
     if prompted_tools.applies(asked.messages, tools):
         message = with_calls_from_text(ctx, message, tools, actions_are_read=asked.tools_are_prompted)
     if message.get("tool_calls"):
-        if not tools:
+        if not (tools and asked.request.may_call):
             raise Unusable(t("it called a tool when none was offered"), "There are no tools now. Answer in words.")
         used_ids = ctx.keep("call ids", lambda: ForEach(answered_call))(asked.request.messages)
         return ModelReply(message=repair.with_sound_calls(ctx, message, used_ids))
+    if validate:
+        return _validated(message, validate)
     if not text_of(message).strip():
         raise Unusable(t("the reply was empty"), "Your reply was empty. Please reply.")
     return ModelReply(message=message)
+
+
+def _validated(message: Message, validate: Validate) -> ModelReply:
+    message = {name: value for name, value in message.items() if name != "tool_calls"}
+    return ModelReply(message=message | {"content": validate(text_of(message))})
 
 
 def _cut_short(message: Message, asked: RequestWriter) -> ModelReply:

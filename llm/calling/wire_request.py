@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from llm.messages import Message, assistant, dialogue, user, with_instruction, with_user_text
+from llm.llm_response import calls_of
+from llm.messages import Message, assistant, dialogue, text_of, user, with_instruction, with_user_text
 from llm.prompting import first_choice, grammar, prompted_tools
 from llm.prompting.results import first_tool_of_the_turn, latest_results
-from llm.prompting.schema_text import inline_references, sketch
 from llm.repairs.quirks import Quirks
+from llm.structured import asking_for
 from runtime.context import RunContext
 from runtime.events import Json, ModelRequest, WireRequest
 from runtime.settings import Settings
 from runtime.sources.providers import Provider
 from runtime.text.chinese import script_of
-from runtime.text.strings import fill
 
 
 @dataclass(kw_only=True)
@@ -31,13 +31,20 @@ class RequestWriter:
     correction: tuple[str, str] | None = None  # a reply that could not be used, and what the model is told about it
 
     @property
+    def tools(self) -> list[Json]:
+        """Those to show. A model that could not stop calling, or keep to a form beside them, is asked without them."""
+        is_held = self.request.schema or not self.request.may_call
+        return [] if is_held and self.correction else self.request.tools
+
+    @property
     def tools_are_prompted(self) -> bool:
         wanted = bool(self.quirks.prompted_tools) or self.calls_as_text
-        return wanted and not self.request.schema and prompted_tools.applies(self.messages, self.request.tools)
+        return wanted and prompted_tools.applies(self.messages, self.tools)
 
     @property
     def must_choose_first(self) -> bool:
-        is_new_request = bool(self.request.tools) and self.messages[-1]["role"] == "user"
+        is_free = self.tools and self.request.may_call and not self.request.schema
+        is_new_request = bool(is_free) and self.messages[-1]["role"] == "user"
         return is_new_request and self.tools_are_prompted and self._has_a_grammar and self.choice is None
 
     @property
@@ -48,11 +55,14 @@ class RequestWriter:
     def _example(self) -> list[Message]:
         """How to set out a word problem. It comes only once the calculator is chosen, so it cannot sway the choice.
 
-        It is left out of a conversation, where it could be taken for an earlier turn, and it is for English alone.
+        It is left out where there are earlier turns, among which it could be taken for one. It is for English alone.
         """
-        is_alone = sum(message["role"] == "user" for message in self.messages) == 1
-        is_wanted = self._has_a_grammar and self.request.tools and is_alone and not script_of(self.ctx.task)
-        if is_wanted and (self.choice or first_tool_of_the_turn(self.messages)) == "calculator":
+        if not (self._has_a_grammar and self.tools) or script_of(self.ctx.task):
+            return []
+        first_reply = next((message for message in self.messages if message["role"] == "assistant"), None)
+        begins_with = [call.name for call in calls_of(first_reply)] if first_reply else [self.choice]
+        asked = next((text_of(message) for message in self.messages if message["role"] == "user"), "")
+        if begins_with[:1] == ["calculator"] and self.ctx.task in asked:
             return dialogue(self.ctx.prompt_text(prompted_tools.PROMPTS / "examples" / "calculator.md"))
         return []
 
@@ -66,13 +76,15 @@ class RequestWriter:
         )
 
     def write(self) -> WireRequest:
-        messages, tools, read_prompt = self.messages, self.request.tools, self.ctx.prompt_text
+        messages, tools, read_prompt = self.messages, self.tools, self.ctx.prompt_text
         if schema := self.request.schema:
-            shape = sketch(inline_references(schema))
-            instruction = fill(read_prompt(prompted_tools.PROMPTS / "structured.md"), {"shape": shape})
-            messages = with_instruction(messages, instruction)
-        elif self.tools_are_prompted:
-            messages, tools = prompted_tools.translate(messages, tools, read_prompt), []
+            instruction = asking_for(self.ctx, schema)
+            if not any(text_of(message).endswith(instruction) for message in messages):
+                messages = with_instruction(messages, instruction)
+        if self.tools_are_prompted:
+            if not (schema or (tools and self.request.may_call)):
+                messages = with_user_text(messages, read_prompt(prompted_tools.PROMPTS / "answer_only.md"))
+            messages, tools = prompted_tools.translate(messages, tools, self.ctx.task, read_prompt), []
             messages = [messages[0], *self._example, *messages[1:]]
         if self.correction:
             reply, advice = self.correction
@@ -99,17 +111,23 @@ class RequestWriter:
     def _grammar(self) -> Json:
         if not self._has_a_grammar:
             return {}
-        if (tools := self.request.tools) and self.tools_are_prompted:
-            if self._example:
-                may_act = not latest_results(self.messages).are_repeated
-                return {"grammar": grammar.for_following_an_example(tools, self.choice, may_act=may_act)}
-            words = prompted_tools.thought_openings(self.messages, self.ctx.task, self.ctx.prompt_text)
-            if self.choice is not None:
-                return {"grammar": grammar.for_the_first_step(tools, self.choice, words)}
-            return {"grammar": grammar.for_a_later_step(tools, latest_results(self.messages), words)}
-        return {"grammar": grammar.for_json(self.request.schema)} if self.request.schema else {}
+        if self.request.schema and (self.tools_are_prompted or not self.tools):
+            return {"grammar": grammar.for_json(self.request.schema)}
+        if not ((tools := self.tools) and self.tools_are_prompted):
+            return {}
+        if not self.request.may_call:
+            return {"grammar": grammar.for_an_answer()}
+        if self._example and first_tool_of_the_turn(self.messages, self.choice) == "calculator":
+            may_act = not latest_results(self.messages).are_repeated
+            return {"grammar": grammar.for_following_an_example(tools, self.choice, may_act=may_act)}
+        words = prompted_tools.thought_openings(self.messages, self.ctx.task, self.ctx.prompt_text)
+        if self.choice is not None:
+            return {"grammar": grammar.for_the_first_step(tools, self.choice, words)}
+        return {"grammar": grammar.for_a_later_step(tools, latest_results(self.messages), words)}
 
     def _response_format(self) -> Json:
+        if self.tools:  # several servers refuse a form beside tools
+            return {} if self.request.may_call or self.tools_are_prompted else {"tool_choice": "none"}
         schema = self.request.schema
         if schema and (self.provider.json_mode == "json_schema" or self.quirks.takes_json_schema):
             return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}}

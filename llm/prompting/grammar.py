@@ -34,6 +34,10 @@ def for_a_name(opening: str, names: Iterable[str]) -> str:
     return _grammar(f"start: {_text(opening)} ({closed})")
 
 
+def for_an_answer() -> str:
+    return _grammar('start: "Answer:" TEXT', *_ANSWER)
+
+
 def for_the_first_step(tools: list[Json], choice: str, words: Mapping[str, str]) -> str:
     """A thought that leads to the tool that was chosen. If the choice was no tool, it leads to the answer."""
     names = [tool["function"]["name"] for tool in tools]

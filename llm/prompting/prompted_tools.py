@@ -23,7 +23,7 @@ from runtime.text.strings import fill
 ReadPrompt = Callable[[Path], str]
 
 PROMPTS = Path(__file__).parent / "prompts"
-_SHORT_ENOUGH_TO_REPEAT = 800  # characters of a task
+_LONGEST_TO_REPEAT = 800  # characters of a task
 _LABELS = ("Thought:", "Action:", "Answer:")
 _THOUGHT = re.compile(r"\s*\**Thought\**[:：](?:\*\*)?")
 _ANSWER = re.compile(  # "Final answer:" also ends the thought, but it stays, since a task may have asked for it
@@ -37,16 +37,16 @@ def applies(messages: Sequence[Message], tools: list[Json]) -> bool:
     return bool(tools) or any(message["role"] == "tool" for message in messages)
 
 
-def translate(messages: list[Message], tools: list[Json], read_prompt: ReadPrompt) -> list[Message]:
+def translate(messages: list[Message], tools: list[Json], task: str, read_prompt: ReadPrompt) -> list[Message]:
     """The same conversation in system, user and assistant text alone.
 
     It adds no worked examples. A small model calls the tools that have one, and takes their words for the user's.
     """
     if not tools:
-        return _as_text(with_user_text(messages, read_prompt(PROMPTS / "answer_only.md")), read_prompt)
+        return _as_text(messages, task, read_prompt)
     listing = "\n".join(_describe(tool["function"]) for tool in tools)
     rules, *conversation = with_instruction(messages, fill(read_prompt(PROMPTS / "tools.md"), {"tools": listing}))
-    return [rules, *_as_text(conversation, read_prompt)]
+    return [rules, *_as_text(conversation, task, read_prompt)]
 
 
 def thought_openings(messages: Sequence[Message], task: str, read_prompt: ReadPrompt) -> dict[str, str]:
@@ -71,22 +71,24 @@ def _describe(function: Json) -> str:
     return f"- {function['name']}({arguments}): {' '.join(function.get('description', '').split())}"
 
 
-def _as_text(messages: list[Message], read_prompt: ReadPrompt) -> list[Message]:
+def _as_text(messages: list[Message], task: str, read_prompt: ReadPrompt) -> list[Message]:
     plain: list[Message] = []
-    script, task, has_searched = None, "", False
+    script, request, has_searched = None, "", False
     for message, following in zip(messages, [*messages[1:], assistant("")], strict=True):
         if message["role"] == "tool":
             plain = with_user_text(plain, f"Observation: {text_of(message)}")
-            if following["role"] == "assistant" and 0 < len(task) < _SHORT_ENOUGH_TO_REPEAT:
+            # A small model forgets the request behind long results.
+            if following["role"] == "assistant" and 0 < len(request) < min(len(text_of(plain[-1])), _LONGEST_TO_REPEAT):
                 names = [
                     "task_again",
                     *["after_a_search"] * (has_searched and not text_of(message).startswith(NOTHING_FOUND)),
                 ]
                 reminder = "\n".join(read_prompt(_in_script(name, script)) for name in names)
-                plain = with_user_text(plain, fill(reminder, {"task": task}))
+                plain = with_user_text(plain, fill(reminder, {"task": request}))
         elif message["role"] == "user" and isinstance(message["content"], str):
-            task = message["content"]
-            plain, script = with_user_text(plain, task), script_of(task) or script
+            text = message["content"]
+            request = task if task and text.endswith(task) else text.rpartition("\n\n")[2]  # with no preamble
+            plain, script = with_user_text(plain, text), script_of(text) or script
         else:
             plain.append(assistant(_as_written(message)) if message["role"] == "assistant" else message)
             has_searched = any(is_a_search(call.arguments) for call in calls_of(message))

@@ -36,8 +36,8 @@ def _this_turn(messages: Sequence[Message]) -> list[Message]:
     return list(takewhile(lambda message: message["role"] != "user", reversed(messages)))
 
 
-def first_tool_of_the_turn(messages: Sequence[Message]) -> str:
-    return ["", *(calls[0].name for message in _this_turn(messages) if (calls := calls_of(message)))][-1]
+def first_tool_of_the_turn(messages: Sequence[Message], chosen: str | None) -> str | None:
+    return [chosen, *(calls[0].name for message in _this_turn(messages) if (calls := calls_of(message)))][-1]
 
 
 def latest_results(messages: Sequence[Message]) -> Results:

@@ -23,7 +23,7 @@ _NO_TOOLS = re.compile(
     r"|(unknown|unrecognized|unexpected|extra).{0,40}\btools\b",
     re.I,
 )
-_OPTIONAL_FIELDS = ("stream_options", "temperature", "response_format", "reasoning_effort")
+_OPTIONAL_FIELDS = ("stream_options", "temperature", "response_format", "reasoning_effort", "tool_choice")
 _STANDARD_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 
 

@@ -1,4 +1,5 @@
 import asyncio
+from itertools import pairwise
 
 import pytest
 
@@ -36,11 +37,34 @@ def test_react_observes_then_answers(model):
     assert model.requests[1]["messages"][-1]["content"] == "42"
 
 
-def test_react_asks_once_more_without_tools_at_the_limit(model):
+def each_extends_the_last(requests):
+    return all(
+        (later["messages"][: len(earlier["messages"])], later.get("tools"))
+        == (earlier["messages"], earlier.get("tools"))
+        for earlier, later in pairwise(requests)
+    )
+
+
+@pytest.mark.parametrize("task", ["What is 6*7?", "a"])  # the request for a last answer holds "a" too
+def test_react_asks_once_more_at_the_limit_and_only_adds_to_its_request(model, task):
     model.script(calculate("1"), calculate("2"), "best so far")
-    response = run(max_steps=2)
+    response = run(task, max_steps=2)
     assert (response.answer, response.stop_reason) == ("best so far", "step_limit")
-    assert ["tools" in request for request in model.requests] == [True, True, False]
+    assert [request.get("tool_choice") for request in model.requests] == [None, None, "none"]
+    assert each_extends_the_last(model.requests)
+
+
+def test_a_model_that_calls_a_tool_for_its_last_answer_is_asked_without_them(model):
+    model.script(calculate("1"), calculate("2"), "best so far")
+    response = run(max_steps=1)
+    assert (response.answer, len(response.tool_calls)) == ("best so far", 1)
+    assert not {"tools", "tool_choice"} & set(model.requests[2])
+
+
+def test_a_server_that_refuses_tool_choice_keeps_its_tool_calling(model):
+    model.script(calculate("1"), refuse(400, "tool_choice is not supported"), "best so far")
+    assert run(max_steps=1).answer == "best so far"
+    assert {"tools", "tool_choice"} & set(model.requests[2]) == {"tools"}
 
 
 def test_a_repeated_call_is_pointed_out_and_then_ends_the_loop(model):
@@ -102,21 +126,36 @@ def test_the_number_of_plans_is_limited_and_the_planner_knows_what_each_tool_doe
     assert "calculator: Solve a sum" in model.text(0)
 
 
-def test_the_reviewer_sees_the_tool_results_and_can_check_them(model):
-    model.script(calculate("6*7"), "It is 24.", calculate("7*6"), "The draft has swapped the digits.")
-    model.script(rejected("It is 42."), "It is 42.", APPROVED)
+def test_the_reviewer_sees_the_tool_results_and_can_check_them(model, configure):
+    configure(REFLECTION_EXECUTOR_MODEL="small", REFLECTION_REVIEWER_MODEL="big")
+    model.script(calculate("6*7"), "It is 24.", calculate("7*6"), rejected("Swapped digits."), "It is 42.", APPROVED)
     response = run(kind=ReflectionAgent)
     assert (response.answer, len(response.tool_calls)) == ("It is 42.", 2)
-    assert 'calculator {"expression": "6*7"} gave:\n42' in model.text(2)
-    assert "swapped the digits" in model.text(4)
+    assert [message["content"] for message in model.requests[2]["messages"][3:5]] == ["42", "It is 24."]
+    assert "Swapped digits." in model.requests[4]["messages"][-1]["content"]
+    assert models_used(model) == ["small", "small", "big", "big", "small", "big"]
+    assert each_extends_the_last(model.requests)
 
 
-def test_reflection_sends_only_the_latest_draft_and_critique(model):
+def test_a_review_in_prose_is_asked_for_again_in_the_servers_json_mode(model):
+    model.script("draft", "It looks fine to me.", APPROVED)
+    assert run(kind=ReflectionAgent).answer == "draft"
+    assert [{"tools", "response_format"} & set(request) for request in model.requests[1:]] == [
+        {"tools"},
+        {"response_format"},
+    ]
+
+
+@pytest.mark.parametrize("tool_names", [[], ["calculator"]])
+def test_every_round_of_reflection_only_adds_to_the_conversation(model, tool_names):
     model.script("draft-1", rejected("flaw-1"), "draft-2", rejected("flaw-2"), "draft-3", APPROVED)
-    response = run(kind=ReflectionAgent)
+    response = run(kind=ReflectionAgent, tool_names=tool_names)
     assert (response.answer, response.stop_reason) == ("draft-3", "answered")
-    assert [word in model.text(4) for word in ("draft-1", "flaw-1", "draft-2", "flaw-2")] == [False, False, True, True]
-    assert [event.after for event in of_type(response, Revised)] == ["draft-2", "draft-3"]
+    assert [(one.before, one.after) for one in of_type(response, Revised)] == [
+        ("draft-1", "draft-2"),
+        ("draft-2", "draft-3"),
+    ]
+    assert each_extends_the_last(model.requests)
 
 
 def test_reflection_owns_up_to_the_round_limit_and_carries_nothing_over(model):

@@ -56,7 +56,7 @@ def test_the_generated_suites_are_what_their_generator_writes(tmp_path, monkeypa
         for file in [*SUITES.iterdir(), DOCUMENTS]
         if (tmp_path / file.name).exists()
     }
-    assert len(shipped) == 5 and shipped == {name: (tmp_path / name).read_text(encoding="utf-8") for name in shipped}
+    assert len(shipped) == 7 and shipped == {name: (tmp_path / name).read_text(encoding="utf-8") for name in shipped}
 
 
 def test_the_readme_has_the_recorded_figures():

@@ -1,6 +1,8 @@
 """The limits, errors and habits of particular providers, in the words that they use."""
 
 import asyncio
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from llm.llm_client import get_llm_client
 from runtime.context import RunContext
 from runtime.errors import ToolError
 from runtime.network import wait_asked_for
+from tests.support import ROOT
 from tests.support.loopback import Http, Loopback
 from tests.support.model import act, calculate, call, chunks, refuse
 from tests.support.runs import notices, run
@@ -255,3 +258,8 @@ def test_openais_variables_do_not_reach_another_host(model, configure):
     configure(**dict.fromkeys(names, "theirs-only"), OPENAI_CUSTOM_HEADERS="X-Team: theirs-only", LLM_API_KEY=None)
     model.script("42")
     assert (run().answer, [seen.path for seen in model.seen if "theirs-only" in str(seen.headers)]) == ("42", [])
+
+
+def test_the_client_loads_httpx_itself_so_that_openai_never_finds_it_half_loaded():
+    check = "import sys, llm.backends.endpoint; assert sys.modules['httpx'].Timeout"
+    assert subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=False).returncode == 0

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
 from agent.chat_agent import ChatAgent
 from agent.plan_and_solve_agent import PlanAndSolveAgent
+from agent.reflection_agent import ReflectionAgent
 from agent.team_agent import TeamAgent
 from llm.llm_client import get_llm_client
 from llm.prompting.first_choice import OPENING
@@ -87,3 +89,23 @@ def test_a_plan_that_needs_no_tool_is_offered_none_and_is_carried_out_in_one_rep
     assert "calculator" not in model.text(1) + model.text(2)
     assert "- Day 1\n- Day 2" in model.text(2)
     assert cli("runs", "replay", "last", "--check").stdout == "Loops, then lists.\n"
+
+
+def assert_that_each_extends_the_last(requests):
+    texts = ["\n".join(message["content"] for message in request["messages"]) for request in requests]
+    assert all(later.startswith(earlier) for earlier, later in pairwise(texts))
+
+
+@pytest.mark.parametrize("task", ["What is 6*7?", "6*7 是多少？"])
+def test_the_last_answer_keeps_the_tools_and_the_example_but_cannot_call(model, task):
+    model.script(choose("calculator"), SUM, "Answer: 42")
+    assert run(task, max_steps=1).answer == "42"
+    assert_that_each_extends_the_last(model.requests[1:])
+    assert "Action" not in model.requests[2]["grammar"]
+
+
+def test_a_review_needs_no_choice_and_only_adds_to_the_request_for_the_draft(model):
+    model.script(choose("calculator"), SUM, "Answer: 42", {"critique": "Right.", "approved": True})
+    assert run("What is 6*7?", kind=ReflectionAgent).answer == "42"
+    assert_that_each_extends_the_last(model.requests[1:])
+    assert "approved" in model.requests[3]["grammar"]
