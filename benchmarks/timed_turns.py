@@ -24,7 +24,7 @@ def note_requests(backend: Any, requests: list[Json]) -> None:
     stream = backend.stream
 
     async def noted(body: Json, *, background: bool) -> AsyncGenerator[Json]:
-        began, timings = time.monotonic(), {}
+        began, timings = time.monotonic(), dict[str, Any]()
         async with aclosing(stream(body, background=background)) as chunks:
             async for chunk in chunks:
                 timings = chunk.get("timings", timings)

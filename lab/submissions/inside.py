@@ -78,7 +78,7 @@ def _relay_all_model_calls(line: _Line) -> None:
     """The class is changed, since a submission may make clients and agents of its own."""
 
     async def call(self: LLMClient, ctx: RunContext, request: ModelRequest, *_: object) -> ModelReply:
-        asked = {"messages": list(request.messages), "tools": request.tools, "schema": request.schema}
+        asked: Json = {"messages": list(request.messages), "tools": request.tools, "schema": request.schema}
         asked |= {"may_call": request.may_call}
         if "error" in (reply := await line.ask(model=asked, temperature=ctx.temperature)):
             raise ModelError(reply["error"])

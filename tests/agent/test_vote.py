@@ -87,7 +87,7 @@ def test_it_wraps_another_agent_and_replays_and_forks_in_the_recorded_order(mode
 
 def test_one_sample_does_not_see_the_tool_results_of_another(model):
     def reply(body):
-        if "Does the draft have a mistake?" in body["messages"][-1]["content"]:
+        if "review the reply above" in body["messages"][-1]["content"]:
             return {"critique": "", "approved": True}
         return "42" if body["messages"][-1]["role"] == "tool" else calculate(f"{next(numbers)} + 0")
 

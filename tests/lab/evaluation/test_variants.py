@@ -103,7 +103,7 @@ def test_changed_prompts_reach_run_and_chat_and_replay_without_their_folder(cli,
     [
         ("raect.md", "x", "Did you mean react.md?"),
         ("react.md.txt", "x", "Did you mean react.md?"),
-        ("revision_task.md", "{task} {drfat}", "nothing fills in {drfat}. This prompt has: {task} {draft}"),
+        ("revision_task.md", "{task} {drfat}", "nothing fills in {drfat}. This prompt has: {critique} {task}"),
     ],
 )
 def test_a_wrong_prompt_is_named_before_anything_runs(cli, model, name, text, message):

@@ -92,10 +92,10 @@ def test_when_the_hub_cannot_be_reached_a_mirror_is_offered(services):
     assert f"/api/models/{DEFAULT_REPOSITORY}" in [seen.path for seen in services.seen]
 
 
-def test_too_little_disk_stops_before_the_download(hub, monkeypatch, capsys):
+def test_too_little_disk_stops_before_the_download(hub, monkeypatch, caplog):
     monkeypatch.setattr(disk_and_memory.shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(10))
     assert "not enough disk" in run(kind=DirectAgent).error
-    assert ("makes mistakes" in capsys.readouterr().err, hub.downloaded) == (True, [])
+    assert ("makes mistakes" in caplog.text, hub.downloaded) == (True, [])
 
 
 def test_safetensors_weights_get_one_line_that_says_what_to_use(safetensors_folder, cli):
