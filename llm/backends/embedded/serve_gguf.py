@@ -23,7 +23,7 @@ def start(options: dict[str, Any]) -> Any:
     params.model.path = options["model"]
     params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [options["key"]], False
     params.n_ctx, params.n_parallel = options["context_tokens"], 1
-    params.n_batch = 256  # a request that was given up is noticed only between batches
+    params.n_batch = 64  # a request that was given up is noticed only between batches
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["threads"]
     params.cache_ram_mib, params.slot_save_path = EARLIER_PROMPTS_MIB, options["saved_prompts"] + os.sep
     params.chat_template = options["chat_template"]
