@@ -9,7 +9,6 @@ several times as much as the agent that it wraps.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 from agent.answers.grouping import group_by_answer
 from agent.core.agent import Agent
@@ -42,20 +41,23 @@ class VoteAgent(Agent):
     async def solve(self, ctx: RunContext, task: str) -> Answer:
         if (mark := prompt(ctx, f"mark_answer_{script_of(task) or 'en'}")) not in task and "```" not in task:
             task = f"{task}\n\n{mark}"  # whole sentences are never the same twice
-        answers: list[Answer] = []
+        answers: dict[int, Answer] = {}  # by the sample's number
+
+        async def cast(number: int) -> None:
+            answers[number] = await self._sample(ctx, task)
+            ctx.emit(await self._count(dict(answers), task))
+
         lead = 0
         while lead <= (left := self.samples - len(answers)) and left:
             # At once, as many samples as could settle the vote. The lead is safe when the rest cannot catch up.
-            answers += await all_of(self._sample(ctx, task) for _ in range((left - lead) // 2 + 1))
-            groups = await in_thread(
-                partial(group_by_answer, [one.text if one.is_whole else "" for one in answers], task)
-            )
-            first, second, *_ = [len(group.members) for group in groups] + [0, 0]
+            await all_of([cast(len(answers) + 1 + n) for n in range((left - lead) // 2 + 1)])
+            tally = await self._count(answers, task)
+            first, second, *_ = [len(vote["samples"]) for vote in tally.votes] + [0, 0]
             lead = first - second
 
-        votes = [{"answer": group.answer, "samples": [one + 1 for one in group.members]} for group in groups]
-        ctx.emit(Tallied(votes=votes, taken=len(answers), allowed=self.samples))
-        best = answers[groups[0].members[0]] if groups else max(answers, key=lambda one: (one.is_whole, one.text))
+        ctx.emit(replace(tally, is_final=True))
+        winners = tally.votes[0]["samples"][:1] if tally.votes else answers
+        best = max((answers[number] for number in winners), key=lambda one: (one.is_whole, one.text))
         if best.stop_reason == "error":
             raise ModelError(best.text)
         return best
@@ -69,6 +71,12 @@ class VoteAgent(Agent):
             except ModelError as error:
                 phase.notice("This sample failed: {reason}", reason=str(error))
                 return Answer(str(error), "error")
+
+    async def _count(self, answers: dict[int, Answer], task: str) -> Tallied:
+        texts = [one.text if (one := answers.get(n)) and one.is_whole else "" for n in range(max(answers) + 1)]
+        groups = await in_thread(lambda: group_by_answer(texts, task))
+        votes = [{"answer": group.answer, "samples": group.members} for group in groups]
+        return Tallied(votes=votes, taken=len(answers), allowed=self.samples, is_final=False)
 
     def _new_voter(self) -> Agent:
         shared = {name: getattr(self, name) for name in Agent.option_names() if getattr(self, name) is not None}

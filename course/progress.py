@@ -13,6 +13,7 @@ from runtime import clock
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.record.formats import too_new
+from runtime.record.whole_file import write_whole
 
 FORMAT = "agent-playground-course-progress"
 VERSION = 1
@@ -47,8 +48,7 @@ class Progress:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_suffix(".lock")):
             stored = {"format": FORMAT, "version": VERSION, "done": {name: clock.now()} | self.done()}
-            (draft := self._path.with_suffix(".part")).write_text(json.dumps(stored, indent=1), encoding="ascii")
-            draft.replace(self._path)
+            write_whole(self._path, json.dumps(stored, indent=1).encode())
 
     def items(self) -> list[Item]:
         """In the order of the course. A unit is done when its reading, its lessons and its exercise are."""

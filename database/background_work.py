@@ -4,7 +4,9 @@ import atexit
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 
+from llm.calling.spending import Purse, purse
 from runtime import status
 from runtime.errors import located
 
@@ -16,14 +18,15 @@ class BackgroundWork:
     """`step` does a little of the work for a name, and returns whether there is more. The names take turns."""
 
     def __init__(self, step: Callable[[str], bool]) -> None:
-        self._step, self._due, self._lock = step, dict[str, None](), threading.Lock()
+        self._step, self._due, self._lock = step, dict[str, Purse | None](), threading.Lock()
         self._thread: threading.Thread | None = None
         self._timers: dict[str, threading.Timer] = {}
         self.problems: dict[str, str] = {}  # by name: why its last step failed
 
     def add(self, name: str) -> None:
+        """Whoever asks for the work pays for it."""
         with self._lock:
-            self._due[name] = None
+            self._due[name] = purse.get()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, name="embedding", daemon=True)
                 self._thread.start()
@@ -42,7 +45,9 @@ class BackgroundWork:
 
     def _work(self) -> None:
         status.in_background.set(True)
-        while name := self._next():
+        while due := self._next():
+            name, payer = due
+            purse.set(payer)
             try:
                 if self._step(name):
                     self.add(name)
@@ -54,16 +59,15 @@ class BackgroundWork:
         if self.problems.get(name) != problem:
             status.warn(problem)
         self.problems[name] = problem
-        (timer := threading.Timer(RETRY_SECONDS, self.add, [name])).daemon = True
+        (timer := threading.Timer(RETRY_SECONDS, copy_context().run, [self.add, name])).daemon = True
         if not (earlier := self._timers.get(name)) or not earlier.is_alive():
             self._timers[name] = timer
             timer.start()
 
-    def _next(self) -> str:
+    def _next(self) -> tuple[str, Purse | None] | None:
         with self._lock:
-            if name := next(iter(self._due), ""):
-                del self._due[name]
-            else:
-                self._thread = None
-                atexit.unregister(self.stop)
-            return name
+            for name in self._due:
+                return name, self._due.pop(name)
+            self._thread = None
+            atexit.unregister(self.stop)
+            return None

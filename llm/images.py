@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from llm.backends.base import Refused, Transient
 from llm.backends.endpoint import Endpoint
+from llm.calling.spending import purse
 from llm.llm_client import LLMClient
 from runtime.errors import ModelError, UsageError
 from runtime.i18n import t
@@ -12,6 +13,8 @@ from runtime.i18n import t
 
 async def generate(llm: LLMClient, prompt: str) -> tuple[bytes | str, str]:
     """The picture, or its address, and the host that answered. It is not tried again, since each try may be charged."""
+    if (paid := purse.get()) and paid.is_limited:
+        raise ModelError(t("The price of a picture cannot be counted, so none is made under a budget."))
     endpoint = _endpoint(llm)
     try:
         reply = await endpoint.request("/images/generations", {"model": llm.settings.image_model, "prompt": prompt})

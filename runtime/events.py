@@ -295,6 +295,7 @@ class Tallied(Event):
     votes: list[Json]  # each answer, with the numbers of the samples that gave it; the winner first
     taken: int
     allowed: int
+    is_final: bool = True  # otherwise it is the count so far
 
 
 @dataclass(frozen=True, kw_only=True)

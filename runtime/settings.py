@@ -151,6 +151,8 @@ class Settings(_ProviderKeys):
     embedding_api_key: Key | None = None
     embedding_model: str | None = None
     embedding_max_tokens: Annotated[int, Field(ge=32)] | None = None
+    embedding_price_input: Price | None = None
+    rag_rerank_price_input: Price | None = None
     rag_rerank_base_url: Url | None = None
     rag_rerank_api_key: Key | None = None
     rag_rerank_model: str | None = None

@@ -1,11 +1,11 @@
 """Changing a `.env` file without losing what the user wrote in it."""
 
 import io
-import os
 from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from runtime.record.whole_file import write_whole
 from runtime.settings import check_readable
 from runtime.sources.environment import name_in, read_env_file
 from runtime.text.decoding import decode
@@ -18,12 +18,7 @@ def update_env_file(path: Path, values: dict[str, str]) -> None:
     bindings = parse_stream(io.StringIO(old))
     kept = "".join(binding.original.string for binding in bindings if name_in(binding.key or "") not in values)
     lines = [*kept.splitlines(), *(f"{name}={_quoted(value)}" for name, value in values.items() if value)]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(".env.new")
-    draft.unlink(missing_ok=True)
-    with open(draft, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write("\n".join(lines) + "\n")
-    draft.replace(path)
+    write_whole(path, ("\n".join(lines) + "\n").encode())
 
 
 def _quoted(value: str) -> str:

@@ -10,6 +10,7 @@ from course.classroom.accounts import Account, owners_database, rows
 from lab.submissions.unpacking import files_in_zip
 from runtime.errors import UsageError
 from runtime.i18n import t
+from runtime.record.whole_file import write_whole
 from runtime.text.names import checked_name
 from runtime.workspace.paths import upload_name
 
@@ -35,9 +36,7 @@ def hand_in(account: Account, what: str, filename: str, data: bytes) -> None:
         raise UsageError(t("You have handed in {limit} pieces of work, which is the most.", limit=MAX_HAND_INS))
     data = data if filename.lower().endswith(".zip") else as_zip({upload_name(filename): data})
     files_in_zip(io.BytesIO(data), filename)  # so that a damaged one is refused now, and not at the marking
-    file.parent.mkdir(parents=True, exist_ok=True)
-    (draft := file.with_suffix(".part")).write_bytes(data)
-    draft.replace(file)
+    write_whole(file, data)
     file.with_suffix(".html").unlink(missing_ok=True)
     with owners_database().write() as db:
         db.execute("DELETE FROM marks WHERE person = ? AND what = ?", (account.id, _what_in(file)))

@@ -4,7 +4,6 @@ Whatever tells which records have seen the words is changed last, so a sweep tha
 """
 
 import json
-import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ from runtime.errors import UsageError
 from runtime.events import Json
 from runtime.i18n import t, translate_later
 from runtime.record.run_store import RunStore, id_of, summarise
+from runtime.record.whole_file import write_whole
 from runtime.secrets import redact
 from runtime.text.strings import well_formed
 
@@ -85,7 +85,7 @@ def delete_traces_of(home: Path, tasks: dict[str, str]) -> None:
             line for line in lines if tasks.keys().isdisjoint(re.findall(r'"run_id": "(\w+)"', line.decode("latin-1")))
         ]
         if kept != lines:
-            _replace(path, b"\n".join(kept)) if any(kept) else path.unlink()
+            write_whole(path, b"\n".join(kept)) if any(kept) else path.unlink()
     typed = set(tasks.values())
     _rewrite_history(home, lambda entry: "" if entry.strip() in typed else entry)
 
@@ -103,7 +103,7 @@ def _runs_of(home: Path, session: str | None) -> Iterator[tuple[Path, str | None
 
 
 def _results_in(home: Path) -> list[Path]:
-    return [*home.glob("experiments/*.json"), *home.glob("evaluations/*.jsonl")]
+    return [*home.glob("experiments/*.json"), *home.glob("evaluations/*.jsonl"), *home.glob("evaluations/*.json")]
 
 
 def _runs_that_have_seen(db: Record, words: Words, session: str | None, holding: set[str]) -> set[str]:
@@ -155,7 +155,7 @@ def _rewrite(path: Path, change: Callable[[Json], Json], notice: Json | None = N
         new[2:2] = [notice] if notice and notice not in new else []  # after the header and the run's start
         text = "".join(f"{line[''] if '' in line else json.dumps(line, ensure_ascii=not notice)}\n" for line in new)
         if _lines_of(path) == old:
-            _replace(path, well_formed(redact(text)).encode())
+            write_whole(path, well_formed(redact(text)).encode())
             return True
     return False
 
@@ -169,14 +169,5 @@ def _rewrite_history(home: Path, change: Callable[[str], str]) -> bool:
 
     old = (home / _HISTORY).read_bytes().decode(errors="replace") if (home / _HISTORY).exists() else ""
     if (new := re.sub(r"(?m)^(#.*\n)((?:\+.*\n?)+)", changed, old)) != old:
-        _replace(home / _HISTORY, new.encode())
+        write_whole(home / _HISTORY, new.encode())
     return new != old
-
-
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f"{path.name}.part")
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)

@@ -1,7 +1,6 @@
 """A finished comparison or evaluation, and the folder in which they are kept."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -20,6 +19,7 @@ from runtime.events import Json
 from runtime.i18n import t
 from runtime.record.formats import too_new
 from runtime.record.run_store import id_of, new_run_id
+from runtime.record.whole_file import write_whole
 from runtime.secrets import redact
 
 FORMAT = "agent-playground-experiment"
@@ -78,12 +78,8 @@ class ExperimentStore:
         self._folder = home / "experiments"
 
     def save(self, experiment: Experiment) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
         path = self._folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{experiment.id}.json"
-        draft = path.with_suffix(".part")
-        with open(draft, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(redact(json.dumps({"format": FORMAT, "version": VERSION, **asdict(experiment)})))
-        draft.replace(path)
+        write_whole(path, redact(json.dumps({"format": FORMAT, "version": VERSION, **asdict(experiment)})).encode())
 
     def paths(self) -> list[Path]:
         """Newest first."""

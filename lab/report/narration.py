@@ -151,7 +151,7 @@ def _remarks(event: Event) -> list[Line]:
             return [Line(verdict, event.critique, "good" if event.approved else "bad")]
         case events.Revised():
             return diff_lines(event.before, event.after) or [Line("", t("The revision changed nothing."), "quiet")]
-        case events.Tallied():
+        case events.Tallied(is_final=True):
             return tally_lines(event)
         case events.Checked():
             return [Line(t("Passed") if event.passed else t("Failed"), event.text, "good" if event.passed else "bad")]

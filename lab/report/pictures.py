@@ -101,7 +101,7 @@ class Pictures:
             case events.Branched():
                 self.search = self.search or events.Searched(tree={"children": []}, solution=[])
                 _grow(self.search.tree, self._followed.get(event.place, ""), event.thoughts)
-            case events.Tallied():
+            case events.Tallied() if not self.tally or event.taken >= self.tally.taken:
                 self.tally = event
             case events.Searched():
                 self.search, self.is_searching = event, False

@@ -1,6 +1,7 @@
 """Limits on what many runs spend together: those of one command, or all of one person's. Every request passes here."""
 
 import asyncio
+import math
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -48,13 +49,17 @@ class Purse:
         return left
 
     @property
+    def is_limited(self) -> bool:
+        return self.left() != Amount(math.inf, math.inf)
+
+    @property
     def _is_full(self) -> bool:
         return self._under_way >= self.at_once
 
     def _enter(self, resources: ExitStack) -> bool:
         with self._lock:
             left, ahead, largest = self.require_some(), self._under_way, self._largest
-            is_unlimited = min(left.tokens, left.cost) == float("inf")
+            is_unlimited = min(left.tokens, left.cost) == math.inf
             has_room = largest.tokens and left.tokens > ahead * largest.tokens and left.cost > ahead * largest.cost
             if self._is_full or (ahead and not (is_unlimited or has_room)):
                 return False
@@ -91,9 +96,8 @@ async def paying() -> AsyncIterator[Callable[[Amount], None] | None]:
         yield None
         return
     with ExitStack() as resources:
-        while paid._is_full or not paid._enter(
-            resources
-        ):  # the calls are on different loops, so no loop's lock will do
+        # The calls are on different loops, so no loop's lock will do.
+        while paid._is_full or not paid._enter(resources):
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
         yield paid._pay
 

@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from llm.backends.base import Refused, Throttled, Transient
 from llm.backends.endpoint import Endpoint
 from llm.calling.patience import Patience
+from llm.calling.spending import Amount, paying
 from llm.encoders import Embedder, Reranker, TextRefused, Vector, prefix_for, unit
 from llm.tokens import estimate
 from runtime import status
@@ -38,9 +39,9 @@ T = TypeVar("T")
 class _Service:
     """Sends texts in batches, and halves whatever is refused: first the batch, then a text that is too long."""
 
-    def __init__(self, base_url: str, route: str, key: SecretStr | None, prefix: str) -> None:
+    def __init__(self, base_url: str, route: str, key: SecretStr | None, prefix: str, price: float) -> None:
         self._endpoint = Endpoint(base_url.removesuffix(route), key.get_secret_value() if key else None, prefix)
-        self._route, self._prefix = route, prefix
+        self._route, self._prefix, self._price = route, prefix, price
         self._batch, self._texts_halved = FIRST_BATCH, 0
 
     def each(
@@ -74,10 +75,11 @@ class _Service:
         self._texts_halved += 1
         return join(*self.each([text[: len(text) // 2], text[len(text) // 2 :]], send, join))
 
-    def post(self, body: Json, patience: Patience) -> Any:
+    def post(self, body: Json, texts: Sequence[str], patience: Patience) -> Any:
+        """`texts` are what the model reads, for a server that does not say how many tokens that was."""
         while True:
             try:
-                return in_background(self._post(body)).result()
+                return in_background(self._post(body, texts)).result()
             except Transient as failure:
                 if (seconds := patience.seconds_to_wait(failure)) is None:
                     raise self._failed(str(failure)) from None
@@ -85,12 +87,21 @@ class _Service:
                     status.say(t("Trying again in {seconds} s: {reason}.", seconds=round(seconds, 1), reason=failure))
                 pause(seconds)
 
-    async def _post(self, body: Json) -> Any:
-        try:
-            async with asyncio.timeout(REQUEST_SECONDS):
-                return await self._endpoint.request(self._route, body)
-        except TimeoutError:
-            raise self._failed(t("no answer within {seconds} s", seconds=REQUEST_SECONDS)) from None
+    async def _post(self, body: Json, texts: Sequence[str]) -> Any:
+        async with paying() as pay:
+            try:
+                async with asyncio.timeout(REQUEST_SECONDS):
+                    reply = await self._endpoint.request(self._route, body)
+            except TimeoutError:
+                raise self._failed(t("no answer within {seconds} s", seconds=REQUEST_SECONDS)) from None
+            if pay:
+                match reply:
+                    case {"usage": {"total_tokens": int(tokens)}} if tokens > 0:
+                        pass
+                    case _:
+                        tokens = sum(map(estimate, texts))
+                pay(Amount(tokens, tokens * self._price / 1_000_000))
+        return reply
 
     def _failed(self, reason: str) -> ModelError:
         return ModelError(
@@ -101,6 +112,11 @@ class _Service:
                 prefix=self._prefix,
             )
         )
+
+
+def _price(own: float | None, settings: Settings) -> float:
+    """With no price of its own it costs what the chat model's input does, so a budget in money still limits it."""
+    return (settings.llm_price_input or 0) if own is None else own
 
 
 def _in_order(entries: list[Json], field: str, count: int) -> list[Any]:
@@ -122,7 +138,8 @@ class RemoteEmbedder(Embedder):
     def __init__(self, settings: Settings, base_url: str) -> None:
         self._model = settings.embedding_model or DEFAULT_EMBEDDER
         self._limit = settings.embedding_max_tokens or DEFAULT_WINDOW
-        self._service = _Service(base_url, "/embeddings", settings.embedding_api_key, "EMBEDDING")
+        price = _price(settings.embedding_price_input, settings)
+        self._service = _Service(base_url, "/embeddings", settings.embedding_api_key, "EMBEDDING", price)
         self._throttle_seconds = settings.llm_throttle_wait
 
     @property
@@ -142,7 +159,8 @@ class RemoteEmbedder(Embedder):
         def send(batch: Sequence[str]) -> list[Vector]:
             inputs = [prefix + (text.strip() or ".") for text in batch]  # an empty input is refused
             patience = Patience(4, min(self._throttle_seconds, _SEARCH_WAITS_SECONDS if as_query else math.inf))
-            reply = self._service.post({"model": self._model, "input": inputs, "encoding_format": "float"}, patience)
+            body = {"model": self._model, "input": inputs, "encoding_format": "float"}
+            reply = self._service.post(body, inputs, patience)
             return [unit(vector) for vector in _in_order(reply["data"], "embedding", len(batch))]
 
         texts = [_start_of(text, self.window - self.count(prefix)) for text in texts] if as_query else texts
@@ -155,14 +173,17 @@ class RemoteReranker(Reranker):
         is_dashscope = "/compatible-api/" in base_url or base_url.endswith("/reranks")
         self._model = settings.rag_rerank_model or (DASHSCOPE_RERANKER if is_dashscope else DEFAULT_RERANKER)
         route = "/reranks" if is_dashscope else "/rerank"
-        self._service = _Service(base_url, route, settings.rag_rerank_api_key, "RAG_RERANK")
+        price = _price(settings.rag_rerank_price_input, settings)
+        self._service = _Service(base_url, route, settings.rag_rerank_api_key, "RAG_RERANK", price)
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         query = _start_of(query, QUERY_TOKENS)
 
         def send(batch: Sequence[str]) -> list[float]:
             body = {"model": self._model, "query": query, "documents": list(batch), "top_n": len(batch)}
-            results = self._service.post(body, Patience(1, _SEARCH_WAITS_SECONDS))["results"]
+            results = self._service.post(body, [query + text for text in batch], Patience(1, _SEARCH_WAITS_SECONDS))[
+                "results"
+            ]
             return [float(score) for score in _in_order(results, "relevance_score", len(batch))]
 
         return list(self._service.each(passages, send, max))

@@ -72,10 +72,9 @@ def _stored(home: Path) -> tuple[int, dict[str, dict[str, object]]]:
 
 def remember(home: Path, env_file: str, values: Mapping[str, str], *, is_trusted: bool) -> None:
     from runtime.record.formats import too_new
+    from runtime.record.whole_file import write_whole
 
     if (version := _stored(home)[0]) > VERSION:
         raise too_new(home / FILE, version, VERSION)
     files = answers(home) | {env_file: {"digest": digest(values), "is_trusted": is_trusted}}
-    home.mkdir(parents=True, exist_ok=True)
-    (draft := home / f"{FILE}.part").write_text(json.dumps({"version": VERSION, "files": files}), encoding="ascii")
-    draft.replace(home / FILE)
+    write_whole(home / FILE, json.dumps({"version": VERSION, "files": files}).encode())

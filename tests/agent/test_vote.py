@@ -55,7 +55,8 @@ def test_equal_answers_are_grouped_however_they_are_written(question, replies, g
 def test_samples_run_at_once_and_the_vote_stops_when_the_lead_is_safe(model):
     together = threading.Barrier(3, timeout=20)
     model.otherwise = lambda body: together.wait() is not None and "Final answer: 4"
-    (tally,) = of_type(response := run(kind=VoteAgent, samples=5), Tallied)
+    *so_far, tally = of_type(response := run(kind=VoteAgent, samples=5), Tallied)
+    assert sorted((len(one.votes[0]["samples"]), one.is_final) for one in so_far) == [(n, False) for n in (1, 2, 3)]
     assert (response.model_calls, tally.taken, tally.votes) == (3, 3, [{"answer": "4", "samples": [1, 2, 3]}])
     assert {request["temperature"] for request in model.requests} == {0.7}
 

@@ -13,6 +13,7 @@ from fastapi.routing import iter_route_contexts
 
 from course.classroom import accounts
 from course.classroom.accounts import Spending
+from database import background_work
 from rag.document_preprocess.pages import Page
 from rag.rag_store import get_rag_store
 from tests.support import ROOT
@@ -269,3 +270,34 @@ def test_a_sign_in_link_leaves_the_address_bar(room, visit):
     ask(page := visit(room["owner"], f"#token={token}"), "Hi", "direct")
     expect(page.locator("#account")).to_contain_text("94,993 tokens left")
     assert token not in page.url
+
+
+def test_a_remote_embedder_is_paid_for_also_in_the_background(room, encoders, monkeypatch):
+    monkeypatch.setattr(background_work, "RETRY_SECONDS", 0.05)
+
+    def upload(name):
+        room["ann"].post("/page/knowledge/upload?kb=k", files={"file": (name, f"A note called {name}. ".encode() * 20)})
+
+    def waiting():
+        return room["ann"].get("/page/knowledge/embedding?kb=k").text.strip()
+
+    room.join("ann", max_tokens=50), room.join("bo")
+    upload("a.md")
+    eventually(lambda: not waiting())
+    ann, bo = accounts.accounts()
+    assert (ann.tokens > 50, ann.cost, bo.tokens) == (True, pytest.approx(ann.tokens / 1e6), 0)
+    asked = len(encoders.seen)
+    upload("b.md")
+    eventually(lambda: "used up" in waiting())
+    assert "called a.md" in room["ann"].get("/page/knowledge/search?kb=k&query=note").text
+    assert len(encoders.seen) == asked
+    accounts.change(ann, max_tokens=None)
+    eventually(lambda: not waiting())
+    assert accounts.classroom().tokens == accounts.account_called("ann").tokens > 1.5 * ann.tokens
+
+
+def test_no_picture_is_made_under_a_budget(room, model, configure):
+    configure(IMAGE_MODEL="painter")
+    model.script(act(call("generate_image", {"prompt": "a cat"})))
+    chat(room.join("ann", max_tokens=10**6), agent="workspace")
+    assert "cannot be counted" in model.text(1)

@@ -36,9 +36,9 @@ class Job:
     work: Callable[["Job"], Awaitable[None]]
     conversation: int = 0
     run_id: str = ""  # of a chat turn, once that has begun
+    begun_id: str = ""  # of an evaluation
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     is_live: bool = True
-    is_unfinished: bool = False  # it was stopped, or it failed
     stop: Callable[[], object] = lambda: None
     on_decision: Callable[[Json], None] | None = None  # set while it is paused
 
@@ -64,7 +64,7 @@ class Job:
             sent += 1
 
     def end(self, task: asyncio.Task[None]) -> None:
-        self.is_live, self.is_unfinished = False, task.cancelled() or bool(task.exception())
+        self.is_live = False
         if task.cancelled():
             self.send("error", message=t("Interrupted."))
         elif isinstance(error := task.exception(), PlaygroundError | OSError):
@@ -103,10 +103,6 @@ class Jobs:
     def live(self, session: str, view: str) -> list[Job]:
         return [job for job in list(self._jobs.values()) if job.is_live and (job.session, job.view) == (session, view)]
 
-    def unfinished(self, session: str, view: str) -> list[Job]:
-        jobs = list(self._jobs.values())
-        return [job for job in jobs if job.is_unfinished and (job.session, job.view) == (session, view)]
-
     def find(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 
@@ -137,6 +133,5 @@ async def stop(job_id: str, jobs: SharedJobs) -> None:
 @router.post("/{job_id}/again")
 async def again(job_id: str, jobs: SharedJobs) -> Json:
     old = jobs.require(job_id)
-    new = old if old.is_live else jobs.start(Job(old.session, old.view, old.title, old.work))
-    old.is_unfinished = False
+    new = old if old.is_live else jobs.start(Job(old.session, old.view, old.title, old.work, begun_id=old.begun_id))
     return {"address": new.address}

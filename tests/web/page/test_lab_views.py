@@ -5,8 +5,9 @@ import pytest
 from runtime.record.run_store import RunStore
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call
-from tests.support.page import HOSTILE, ask, expect, file, pick
-from tests.support.server import eventually
+from tests.support.page import HOSTILE, ask, expect, file, held, pick
+from tests.support.server import eventually, serving
+from web.app import create_app
 
 pytestmark = pytest.mark.slow
 
@@ -84,6 +85,49 @@ def test_a_stopped_evaluation_stays_listed_and_starting_it_again_keeps_its_runs(
     page.click("#design .main")
     expect(page.locator("#evaluated svg")).to_be_visible()
     assert len(model.requests) == 3
+    page.click("nav [href='#evaluate']")
+    expect(page.locator("#evaluated .entry")).to_have_count(1)
+
+
+def test_a_stopped_evaluation_outlasts_the_server(model, encoders, visit):
+    model.script("Final answer: 1", Http("", delay=20), Http("", delay=20))
+    model.otherwise = "Final answer: 2"
+    with serving(create_app()) as first:
+        for limit in (2, 3):
+            first.post("/page/evaluate?session=default", json={"tasks": "starter-en", "limit": limit})
+            eventually(lambda limit=limit: len(model.requests) == limit)
+    with serving(create_app()) as second:
+        page = visit(second, "#evaluate")
+        expect(page.locator("#evaluated .badge")).to_have_text(["stopped"] * 2)
+        page.get_by_text("Resume").first.click()
+        expect(page.locator("#evaluated svg")).to_be_visible()
+        assert sum(request["messages"] == model.requests[0]["messages"] for request in model.requests) == 1
+        page.click("nav [href='#evaluate']")
+        page.locator("#evaluated .entry", has_text="stopped").get_by_text("Delete").click()
+        expect(page.locator("#evaluated .entry")).to_have_count(1)
+
+
+def test_votes_are_drawn_as_they_come_in(api, model, visit):
+    last, release = held("Final answer: 4")
+    model.script("Final answer: 4", "Final answer: 5", "Final answer: $4", last)
+    model.otherwise = "Final answer: 4"
+    ask(page := visit(api), "2 + 2?", "vote")
+    expect(page.locator("#turns .tally li > b")).to_have_text(["2", "1"])
+    expect(page.locator("#turns .samples .now")).to_have_count(1)
+    release.set()
+    expect(page.locator("#turns .ended .tally li > b")).to_have_text(["4", "1"])
+
+
+def test_an_upload_while_the_view_still_loads_is_not_drawn_over(api, visit):
+    page, waiting = visit(api), []
+    page.route("**/evaluate/prompts*", lambda route: waiting.append(route))
+    page.click("nav [href='#evaluate']")
+    page.set_input_files("#add-tasks", file("mine.csv", "question,answer\nQ?,1\n"))
+    expect(page.locator("#task-files")).to_contain_text("was added")
+    with page.expect_response("**/evaluate/tasks*"):
+        waiting[0].continue_()
+    expect(page.locator("#prompts summary").first).to_be_attached()
+    expect(page.locator("#task-files")).to_contain_text("was added")
 
 
 def test_a_changed_prompt_is_tested_against_its_original_and_shown(api, model, visit):

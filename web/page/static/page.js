@@ -33,13 +33,18 @@ async function show() {
   for (const part of document.querySelectorAll("[data-from]")) setHtml(part, "");
   if (hadFocus && !currentView().contains(document.activeElement)) focusOn(currentView());
 
-  await Promise.all([showAccount(), saveAll()]);
-  if (view === "evaluate") await showPrompts();
-  if (view === "chat") await showChat(query);
-  await Promise.all([...currentView().querySelectorAll("[data-from]")].map((part) => fill(part.id, request("GET", part.dataset.from, { query }))));
-  for (const field of currentView().querySelectorAll("[data-go] [name]")) field.value = query[field.name] ?? "";
+  showQuery(currentView(), query);
+
+  const ready = Promise.all([showAccount(), saveAll()]).then(() => (view === "evaluate" ? showPrompts() : view === "chat" && showChat(query)));
+  // Each part is claimed now, so that what the user does while the view loads is not drawn over.
+  const load = (part) => fill(part.id, ready.then(() => request("GET", part.dataset.from, { query }))).then(() => showQuery(part, query));
+  await Promise.all([ready, ...[...currentView().querySelectorAll("[data-from]")].map(load)]);
   if (query.job || query.id || query.ids) currentView().lastElementChild.scrollIntoView();
   Object.assign(localStorage, choices);
+}
+
+function showQuery(root, query) {
+  for (const field of root.querySelectorAll("[data-go] [name]")) field.value = query[field.name] ?? "";
 }
 
 const showAccount = () => fill("account", request("GET", "/page/account"));

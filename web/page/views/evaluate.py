@@ -33,7 +33,8 @@ from web.exchange import Body, Name, served_tools
 from web.page.jobs import Job, SharedJobs
 from web.page.models import checked_model
 from web.page.rendering import Notices, fragment, html
-from web.page.views.experiments import keep
+from web.page.views.begun import Begun, begun, drop
+from web.page.views.experiments import Id, keep
 
 router = APIRouter(prefix="/evaluate")
 
@@ -107,6 +108,8 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
     options: Json = {"session": session, "knowledge_base": kb, "tool_names": served_tools(design.tools)}
     options |= {} if design.temperature is None else {"temperature": design.temperature}
 
+    form = Begun(session=session, kb=kb, title=design.tasks, design=design.model_dump(mode="json", exclude={"fresh"}))
+
     async def work(job: Job) -> None:
         entrants = await line_up(variants, options, [notices])
         player = Helper(*client_and_model(user_model)) if user_model else None
@@ -117,6 +120,7 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
         )
         evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=bool(fresh and fresh.pop()))
         done = evaluation.done
+        form.keep()
 
         def show(latest: str) -> None:
             job.send("status", html=html("progress", done=done, total=evaluation.total, latest=latest, notices=notices))
@@ -129,22 +133,20 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
         show("")
         results, rows = await evaluation.run(count), [one.row for one in entrants]
         questions, helpers = Question.all_of(tasks), runner.helpers_of(tasks)
-        keep(
-            job,
-            Experiment(
-                "evaluation",
-                design.tasks,
-                rows,
-                questions,
-                results,
-                design.repeat,
-                variants.against,
-                *helpers,
-                changed_prompts(variants),
-            ),
-        )
+        how = design.repeat, variants.against, *helpers, changed_prompts(variants)
+        keep(job, Experiment("evaluation", design.tasks, rows, questions, results, *how))
+        drop(form.id)
 
-    return {"address": jobs.start(Job(session, "evaluate", design.tasks, work)).address}
+    same = [job for job in jobs.live(session, "evaluate") if job.begun_id == form.id]
+    return {
+        "address": (same or [jobs.start(Job(session, "evaluate", design.tasks, work, begun_id=form.id))])[0].address
+    }
+
+
+@router.post("/resume")
+async def resume(id: Id, jobs: SharedJobs) -> Json:
+    form = begun(id)
+    return await start(form.session, Design.model_validate(form.design), jobs, form.kb)
 
 
 def _variants(design: Design, notices: Notices) -> Variants:

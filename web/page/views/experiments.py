@@ -17,6 +17,7 @@ from web.exchange import Name
 from web.page.jobs import Job, SharedJobs
 from web.page.rendering import fragment
 from web.page.run_view import RunView
+from web.page.views.begun import begun_in, drop
 from web.replies import inert_file
 
 router = APIRouter(prefix="/experiments")
@@ -49,13 +50,21 @@ def delete(view: View, session: Name, id: Id, jobs: SharedJobs) -> Response:
     return show(view, session, jobs)
 
 
+@router.post("/evaluate/give-up")
+def give_up(session: Name, id: Id, jobs: SharedJobs) -> Response:
+    drop(id)
+    return show("evaluate", session, jobs)
+
+
 @router.get("/{view}")
 def show(view: View, session: Name, jobs: SharedJobs, id: Id = "", job: str = "") -> Response:
     if found := jobs.find(job):
         return fragment("job", job=found)
     if not id:
-        live = jobs.live(session, view) + jobs.unfinished(session, view)
-        return fragment("experiment_list", view=view, live=live, stored=_latest(view), lost=bool(job))
+        live, stopped = jobs.live(session, view), begun_in(session) if view == "evaluate" else {}
+        for going_on in live:
+            stopped.pop(going_on.begun_id, None)
+        return fragment("experiment_list", view=view, live=live, stopped=stopped, stored=_latest(view), lost=bool(job))
     if (experiment := read_experiment(_store().find(id))).kind == "evaluation":
         return fragment("evaluation", **figures_of(experiment))
     files = RunStore(environment.home()).by_id()
