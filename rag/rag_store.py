@@ -1,15 +1,13 @@
 """Named knowledge bases: the documents in them, and the search over their passages."""
 
 import json
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from database.collection import find_collection
 from database.db_connection import get_db_connection
 from database.entry_store import Entry
-from database.forgetting.sweep import Swept, stored_passages, sweep
+from database.forgetting.sweep import Swept, stored_passages, sweep, with_accounts
 from database.forgetting.words import Words
 from database.ranking import Hit
 from database.vector_store import VectorStore
@@ -88,17 +86,18 @@ class RagStore(VectorStore):
             _ = entry.terms  # worked out before the database is locked
         stored_pages = json.dumps([vars(page) for page in pages], ensure_ascii=False)
         with self.db.write() as db:
+            collection = self.open_collection(db, kb).id
             db.execute(
                 "INSERT OR REPLACE INTO spare_vectors SELECT w.digest, w.collection, w.vector FROM documents d "
                 "JOIN chunks c ON c.document = d.id JOIN windows w ON w.entry = c.entry "
                 "WHERE d.collection = ? AND d.source = ?",
-                (self.open_collection(db, kb).id, source),
+                (collection, source),
             )
-            self._remove(db, kb, source)
+            self.remove(kb, source)
             document = db.execute(
                 "INSERT INTO documents (collection, source, size, modified_ns, digest, reader, chunks, pages) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (self.open_collection(db, kb).id, source, *vars(version).values(), len(chunks), stored_pages),
+                (collection, source, *vars(version).values(), len(chunks), stored_pages),
             ).lastrowid
             for chunk, entry in zip(chunks, entries, strict=True):
                 added = self.add_entry(db, kb, entry)
@@ -113,16 +112,13 @@ class RagStore(VectorStore):
             )
 
     def remove(self, kb: str, source: str) -> None:
+        which = "FROM documents WHERE collection = ? AND source = ?"
+        select = f"SELECT entry FROM chunks WHERE document = (SELECT id {which})"
         with self.db.write() as db:
-            self._remove(db, kb, source)
-
-    def _remove(self, db: sqlite3.Connection, kb: str, source: str) -> None:
-        if collection := find_collection(db, self.kind, kb):
-            which = "FROM documents WHERE collection = ? AND source = ?"
-            select = f"SELECT entry FROM chunks WHERE document = (SELECT id {which})"
-            for (entry,) in db.execute(select, (collection.id, source)).fetchall():
-                self.remove_entry(db, collection, entry)
-            db.execute(f"DELETE {which}", (collection.id, source))
+            if collection := self.collection(kb):
+                for (entry,) in db.execute(select, (collection.id, source)).fetchall():
+                    self.remove_entry(db, collection, entry)
+                db.execute(f"DELETE {which}", (collection.id, source))
 
     def documents(self, kb: str = DEFAULT_KB) -> list[Document]:
         columns = "source, chunks, size, modified_ns, digest, reader"
@@ -170,14 +166,21 @@ class RagStore(VectorStore):
             db.executemany("DELETE FROM left_out WHERE collection = ? AND path = ?", named)
 
     def blank_passages(self, kb: str, sources: Sequence[str]) -> Swept:
-        """In conversations and runs. Those also have the line in which `rag_query` tells of each document."""
-        words = Words()
-        for text in stored_passages(self.db, set(sources).__contains__):
-            words.add_text(text, is_retold=True)
-        for source, line in described(self.db, kb).items():
-            if source in sources and "(" in line:
+        """In conversations and runs. Those also have the line in which `rag_query` tells of each document.
+
+        The accounts of a class are swept too, even if `kb` is not shared now, since it may have been. Each loses only
+        the passages that it has retrieved, so what a student has from elsewhere stays.
+        """
+        lines = [line for source, line in described(self.db, kb).items() if source in sources and "(" in line]
+        swept = Swept()
+        for record in with_accounts(self.db):
+            words = Words()
+            for text in stored_passages(record, sources):
+                words.add_text(text, is_retold=True)
+            for line in lines:
                 words.add_text(line, is_retold=False)
-        return sweep(self.db, words)
+            swept += sweep(record, words)
+        return swept
 
     def scrub(self, kb: str) -> None:
         """Has the indexes and the database's log written anew, without what was removed."""

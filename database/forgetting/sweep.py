@@ -6,7 +6,7 @@ Whatever tells which records have seen the words is changed last, so a sweep tha
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ from runtime.i18n import t, translate_later
 from runtime.record.run_store import RunStore, id_of, summarise
 from runtime.record.whole_file import write_whole
 from runtime.secrets import redact
+from runtime.settings import PersonalSettings, in_home
+from runtime.sources.environment import owners_home
 from runtime.text.strings import well_formed
 
 _NOTICE = {"type": "notice", "text": translate_later("Some words of this run have been forgotten."), "values": {}}
@@ -31,6 +33,9 @@ class Swept:
     conversations: int = 0
     runs: int = 0
     others: int = 0  # experiments, saved evaluations and the input history
+
+    def __add__(self, more: "Swept") -> "Swept":
+        return Swept(self.conversations + more.conversations, self.runs + more.runs, self.others + more.others)
 
     def __str__(self) -> str:
         return t(
@@ -59,22 +64,31 @@ def sweep(db: Record, words: Words, session: str | None = None) -> Swept:
     swept.conversations = _blank_conversations(db, words, session, seen_by)
     swept.runs += sum(map(blank_run, holding))
     swept.others += _rewrite_history(home, lambda typed: words.blanked(typed, has_seen_them=False))
-    for saved_prompt in home.glob("cache/prompts/*"):  # the embedded model's; they name topics and documents
+    models_home = owners_home() if isinstance(db.settings, PersonalSettings) else home  # one model serves a whole class
+    for saved_prompt in models_home.glob("cache/prompts/*"):  # the embedded model's; they name topics and documents
         saved_prompt.unlink(missing_ok=True)
     return swept
 
 
-def stored_passages(db: Record, is_wanted: Callable[[str], bool]) -> set[str]:
-    """The texts that runs and conversations keep of the documents whose paths are wanted, in any of their versions."""
+def with_accounts(db: Record) -> Iterator[Record]:
+    """`db`, and then the record of each account in its home folder. An account's log is emptied after its turn."""
+    yield db
+    for home in sorted(filter(Path.is_dir, db.settings.playground_home.glob("people/*"))):
+        with closing(Record(in_home(db.settings, home))) as record:
+            yield record
+            record.scrub()
+
+
+def stored_passages(db: Record, sources: Collection[str]) -> set[str]:
+    """The texts that runs and conversations keep of these documents, in any of their versions."""
     values = [line.get("value") for path in RunStore(db.settings.playground_home).paths() for line in _lines_of(path)]
     with db.read() as connection:
         values += [
             one for (listed,) in connection.execute("SELECT passages FROM exchanges") for one in json.loads(listed)
         ]
-    passages = [
-        one for one in values if isinstance(one, dict) and "number" in one and is_wanted(str(one.get("source")))
-    ]
-    return {f"{one.get('heading') or ''} {one['text']}" for one in passages}
+    passages = (one for one in values if isinstance(one, dict) and "number" in one and one.get("source") in sources)
+    # After a mere space, the text's first word would pass for a name, and each "the" would be blanked.
+    return {f"{one.get('heading') or ''}\n\n{one['text']}" for one in passages}
 
 
 def delete_traces_of(home: Path, tasks: dict[str, str]) -> None:

@@ -52,7 +52,7 @@ def test_a_forgotten_memory_is_nowhere(cli, model, home, town):
 
 
 def test_forgetting_that_is_stopped_halfway_loses_nothing_and_can_be_finished(cli, home, town, monkeypatch):
-    replace, replaced = sweep._replace, []
+    replace, replaced = sweep.write_whole, []
 
     def stops_at_the_third(path, data):
         if len(replaced) == 2:
@@ -60,7 +60,7 @@ def test_forgetting_that_is_stopped_halfway_loses_nothing_and_can_be_finished(cl
         replaced.append(replace(path, data))
 
     with monkeypatch.context() as patch:
-        patch.setattr(sweep, "_replace", stops_at_the_third)
+        patch.setattr(sweep, "write_whole", stops_at_the_third)
         assert cli("memory", "forget", "last").returncode != 0
     cli("memory", "forget", "last")
     assert holding(home, town) == []

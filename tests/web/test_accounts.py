@@ -16,6 +16,7 @@ from course.classroom.accounts import Spending
 from database import background_work
 from rag.document_preprocess.pages import Page
 from rag.rag_store import get_rag_store
+from runtime.record.run_file import RunWriter
 from tests.support import ROOT
 from tests.support.loopback import Http
 from tests.support.model import act, call, refuse, say
@@ -157,6 +158,41 @@ def test_what_is_shared_can_be_read_and_not_changed(room, model, cli):
     ] == [403] * 2
     assert "in May" in ann.get("/page/knowledge/search?kb=course&query=exam").text
     assert "week1.csv" in ann.get("/page/evaluate/tasks").text
+
+
+def holding(folder, word):
+    return [path.name for path in folder.rglob("*") if path.is_file() and word.encode() in path.read_bytes().lower()]
+
+
+@pytest.mark.parametrize(("change", "is_still_shared"), [("remove", True), ("clear", False)])
+def test_a_removed_document_leaves_the_students_runs_and_conversations(room, model, cli, change, is_still_shared):
+    secret = "The safe opens with the word quillfeather, as Marguerite told us."
+    get_rag_store().put("course", source := str(Path("safe.md").resolve()), [Page(f"# Combinations\n\n{secret}")])
+    cli("users", "share", "--kb", "course")
+    ann, bo = room.join("ann"), room.join("bo")
+    model.script(act(call("rag_query", {"query": "safe", "knowledge_base": "course"})), "It is quillfeather [1].")
+    chat(ann, "How does the safe open?", "workspace")
+    chat(bo, secret, "workspace")  # he has it from elsewhere
+    anns, bos = (account.home for account in accounts.accounts())
+    eventually(lambda: [len(list(one.glob("runs/*"))) for one in (anns, bos)] == [2, 2] and not RunWriter.in_progress)
+    assert len(holding(anns, "quillfeather")) > 1
+    if not is_still_shared:
+        cli("users", "share", "--kb", "course", "--stop")
+
+    reply = room["owner"].post(f"/page/knowledge/{change}", params={"kb": "course", "source": source})
+    assert (reply.status_code, holding(anns, "quillfeather"), holding(anns, "marguerite")) == (200, [], [])
+    assert holding(anns, "how does the safe open") and holding(bos, "quillfeather")
+    chat(ann, "Again?", "workspace")
+    assert ("[forgotten]" in model.text(-1), "quillfeather" in model.text(-1)) == (True, False)
+
+
+def test_what_a_student_forgets_leaves_the_embedded_models_saved_prompts(room, home):
+    ann = room.join("ann")
+    ann.post("/page/memories/add?session=default", json={"text": "I like quillfeather"})
+    (saved := home / "cache" / "prompts" / "saved").parent.mkdir(parents=True)
+    saved.write_text("quillfeather", encoding="utf-8")
+    memory = json.loads(ann.get("/page/memories/export?session=default").text)["id"]
+    assert (ann.post(f"/page/memories/forget?session=default&id={memory}").status_code, saved.exists()) == (200, False)
 
 
 def test_a_budget_stops_parallel_requests_within_one_call(room, model):
