@@ -90,11 +90,10 @@ class VectorStore(EntryStore, ABC):
             return []
         near = search.Nearest()
         if count := self.lacking_vectors(name):
-            command = self.embed_command(name)
             ctx.notice(
                 "Entries that can be found only by keyword so far: {count}. `{command}` embeds them.",
                 count=count,
-                command=command,
+                command=self.embed_command(name),
             )
         if searched.windows:
             try:
@@ -222,9 +221,11 @@ class VectorStore(EntryStore, ABC):
         try:
             embedded = self.embed(name, [Entry(row["text"], row["context"]) for row in rows])
         except TextRefused as refusal:
-            for row in rows if len(rows) > 1 else ():
-                self._embed_rows(name, [row])
-            self.refused |= {rows[0]["id"]: str(refusal)} if len(rows) == 1 else {}
+            if len(rows) == 1:
+                self.refused[rows[0]["id"]] = str(refusal)
+            else:
+                for row in rows:
+                    self._embed_rows(name, [row])
             return
         with self.db.write() as db:
             for row, windows in zip(rows, embedded, strict=True):
@@ -239,13 +240,11 @@ class VectorStore(EntryStore, ABC):
         texts = {digest: text for windows in digests for digest, text in windows.items()}
         vectors = self._known_vectors(collection, list(texts))
         missing = [digest for digest in texts if digest not in vectors]
-        unsaved: Windows = []
         try:
             for digest, vector in zip(missing, self.embedder.embed([texts[key] for key in missing]), strict=True):
                 vectors[digest] = vector
-                unsaved.append((digest, vector))
         except BaseException:
-            self._set_aside(name, unsaved)
+            self._set_aside(name, [(digest, vectors[digest]) for digest in missing if digest in vectors])
             raise
         return [[(digest, vectors[digest]) for digest in windows] for windows in digests]
 

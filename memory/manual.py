@@ -121,10 +121,10 @@ def edit(store: MemoryStore, ctx: RunContext, memory: Memory, text: str) -> Stor
 
 async def _judged(store: MemoryStore, ctx: RunContext, statement: Statement, apart_from: str = "") -> Placement:
     """The model reads it as it reads a turn of a chat. The text stays as it was written, whatever the model says."""
+    if len(statement.text) > MAX_QUOTE_CHARACTERS:
+        return Placement(statement)
     turn = Turn(statement.text)
     try:
-        if len(statement.text) > MAX_QUOTE_CHARACTERS:
-            return Placement(statement)
         if not client_of(ctx).is_at_hand("memory"):
             raise ModelError(t("the model has not been downloaded yet"))
         facts = []
@@ -160,10 +160,8 @@ def _checked(text: str, kind: SourceType, subject: str, attribute: str) -> State
 
 def forget_and_report(store: MemoryStore, session: str, memory: Memory) -> list[str]:
     """A workspace's files are the user's own work, so they are only named."""
-    lines, value = (
-        [f"{t('Forgotten.')} {store.forget(session, memory)}"],
-        (memory.value or memory.text).encode().lower(),
-    )
+    lines = [f"{t('Forgotten.')} {store.forget(session, memory)}"]
+    value = (memory.value or memory.text).encode().lower()
     files = Workspace.of(store.db.settings.playground_home, session).snapshot()
     if names := [name for name, data in files.items() if value in data.lower()]:
         lines.append(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memory.records import Memory, Statement
 from runtime import clock
-from runtime.events import Event, MemoryDecision
+from runtime.events import MemoryDecision
 from runtime.i18n import t
 from runtime.terminal import screen
 
@@ -24,14 +24,11 @@ def decision_text(decision: MemoryDecision) -> str:
     return f"{text} {doubt}" if decision.beside else text
 
 
-class DecisionPrinter:
+class DecisionPrinter(screen.NoticesOnce):
     """A listener for extraction runs, which have no trace of their own."""
 
-    def __init__(self) -> None:
-        self._notices = screen.NoticesOnce()
-
-    def __call__(self, event: Event) -> None:
-        self._notices(event)
+    def __call__(self, event: object) -> None:
+        super().__call__(event)
         if isinstance(event, MemoryDecision):
             screen.say(f"{t('Memory')}: {decision_text(event)}", "yellow" if event.outcome == "failed" else "dim")
 

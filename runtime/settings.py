@@ -27,15 +27,13 @@ from runtime.sources import environment
 from runtime.sources.environment import Layer
 from runtime.sources.person import acting_as, person
 from runtime.sources.providers import PRESETS
+from runtime.sources.trust import OUR_NAMES
 from runtime.text.names import listed_names
 from runtime.text.strings import as_choice
 
 T = TypeVar("T")
 
 _CURLY_QUOTES = "“”‘’「」"
-_OUR_NAMES = re.compile(
-    r"\b(LLM|PLAYGROUND|MCP|HF|RAG|EMBEDDING|LINE)_|HTTP_ALLOW|APPROVE_TOOLS|SQL_DATABASE|SKILLS_DIR|\bSANDBOX\b|_(API_KEY|MODEL|URL)\b"
-)
 
 # A key, and the settings that say where it is sent.
 _KEY_ENDPOINTS = {
@@ -321,7 +319,7 @@ def _check_file(layer: Layer) -> None:
         raise not_trusted(layer)
     for number, line in layer.bad_lines.items():
         # The file may also serve other programs, in their own syntax.
-        if _OUR_NAMES.search(line.upper()) or Settings.model_fields.keys() & re.findall(r"\w+", line.lower()):
+        if any(map(OUR_NAMES.fullmatch, re.findall(r"[A-Z0-9_]+", line.upper()))):
             raise UsageError(
                 t(
                     "{path}, line {line}: write the setting as NAME=value, with a plain = and closed quotes.",

@@ -137,12 +137,12 @@ def _background_loop() -> asyncio.AbstractEventLoop:
     return _background[0]
 
 
+def loop_is_running() -> bool:
+    with suppress(RuntimeError):
+        return bool(asyncio.get_running_loop())
+    return False
+
+
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     """Wait for `work` from ordinary code, also inside a notebook, whose own loop is already running."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        return in_background(work).result()
-    return asyncio.run(work)
+    return in_background(work).result() if loop_is_running() else asyncio.run(work)

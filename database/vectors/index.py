@@ -33,10 +33,6 @@ _MAX_OPEN = 16
 _CONFIGURATION: Any = {"hnsw": {"space": "cosine", "ef_search": 200}}
 
 
-class IndexUnavailable(PlaygroundError):
-    """The record is sound, but its vectors cannot be searched just now."""
-
-
 @dataclass
 class _Open:
     client: Any
@@ -54,18 +50,19 @@ class VectorIndex:
 
     def nearest(self, kind: str, name: str, vector: "Vector", limit: int) -> list[int]:
         """The ids of the closest windows."""
+
+        def query(*, rebuild: bool) -> list[int]:
+            if (vectors := self._ready(kind, name, rebuild=rebuild)) is None:
+                return []
+            return [int(found) for found in vectors.query([vector], n_results=limit, include=[])["ids"][0]]
+
         with self._locked():
-            for rebuild in (False, True):
-                try:
-                    if (vectors := self._ready(kind, name, rebuild=rebuild)) is None:
-                        return []
-                    return [int(found) for found in vectors.query([vector], n_results=limit, include=[])["ids"][0]]
-                except PlaygroundError:
-                    raise
-                except Exception:
-                    if rebuild:
-                        raise
-        return []
+            try:
+                return query(rebuild=False)
+            except PlaygroundError:
+                raise
+            except Exception:
+                return query(rebuild=True)
 
     def update(self, kind: str, name: str, *, verify: bool = False) -> None:
         """Bring the index level with the record. If it looks so already, Chroma is loaded only to `verify` it."""
@@ -95,7 +92,7 @@ class VectorIndex:
                 raise
             except Exception as error:  # Chroma raises anything from ValueError to its HTTP client's errors
                 self.close()
-                raise IndexUnavailable(
+                raise PlaygroundError(
                     t(
                         "The vector index at {where} cannot be used ({reason}). Nothing is lost: check CHROMA_URL "
                         "and the free space, and it catches up by itself.",
@@ -162,8 +159,7 @@ class VectorIndex:
                         db.executemany("DELETE FROM removed_windows WHERE id = ?", zip(removed))
         finally:
             client.close()
-        level = replace(level, indexed_window=last, indexed_revision=level.revision)
-        return self._record(level)
+        return self._record(replace(level, indexed_window=last, indexed_revision=level.revision))
 
     def _attach(self, collection: Collection) -> Any:
         while len(self._open) >= _MAX_OPEN:

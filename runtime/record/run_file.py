@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import TypeAdapter
+from pydantic.alias_generators import to_snake
 
 from runtime import events
 from runtime.errors import PlaygroundError, UsageError
@@ -31,14 +31,9 @@ _VALUE_FIELD = "message"
 
 
 @cache
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
-
-
-@cache
 def _event_types() -> dict[str, type[Event]]:
     kinds = [kind for kind in vars(events).values() if isinstance(kind, type) and issubclass(kind, Event)]
-    return {_snake_case(kind.__name__): kind for kind in kinds}
+    return {to_snake(kind.__name__): kind for kind in kinds}
 
 
 @cache
@@ -66,7 +61,7 @@ class RunWriter:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Delta) or self.path not in self.in_progress:
             return
-        name = _snake_case(type(event).__name__)
+        name = to_snake(type(event).__name__)
         line = {"type": name, **vars(event)}
         for key in _LIST_FIELDS:
             if key in line:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from runtime.errors import PlaygroundError, RunStopped, UsageError
 from runtime.i18n import t
-from runtime.secrets import safe
+from runtime.secrets import redact, safe
 from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.text.decoding import decode
@@ -42,10 +42,12 @@ def read_line(prompt: str, *, remember: bool = False, secret: bool = False) -> s
     from prompt_toolkit import PromptSession
     from prompt_toolkit.patch_stdout import patch_stdout
 
+    from runtime.threads import loop_is_running
+
     # The prompt is no result, so it goes to standard error. What background work prints meanwhile appears above it.
     with redirect_stdout(sys.stderr), patch_stdout(raw=True):
         session: PromptSession[str] = PromptSession(history=_history() if remember else None, is_password=secret)
-        return well_formed(session.prompt(safe(prompt), in_thread=_loop_is_running())).strip()
+        return well_formed(session.prompt(safe(prompt), in_thread=loop_is_running())).strip()
 
 
 def _plain_line(prompt: str, *, secret: bool) -> str:
@@ -79,19 +81,9 @@ def _piped(data: bytes) -> str:
     return decode(data).strip()
 
 
-def _loop_is_running() -> bool:
-    import asyncio
-
-    with suppress(RuntimeError):
-        return bool(asyncio.get_running_loop())
-    return False
-
-
 @cache
 def _history() -> "History":
     from prompt_toolkit.history import FileHistory, InMemoryHistory
-
-    from runtime.secrets import redact
 
     class HistoryWithoutKeys(FileHistory):
         def store_string(self, string: str) -> None:

@@ -104,10 +104,10 @@ def _write(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), _output().fileno())
 
 
-def show_json(value: object, *, indent: int | None = None) -> None:
+def show_json(value: object) -> None:
     unicode_output = (_output().encoding or "").lower().replace("-", "") == "utf8"
     unicode_output &= sys.platform != "win32" or _output().isatty()  # PowerShell reads a pipe in its own code page
-    text = json.dumps(value, ensure_ascii=not unicode_output, indent=indent, default=str)
+    text = json.dumps(value, ensure_ascii=not unicode_output, default=str)
     escaped = re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: json.dumps(m[0])[1:-1], text)
     _write(redact(escaped) + "\n")
 

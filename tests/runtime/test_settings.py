@@ -32,6 +32,7 @@ def test_env_file_as_notepad_saves_it(encoding, configure):
         ("LLM_API_KEY=sk-secret-value 。", "non-ASCII"),
         ("\nLLM_API_KEY：sk-secret-value", "line 2"),
         ('LLM_API_KEY="sk-secret-value', "line 1"),
+        ("PROFILE_BIG_PRICE_INPUT: 9", "line 1"),
         ("LLM_TIMEOUT=soon", "LLM_TIMEOUT"),
         ("LLM_BASE_URL=localhost:11434", "http://"),
         ("LLM_PROVIDER=deepsek", "'deepseek'"),
