@@ -2,7 +2,7 @@
 
 import ast
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
@@ -18,7 +18,7 @@ from tools.builtin.sandbox.interpreter import Interpreter
 from tools.tool_manager import ToolManager
 
 MAX_TESTS = 5
-_OUTCOME = re.compile(r"^test (\d+) (passed|.*)$", re.MULTILINE)
+_OUTCOME = re.compile(r"^test (\d+) (.*)$", re.MULTILINE)
 _TEST = """
 try:
     _got = {call}
@@ -52,27 +52,24 @@ class OwnTests:
 
     async def run(self, ctx: RunContext, answer: str) -> Checked | None:
         """None if there is nothing to test. The tests are written once, so that every trial faces the same ones."""
-        code = code_in(answer)
-        if (given := code_in(self._task)) and code:  # its imports and helpers, and the heading of a bare body
-            code = f"{given}\n{code}"
+        code = own = code_in(answer)
+        if own and (given := code_in(self._task)):  # its imports and helpers, and the heading of a bare body
+            code = f"{given}\n{own}"
         if self._tests is None:
-            self._tests = (
-                await self._write(ctx, names)
-                if (names := names_defined_in(code_in(answer)) or names_defined_in(code)[-1:])
-                else []
-            )
+            names = names_defined_in(own) or names_defined_in(code)[-1:]
+            self._tests = await self._write(ctx, names) if names else []
         if not (tests := self._tests):
             return None
 
         with ctx.phase("testing") as phase:
             program = "\n".join([code, *(test.as_code(number) for number, test in enumerate(tests))])
-            python = Interpreter(ToolManager(), [])
-            output = (await python.execute(phase, program)).result
-            python.close()
+            with closing(Interpreter(ToolManager(), [])) as python:
+                output = (await python.execute(phase, program)).result
             if python.lacked_something:
                 phase.notice("The sandbox lacks something that this code needs, so it cannot be tested.")
                 return None
-            outcomes = {tests[int(number)]: outcome for number, outcome in _OUTCOME.findall(output)}
+            printed = dict(_OUTCOME.findall(output))  # the answer's own code may print such a line too
+            outcomes = {test: printed[str(number)] for number, test in enumerate(tests) if str(number) in printed}
             failed = [test for test in tests if outcomes.get(test) != "passed"]
             lines = [f"{one.call} {outcomes[one]}, but should give {one.expected}" for one in failed if one in outcomes]
             lines += [head_and_tail(output, 1000)] * (len(outcomes) < len(tests))  # it did not get to the end

@@ -42,6 +42,11 @@ def test_without_examples_its_own_tests_count(model):
     assert run("Write double(n).", ReflexionAgent).answer == attempt("2 * n")
 
 
+def test_what_an_answer_prints_is_not_taken_for_one_more_test(model):
+    model.script(attempt("print('test 7 of mine') or 2 * n"), TESTS)
+    assert run(TASK, ReflexionAgent).stop_reason == "answered"
+
+
 def test_it_says_so_when_nothing_can_check_the_answer(model):
     model.script("Paris.")
     assert "Nothing can test" in notices(run("The capital of France?", ReflexionAgent))
