@@ -8,7 +8,7 @@ from agent.answers import formulas
 from agent.answers.code import code_in, names_defined_in
 from agent.answers.numbers import Quantity, expected_quantity
 from agent.answers.statements import GIVES_UP, claimed, from_the_end, marked, plain
-from agent.answers.verdicts import date_in, is_yes, options_in, read_number, read_option, words_of
+from agent.answers.verdicts import YES_OR_NO, date_in, options_in, read_number, read_option, words_of
 
 
 @dataclass
@@ -58,7 +58,7 @@ def _ballot_of(reply: str, question: str) -> _Ballot | None:
         return None
     if len(options := options_in(question)) > 1 and (letter := read_option(text, options)):
         return _Ballot(letter, letter)
-    if (says_yes := is_yes(opening := words_of(re.split("[,.!。]", stated or text)[0]))) is not None:
+    if (says_yes := YES_OR_NO.get(opening := words_of(re.split("[,.!。]", stated or text)[0]))) is not None:
         return _Ballot(opening, says_yes)
     if re.search(r"\d{4}", sentence) and (day := date_in(sentence, fuzzy=False)):
         return _Ballot(sentence, day)

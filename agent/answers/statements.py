@@ -133,7 +133,3 @@ def claimed(sentence: str, question: str = "") -> str:
         if not wrong or re.search(r"\b(?:that|who) $", clause[: wrong.start()]):
             kept.append(_DENIAL.split(clause)[0])
     return "".join(kept).strip(" ,;")
-
-
-def has_denial(text: str) -> bool:
-    return claimed(text) != text.strip(" ,;")

@@ -9,22 +9,12 @@ from datetime import date, datetime
 from agent.answers import formulas
 from agent.answers.formulas import is_a_formula
 from agent.answers.numbers import Quantity, expected_quantity, in_digits, quantities
-from agent.answers.statements import (
-    CONCLUDES,
-    GIVES_UP,
-    HEDGE,
-    claimed,
-    from_the_end,
-    has_denial,
-    marked,
-    plain,
-    sentences,
-)
+from agent.answers.statements import CONCLUDES, GIVES_UP, HEDGE, claimed, from_the_end, marked, plain, sentences
 from runtime.i18n import t
 
 _YES = ("yes", "yeah", "true", "correct", "是", "是的", "对", "对的", "正确")
 _NO = ("no", "nope", "false", "incorrect", "否", "不", "不是", "不对", "错", "错的", "错误", "不正确")
-_YES_OR_NO = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+YES_OR_NO = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _ONLY_A_LETTER = re.compile(r"(?:option |选项?)?[($]*([A-J])[).$]*", re.IGNORECASE)
 # "A" and "I" before an ordinary word are no options.
 _LETTER = re.compile(
@@ -44,7 +34,7 @@ class Verdict:
 
 
 def scorer_for(expected: str) -> str:
-    if words_of(expected) in _YES_OR_NO:
+    if words_of(expected) in YES_OR_NO:
         return "exact"
     if _ONLY_A_LETTER.fullmatch(_stated(expected)):
         return "choice"
@@ -59,16 +49,12 @@ def verdict_on(reply: str, expected: str, scorer: str | None = None, question: s
     if letter := _ONLY_A_LETTER.fullmatch(_stated(expected)):
         chosen = read_option(plain(reply), options_in(question))
         return Verdict(chosen == letter[1].upper(), chosen) if chosen else Verdict()
-    if (wanted_yes := _YES_OR_NO.get(words_of(expected))) is not None:
+    if (wanted_yes := YES_OR_NO.get(words_of(expected))) is not None:
         said = read_yes_or_no(plain(reply))
-        return Verdict(is_yes(said) == wanted_yes, said) if said else Verdict()
+        return Verdict(YES_OR_NO.get(said) == wanted_yes, said) if said else Verdict()
     if scorer == "formula" or (scorer == "contains" and is_a_formula(expected)):
         return Verdict(*formulas.compare(reply, expected))
     return _compare_text(plain(reply), plain(expected), plain(question), whole=scorer == "exact")
-
-
-def is_yes(word: str) -> bool | None:
-    return _YES_OR_NO.get(word)
 
 
 def _stated(expected: str) -> str:
@@ -173,7 +159,7 @@ def read_yes_or_no(reply: str) -> str | None:
         return None
     parts = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", text)  # English words and Chinese clauses
     ends = [*parts[:1], *re.findall(r"^\W*(\w+)[,.!。]", reply.lower()), *parts[-1:]]
-    if stated := [part for part in ends if part in _YES_OR_NO]:
+    if stated := [part for part in ends if part in YES_OR_NO]:
         return str(stated[0])
     wording = re.sub("是不是|是否|对不对|[但可于还只]是", "", " ".join(parts))
     if inside := re.search(r"\b(?:true|false)\b|不正确|不对|正确|错误|(?<=是)[对错]的", wording):
@@ -188,7 +174,7 @@ def _compare_text(reply: str, expected: str, question: str, *, whole: bool) -> V
     looked_at = [stated] if stated else from_the_end(reply)
     if len(sentences(expected)) > 1:  # the marked sentence would be only a part of it
         looked_at = [reply[reply.rfind(stated) :] if stated else reply]
-    if not has_denial(expected):
+    if claimed(expected) == expected.strip(" ,;"):  # the expected answer itself denies nothing
         looked_at = [claim for one in looked_at if (claim := claimed(one, question))]
     if not (wanted := re.sub(r"^(?:the|an?) (?=.)", "", words_of(expected))):  # a symbol, such as >=
         symbols = re.findall(r"[^\w\s.。]+", stated or reply)

@@ -20,8 +20,7 @@ class LoopSummary:
         self._notes, self._has_a_window = "", True
 
     async def fitted(self) -> list[Message]:
-        steps = self._step_starts()
-        if self._has_a_window and len(steps) > 1:
+        if self._has_a_window and len(self._step_starts()) > 1:
             found = await self._ctx.lookup("room", self._measure)  # a lookup, since it depends on the settings
             self._has_a_window = bool(found)
             if found and (cut := found[0]["cut"]):
@@ -36,7 +35,7 @@ class LoopSummary:
             self._notes, self._kept_from = notes, cut
 
     def _step_starts(self) -> list[int]:
-        positions = range(self._kept_from, len(self._messages) if self._has_a_window else 0)
+        positions = range(self._kept_from, len(self._messages))
         return [index for index in positions if self._messages[index]["role"] == "assistant"]
 
     async def _measure(self, ctx: RunContext) -> list[Json]:
