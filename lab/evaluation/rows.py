@@ -72,33 +72,27 @@ class Entrant:
 
 def usual_agents() -> list[str]:
     """With a project folder, its agents are what the user wants to measure."""
-    own = [
-        entry.name
-        for entry in AGENTS.values()
-        if (plugin := _plugin_of(entry)) and (plugin.is_a_submission or plugin.path.is_dir())
-    ]
-    return [
-        entry.name
-        for entry in AGENTS.values()
-        if entry.compared and (entry.project or entry.name == BASELINE or not own)
-    ]
+    plugins = filter(None, map(_plugin_of, AGENTS.values()))
+    has_a_project = any(plugin.is_a_submission or plugin.path.is_dir() for plugin in plugins)
+    compared = [entry for entry in AGENTS.values() if entry.compared]
+    return [entry.name for entry in compared if entry.project or entry.name == BASELINE or not has_a_project]
 
 
 async def line_up(variants: Variants, options: Json, listeners: Sequence[Listener] = ()) -> list[Entrant]:
     """All get the same tools and limits. Models and tools are loaded here, so that no agent's time includes that."""
     entries, ctx = _entries(variants), RunContext(listeners=tuple(listeners))
     check_options([entry.load() for entry in entries], options)
-    shared = await _shared_tools(ctx, options.get("tool_names"))
-    overlays = _overlays(variants)
+    named = options.get("tool_names")
+    shared, overlays = await _shared_tools(ctx, named), _overlays(variants)
     entrants: dict[str, Entrant] = {}
     for given in variants.models or [""]:
         llm, model = client_and_model(given or None)
         model = await llm.prepare(ctx, model)
         for entry in entries:
             kind, plugin = entry.load(), _plugin_of(entry)
-            own = [name for name in (plugin.tool_names if plugin else ()) if name in (options.get("tool_names") or ())]
+            own = [name for name in (plugin.tool_names if plugin else ()) if name in (named or ())]
             equal: Json = options | {"model": model}
-            if options.get("tool_names") is not None or not kind.brings_tools:
+            if named is not None or not kind.brings_tools:
                 equal["tool_names"] = list(dict.fromkeys(shared + own))
             for prompts, overlay in overlays.items():
                 if entry.name == BASELINE:  # it has one prompt, so most folders make no difference to it
@@ -110,8 +104,8 @@ async def line_up(variants: Variants, options: Json, listeners: Sequence[Listene
                 known = kind.own_options(chosen)
                 if not plugin:  # a wrong option fails now; a plugin's constructor may fail only its own row
                     kind(**known)
-                row, are_named = Row(name, kind.name, model, prompts), options.get("tool_names") is not None
-                entrants[name] = Entrant(row, kind, llm, known, plugin, are_named)
+                row = Row(name, kind.name, model, prompts)
+                entrants[name] = Entrant(row, kind, llm, known, plugin, tools_are_named=named is not None)
     lined_up = _as_named(entrants, variants.agents or ()) if variants.as_named else list(entrants.values())
     baselines([entrant.row for entrant in lined_up], variants.against)  # so that a wrong name fails now
     return lined_up

@@ -11,10 +11,10 @@ from agent.core.response import AgentResponse, Tally
 from lab.evaluation.result import Result
 from lab.evaluation.rows import Entrant
 from lab.evaluation.stage import Stage, stage_for
+from lab.scoring.checks import Outcome
 from lab.scoring.customer import User
 from lab.scoring.grading import grade
 from lab.scoring.helper import Helper
-from lab.scoring.outcome import Outcome
 from lab.scoring.task import Task
 from llm.messages import Message, assistant, user
 from runtime.errors import ModelError, SetUpError, UsageError
@@ -74,15 +74,11 @@ class Runner:
             at_first = stage.state()
             talk = await self._talk(entrant, task, stage, User(task, player), listeners)
             responses = talk.responses or [AgentResponse(stop_reason="error")]
-            result = Result.of(responses[0], entrant.row, task.id, sample)
+            results = [Result.of(one, entrant.row, task.id, sample) for one in responses]
+            result = results[0]
             if talk.responses and (task.turns or task.customer):
-                turns = zip(responses, talk.messages[::2], strict=True)
-                result = Result.of_turns(
-                    [
-                        replace(Result.of(one, entrant.row, task.id, sample), asked=said["content"])
-                        for one, said in turns
-                    ]
-                )
+                turns = zip(results, talk.messages[::2], strict=True)
+                result = Result.of_turns([replace(one, asked=said["content"]) for one, said in turns])
             result = replace(result, user=player.spent, changes=list(changes(at_first, state := stage.state())))
             if talk.problem:  # no fault of the agent's. It counts as failed, so that the next evaluation tries again
                 return responses[-1], replace(result, failed=True, answer=talk.problem, scorer=_scorer_of(task))
@@ -139,13 +135,9 @@ async def _graded(task: Task, result: Result, live: Outcome | None, judge: Helpe
     verdict, checks = await grade(task, replace(outcome, reply=None if result.failed else result.answer), judge)
     turns = list(result.turns)
     for index, turn in enumerate(task.turns):
-        its = turns[index]
-        turns[index] = its = await _graded(
-            turn,
-            its,
-            replace(outcome, calls=its.calls, sources=its.sources, messages=outcome.messages[: 2 * index + 2]),
-            judge,
-        )
+        its, talk_so_far = turns[index], outcome.messages[: 2 * index + 2]
+        its_outcome = replace(outcome, calls=its.calls, sources=its.sources, messages=talk_so_far)
+        turns[index] = its = await _graded(turn, its, its_outcome, judge)
         if verdict.correct and its.scorer and not its.correct:
             reason = t("Turn {number}: {reason}", number=index + 1, reason=its.reason or its.extracted or "?")
             verdict = Verdict(None if its.unscored else False, reason=reason)

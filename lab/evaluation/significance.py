@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 _Z = 1.96  # for 95%
 
@@ -23,7 +22,7 @@ def sign_test(wins: int, losses: int) -> float:
     Only the tasks that one got right and the other wrong say anything about which is better.
     """
     tail = sum(math.comb(wins + losses, count) for count in range(min(wins, losses) + 1))
-    return min(1.0, float(Fraction(2 * tail, 2 ** (wins + losses))))
+    return min(1.0, float(2 * tail / 2 ** (wins + losses)))
 
 
 def holm(chances: Sequence[float]) -> list[float]:

@@ -54,10 +54,11 @@ async def _options_for(entrant: Entrant, task: Task) -> tuple[Json, str | None]:
         from lab.everyday.stand_ins import TODAY
         from lab.everyday.world import open_world
 
-        world, today = await open_world(), TODAY
-        options |= {"tools": world.tools, "knowledge_base": "default"}
+        tools, offered = await open_world(task.extra_tools)
+        today = TODAY
+        options |= {"tools": tools, "knowledge_base": "default"}
         if not entrant.tools_are_named:
-            options["tool_names"] = world.offered_with(task.extra_tools)
+            options["tool_names"] = offered
     elif task.world:
         options["world"] = task.world
     elif task.memories and not entrant.tools_are_named and "tool_names" in options:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import chain
 from statistics import fmean, stdev
 from typing import Literal
 
@@ -65,13 +64,11 @@ def summarise(rows: Sequence[Row], results: Sequence[Result], repeat: int, again
     summaries = {
         row.name: _summary(row, grids[row.name], baseline[row.name], grids[baseline[row.name].name]) for row in rows
     }
-    adjusted = (
-        zip(tested, holm([one.p_value for one in tested]), strict=True) for tested in families([*summaries.values()])
-    )
-    for one, chance in chain.from_iterable(adjusted):
-        is_clear = chance < SIGNIFICANCE and (one.wins - one.losses) * one.difference > 0
-        verdict: Literal["better", "worse"] = "better" if one.wins > one.losses else "worse"
-        summaries[one.row] = replace(one, p_adjusted=chance, verdict=verdict if is_clear else "tie")
+    for tested in families(list(summaries.values())):
+        for one, chance in zip(tested, holm([one.p_value for one in tested]), strict=True):
+            is_clear = chance < SIGNIFICANCE and (one.wins - one.losses) * one.difference > 0
+            verdict: Literal["better", "worse"] = "better" if one.wins > one.losses else "worse"
+            summaries[one.row] = replace(one, p_adjusted=chance, verdict=verdict if is_clear else "tie")
     return list(summaries.values())
 
 

@@ -97,9 +97,8 @@ def _usual_form(record: Json) -> Json:
     if fields.keys() >= {"prompt", "test", "entry_point"}:  # as HumanEval is published
         tests = f"{fields['test']}\ncheck({fields['entry_point']})"
         question = f"Complete this Python function.\n\n```python\n{fields['prompt'].strip()}\n```"
-        return {"question": question, "setup": fields["prompt"], "tests": tests} | (
-            {"id": fields["id"]} if "id" in fields else {}
-        )
+        own_id = {"id": fields["id"]} if "id" in fields else {}
+        return own_id | {"question": question, "setup": fields["prompt"], "tests": tests}
     if "A" in fields and "B" in fields:
         fields["options"] = {letter: fields.pop(letter) for letter in LETTERS if letter in fields}
     if isinstance(options := fields.get("options"), dict):

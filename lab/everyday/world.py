@@ -6,7 +6,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from lab.everyday.own_tools import OWN_TOOLS
@@ -25,28 +24,19 @@ _BUNDLED = ("wikipedia", "weather")
 _opening = threading.Lock()
 
 
-@dataclass(frozen=True)
-class World:
-    tools: ToolManager
-    usual: list[str]
-    personal: list[str]
+async def open_world(extra: Sequence[str]) -> tuple[ToolManager, list[str]]:
+    """All of its tools, and the names of those to offer: the usual ones and `extra`."""
 
-    def offered_with(self, extra: Sequence[str]) -> list[str]:
-        return list(dict.fromkeys([*self.usual, *extra, *self.personal]))
-
-
-async def open_world() -> World:
     def shared() -> tuple[Settings, McpDiscovery]:
         with _opening:
             return _set_up(owners_settings())
 
     settings, servers = await in_thread(shared)
     built_in = catalog.always(settings)
-    return World(
-        ToolManager([*built_in, *await servers.tools(RunContext()), *OWN_TOOLS]),
-        usual=[*(tool.name for tool in built_in if not tool.personal), *_BUNDLED],
-        personal=[tool.name for tool in built_in if tool.personal],
-    )
+    tools = ToolManager([*built_in, *await servers.tools(RunContext()), *OWN_TOOLS])
+    usual = [tool.name for tool in built_in if not tool.personal]
+    personal = [tool.name for tool in built_in if tool.personal]
+    return tools, list(dict.fromkeys([*usual, *_BUNDLED, *extra, *personal]))
 
 
 @Shared

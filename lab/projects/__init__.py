@@ -1,1 +1,1 @@
-"""A learner's own work: plugins, changed prompts, and the folder that `playground new` writes from `starter/`."""
+"""A learner's own work: plugins, changed prompts, and the folder that `playground new` writes from `starters/`."""

@@ -49,7 +49,8 @@ class Package:
 
     def load(self, file: Path) -> ModuleType:
         _install()
-        if _packages.setdefault(self.name, self) and self.name not in sys.modules:
+        _packages[self.name] = self
+        if self.name not in sys.modules:
             sys.modules[self.name] = package = ModuleType(self.name)
             package.__path__ = [str(self.root)]
         name = f"{self.name}.{file.stem.replace('.', '_')}"

@@ -120,12 +120,7 @@ def read_plugin(plugin: Plugin) -> None:
 
     tools = _declared(modules, "__tools__")
     if tools is None:  # in a single file, each function with a docstring is one
-        documented = [
-            one for one in own if inspect.isfunction(one) and one.__doc__ and one.__globals__ is vars(modules[0])
-        ]
-        tools = [
-            one for one in own if _is_a_tool(one) or (path.is_file() and any(one is other for other in documented))
-        ]
+        tools = [one for one in own if _is_a_tool(one) or (path.is_file() and _is_documented_in(modules[0], one))]
     plugin.tools = list(map(_as_tool, tools))
     plugin.scorers = _declared(modules, "__scorers__") or []
     plugin.worlds = [value for value in own if inspect.isclass(value) and issubclass(value, World)]
@@ -141,6 +136,10 @@ def _is_a_tool(value: object) -> bool:
     if inspect.isclass(value) and issubclass(value, Tool):
         return not inspect.signature(value).parameters and not (inspect.isabstract(value) and value.__subclasses__())
     return isinstance(value, Tool)
+
+
+def _is_documented_in(module: ModuleType, value: object) -> bool:
+    return inspect.isfunction(value) and bool(value.__doc__) and value.__globals__ is vars(module)
 
 
 def _as_tool(value: Callable[..., object]) -> Tool:

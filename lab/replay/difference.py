@@ -37,9 +37,7 @@ def _steps(recording: Recording) -> list[tuple[str, str]]:
     for call in calls_by_place(recording.events).values():
         edits = {edit.part: edit.value for edit in call.all(Edited)}
         if isinstance(request := call.request, ModelRequest):
-            as_asked = Call(
-                Rewordings.of(call).applied(request), call.number
-            )  # without one provider's way of sending it
+            as_asked = Call(Rewordings.of(call).applied(request), call.number)  # not as one provider sent it
             lines = [f"[{line.label}] {line.text}" for line in map(message_line, whats_new(before, as_asked)[1])]
             lines += [f"[system] {edits['system']}"] if "system" in edits else []
             lines += [f"[tool] {json.dumps(tool['function'], ensure_ascii=False)}" for tool in request.tools]

@@ -16,15 +16,7 @@ from agent.registry import AGENTS, agent_class
 from lab.replay.calls import calls_by_place, model_calls
 from runtime.context import Live, Outcome, Request, RunContext, Seam
 from runtime.errors import ModelError, PlaygroundError, UsageError
-from runtime.events import (
-    Event,
-    Failure,
-    Json,
-    Listener,
-    ModelRequest,
-    PromptUsed,
-    RunEnd,
-)
+from runtime.events import Event, Failure, Json, Listener, ModelRequest, PromptUsed, RunEnd
 from runtime.i18n import t
 from runtime.record.growing_lists import shared_prefix
 from runtime.record.run_file import Recording

@@ -50,6 +50,7 @@ class Narrator:
         return " > ".join(self._side_by_side[phase] for phase in around if phase in self._side_by_side)
 
     def _lines(self, event: Event) -> list[Line]:
+        hides_tests = self._phase_of(event) == "testing" and not self._verbose
         match event:
             case events.PhaseStart():
                 self._phases[event.place] = event.name
@@ -66,18 +67,14 @@ class Narrator:
             case events.ModelReply():
                 request = self._requests.pop(event.place, None)
                 return [] if request and request.schema else self._reply(event, request.role if request else "")
+            case events.ToolRequest(name="python") | events.ToolResult() if hides_tests:
+                return []
             case events.ToolRequest(name="python", arguments={"code": str(program)}):
-                return (
-                    []
-                    if self._phase_of(event) == "testing" and not self._verbose
-                    else [Line(t("Program"), program, "code")]
-                )
+                return [Line(t("Program"), program, "code")]
             case events.ToolRequest():
                 self._parallel = bool(self._running_tools)
                 self._running_tools[event.place] = call = call_text(event.name, event.arguments)
                 return [Line(t("Action"), self._brief(call), "action")]
-            case events.ToolResult() if self._phase_of(event) == "testing" and not self._verbose:
-                return []
             case events.ToolResult():
                 call = self._running_tools.pop(event.place, "")
                 text = f"{one_line(call, 60)} -> " * self._parallel + self._brief(event.result)
@@ -120,11 +117,8 @@ def _remarks(event: Event) -> list[Line]:
                 "reply": t("reply"),
             }
             shown = event.value if isinstance(event.value, str) else json.dumps(event.value, ensure_ascii=False)
-            return [
-                Line(
-                    t("Edited by the user"), f"{parts.get(event.part, event.part)}: {one_line(shown, _BRIEF)}", "repair"
-                )
-            ]
+            which = parts.get(event.part, event.part)
+            return [Line(t("Edited by the user"), f"{which}: {one_line(shown, _BRIEF)}", "repair")]
         case events.Retrieved() if event.query:
             return [Line(t("Retrieved"), "\n".join(map(source_line, event.items)), "source")]
         case events.MemoryDecision():

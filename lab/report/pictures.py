@@ -161,10 +161,8 @@ def _grow(thought: Json, path: str, new: list[Json]) -> None:
     """`path` has the texts on the way to the thought that was followed, with bars between them."""
     if not path:
         thought["children"] += [one | {"children": []} for one in new]
-    for child in thought["children"] if path else ():
-        if f"{path} | ".startswith(f"{child['text']} | "):
-            return _grow(child, path[len(child["text"]) + 3 :], new)
-    return None
+    elif child := next((one for one in thought["children"] if f"{path} | ".startswith(f"{one['text']} | ")), None):
+        _grow(child, path.removeprefix(child["text"]).removeprefix(" | "), new)
 
 
 def difference(before: str, after: str) -> list[Piece]:

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 
 import regex
 
-from lab.scoring.outcome import Outcome
 from lab.scoring.task import NO_CALL, Call, Task
 from runtime.events import Json
 from runtime.i18n import t
@@ -19,6 +19,19 @@ from tools.world import by_path, changes
 PATTERN_SECONDS = 1
 ANYTHING = "*"  # in `state`: it may change in any way
 _DIFFERENCES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a task's runs came to. The checks read it, and so may a scorer of the user's own."""
+
+    reply: str | None  # the last one; None if the run failed
+    calls: list[Json]  # each with its name, arguments and is_error. Straight after a run, also with its result
+    sources: list[str] = field(default_factory=list)
+    messages: list[Json] = field(default_factory=list)  # the whole talk, each with its role and content
+    state_at_first: Json = field(default_factory=dict)
+    state: Json = field(default_factory=dict)
+    world: object = None  # the object of the world itself
 
 
 def problems_with_the_run(task: Task, outcome: Outcome) -> dict[str, str]:

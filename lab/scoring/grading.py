@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field
 from agent.answers.numbers import expected_quantity
 from agent.answers.statements import plain
 from agent.answers.verdicts import Verdict, verdict_on
-from lab.scoring.checks import problem_with_the_language, problem_with_the_words, problems_with_the_run
+from lab.scoring.checks import Outcome, problem_with_the_language, problem_with_the_words, problems_with_the_run
 from lab.scoring.helper import Helper
-from lab.scoring.outcome import Outcome
 from lab.scoring.programs import passes_tests, reaches_target
 from lab.scoring.task import PROMPTS, Task
 from llm.messages import system, user

@@ -109,7 +109,7 @@ class Task(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True, extra="allow")
 
     id: str = ""
-    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_meant)]
+    question: Text
     answer: Text | None = None
     accepted: Texts = []  # more answers that are right too
     scorer: Annotated[str | None, BeforeValidator(as_choice)] = None  # None: chosen by the other fields
@@ -133,9 +133,7 @@ class Task(BaseModel):
     memories: Texts = []  # what the user has said in earlier conversations
     customer: Annotated[Customer | None, BeforeValidator(_as_a_customer)] = None  # in place of fixed turns
     approves: Annotated[list[Call], _objects_with("name")] = []  # the calls to which the user says yes
-    state: Annotated[Json | None, BeforeValidator(_from_a_cell)] = (
-        None  # what it is at the end. Nothing else may change
-    )
+    state: Annotated[Json | None, BeforeValidator(_from_a_cell)] = None  # at the end. Nothing else may change
     world: Text | None = None
     extra_tools: Texts = []  # those of the world that it does not offer by itself
 

@@ -8,7 +8,7 @@ import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -20,7 +20,7 @@ from llm.backends.base import Unusable
 from llm.repairs.lenient_json import lenient
 from runtime.context import RunContext
 from runtime.errors import ModelError, PlaygroundError, SetUpError
-from runtime.events import Json, ModelRequest, Retrieved, ToolRequest, ToolResult
+from runtime.events import Json, ModelRequest, Retrieved, StopReason, ToolRequest, ToolResult
 from runtime.i18n import t
 from runtime.secrets import redact
 from runtime.text.strings import as_keyword, head_and_tail
@@ -59,7 +59,7 @@ class _OwnCall(BaseModel):
 class _Ending(BaseModel):
     error: str | None
     answer: str = ""
-    stop_reason: Literal["answered", "step_limit", "repeating", "truncated", "error", "interrupted"] = "error"
+    stop_reason: StopReason = "error"
 
 
 _Message = _ModelCall | _ToolCall | _OwnCall | _Ending
@@ -114,7 +114,8 @@ class RemoteAgent(Agent):
         passed_on = ("tool_names", "max_steps", "temperature", "prompt_overlay")
         options = {name: value for name in passed_on if (value := getattr(self, name)) != getattr(Agent, name)}
         if self.tool_names is not None:
-            options["tool_names"] = [one["function"]["name"] for one in offered] + self._own_that_are_named()
+            own = [name for name in self.tool_names if name in self.own_tools]
+            options["tool_names"] = [one["function"]["name"] for one in offered] + own
         order = {"agent": self.number, "task": task, "today": ctx.today, "has_a_world": bool(self.opened)}
         await process.send(order | {"options": options, "tools": offered})
         try:
@@ -126,9 +127,6 @@ class RemoteAgent(Agent):
         if ending.stop_reason in ("error", "interrupted"):
             raise PlaygroundError(head_and_tail(ending.error or "?", 1000))
         return Answer(ending.answer, ending.stop_reason)
-
-    def _own_that_are_named(self) -> list[str]:
-        return [name for name in self.tool_names or () if name in self.own_tools]
 
     async def _offer(self, ctx: RunContext) -> list[Json]:
         if self.tool_names is not None:
