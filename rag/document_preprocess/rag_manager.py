@@ -140,8 +140,10 @@ def remove(document: Doc, kb: Kb = "default") -> None:
 @app.command()
 def clear(kb: Kb = "default", yes: Yes = False) -> None:
     """Empty the knowledge base. The files themselves stay."""
+    from rag import uploads
+
     if confirm_loss(t("Remove every document from the knowledge base {kb}?", kb=checked_name(kb)), yes=yes):
-        screen.say(f"{t('Cleared.')} {_store().forget_everything(checked_name(kb))}")
+        screen.say(f"{t('Cleared.')} {uploads.clear(_store(), checked_name(kb))}")
 
 
 @app.command("eval")

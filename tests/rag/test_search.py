@@ -6,6 +6,7 @@ import pytest
 
 from agent.chat_agent import ChatAgent
 from llm.encoders.selection import get_embedder, get_reranker
+from rag import uploads
 from rag.document_folder import SAMPLES
 from rag.document_preprocess.pages import Page
 from rag.indexing import index
@@ -122,6 +123,15 @@ def test_managing_documents(cli, encoders, docs):
     assert "同名.txt" in cli("rag", "--list").stdout
     cli("rag", "clear", "--yes")
     assert cli("rag", "list", "--json").stdout == "[]\n"
+
+
+def test_clear_deletes_the_copies_of_uploads_and_no_other_file(cli, encoders, docs, home):
+    docs.write("own.txt", "alpha")
+    cli("rag", "index", docs)
+    uploads.add(get_rag_store(), "default", "sent.txt", b"beta")
+    assert [file.name for file in home.glob("uploaded-documents/*/*")] == ["sent.txt"]
+    cli("rag", "clear", "--yes")
+    assert (list(home.glob("uploaded-documents/*/*")), Path(docs, "own.txt").exists()) == ([], True)
 
 
 def test_eval_scores_each_stage_and_names_a_bad_line(cli, encoders, docs, home):
