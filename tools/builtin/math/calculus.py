@@ -12,11 +12,11 @@ from tools.builtin.math.values import is_not_real, is_zero, neatest, plain, show
 _DIFFERENTIAL = re.compile(r"(?:\\,|[*\s])*d([a-z])\s*$")
 
 
-def differentiate(expression: str, variable: str | None = None, order: int = 1, at: str | None = None) -> str:
+def differentiate(expression: str, variable: str = "", order: int = 1, at: str = "") -> str:
     function, x = _function_of(expression, variable)
     real = Symbol(x.name, real=True)  # or |x| would be differentiated as a complex function
     derivative = neatest(sympy.diff(function.subs(x, real), real, order).subs(real, x))
-    if at is None or (point := read.expression(at)) == x:
+    if not at or (point := read.expression(at)) == x:
         return plain(derivative)
     place, slope = f"{plain(derivative)}; at {x} = {plain(point)}", with_real_roots(derivative)
     if not function.has(sympy.I):
@@ -28,13 +28,13 @@ def differentiate(expression: str, variable: str | None = None, order: int = 1, 
     return f"{place} it is {shown(sympy.simplify(slope.subs(x, point)))}"
 
 
-def integrate(expression: str, variable: str | None = None, lower: str | None = None, upper: str | None = None) -> str:
+def integrate(expression: str, variable: str = "", lower: str = "", upper: str = "") -> str:
     if written := _DIFFERENTIAL.search(expression := expression.strip().removeprefix("∫")):
         expression, variable = expression[: written.start()] or "1", variable or written[1]
     function, x = _function_of(expression, variable)
-    if lower is None and upper is None:
+    if not lower and not upper:
         return _antiderivative(function, x)
-    if lower is None or upper is None:
+    if not lower or not upper:
         raise ToolError("Give both lower and upper, or neither.")
     result = sympy.integrate(
         with_real_roots(function, in_pieces=True), (x, read.expression(lower), read.expression(upper))
@@ -56,11 +56,8 @@ def _antiderivative(function: Expr, x: Symbol) -> str:
     condition = ""
     if isinstance(result, sympy.Piecewise):  # x^n, unless n is -1
         result, holds = result.args[0]
-        condition = (
-            f", where {plain(holds.lhs)} ≠ {plain(holds.rhs)}"
-            if isinstance(holds, sympy.Ne)
-            else f", where {plain(holds)}"
-        )
+        where = f"{plain(holds.lhs)} ≠ {plain(holds.rhs)}" if isinstance(holds, sympy.Ne) else plain(holds)
+        condition = f", where {where}"
     verdict = "checked" if is_zero(sympy.diff(result, x) - function) else "not confirmed"
     real = Symbol(x.name, real=True)
     brought_in = (log for log in result.atoms(sympy.log) - function.atoms(sympy.log) if log.has(x))
@@ -72,7 +69,7 @@ def _antiderivative(function: Expr, x: Symbol) -> str:
     return f"{plain(result.xreplace(whole))} + C ({verdict} by differentiating){condition}"
 
 
-def limit(expression: str, to: str, variable: str | None = None, side: str = "both") -> str:
+def limit(expression: str, to: str, variable: str = "", side: str = "both") -> str:
     if marked := re.fullmatch(r"(.+?)\^?([+⁺⁻-])\s*", to):  # 0+
         to, side = marked[1], "right" if marked[2] in "+⁺" else "left"
     (function, x), point = _function_of(expression, variable), read.expression(to)
@@ -87,9 +84,9 @@ def limit(expression: str, to: str, variable: str | None = None, side: str = "bo
     return shown(values[0])
 
 
-def _function_of(text: str, name: str | None) -> tuple[Expr, Symbol]:
+def _function_of(text: str, name: str) -> tuple[Expr, Symbol]:
     function = read.expression(text)
     present = symbols([function])
-    if name is None and len(present) > 1 and Symbol("x") not in present:
+    if not name and len(present) > 1 and Symbol("x") not in present:
         raise ToolError("Say which letter is the variable.")
     return function, read.variable(name) if name else present[0] if len(present) == 1 else Symbol("x")

@@ -5,7 +5,6 @@ SymPy's own `sympify` and `parse_expr` run their text as Python. This parser onl
 
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from typing import ClassVar
 
 import sympy
@@ -129,7 +128,7 @@ class _Parser(Parser[Expr]):
             name = self.take(self.next)
             return sympy.Symbol(_GREEK.get(name, name.replace("_", "") if name[-1].isdigit() else name))
         if re.fullmatch(_NUMBER, self.next):
-            return sympy.Rational(*Fraction(self.take(self.next)).as_integer_ratio())
+            return sympy.Rational(self.take(self.next))
         raise self.unexpected("a number or a variable")
 
     def _call(self, name: str) -> Expr:

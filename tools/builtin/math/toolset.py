@@ -62,9 +62,8 @@ async def formula_agrees(stated: str, results: list[str]) -> bool | None:
 
 
 async def _compute(operation: str, **arguments: object) -> str:
-    given = {name: value for name, value in arguments.items() if value not in ("", None)}
     try:
-        return str(await _workers.run({"operation": operation, **given}, SECONDS))
+        return str(await _workers.run({"operation": operation, **arguments}, SECONDS))
     except TimeoutError:
         raise ToolError(f"{operation} timed out after {SECONDS:g} s. Try another way.") from None
 

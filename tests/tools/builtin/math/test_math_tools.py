@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from runtime.errors import ToolError
 from runtime.processes.worker_pool import WorkerPool
 from tests.support.runs import wait_until
-from tools.builtin.math import algebra
+from tools.builtin.math import algebra, toolset
 from tools.builtin.math.expression import expression
 from tools.builtin.math.formulas import formula_lookup, formulas
 
@@ -99,22 +99,22 @@ def test_the_parser_gives_an_expression_or_a_message(parts):
         ("solve", ["x/(x - 1) = 1/(x - 1)"], "There is no solution."),
         ("solve", ["log_2(x) + log_2(x - 2) = 3"], f"x = 4{CHECKED}"),
         ("solve", ["1 < 2x + 1 <= 5"], "x in (0, 2]"),
-        ("differentiate", ["|x|", None, 1, "0"], "sign(x); at x = 0 there is no derivative"),
-        ("differentiate", ["ln x", None, 1, "-1"], "1/x; at x = -1 the function is not defined"),
-        ("differentiate", ["3cbrt(x)", None, 1, "-8"], "x^(-2/3); at x = -8 it is 1/4 ≈ 0.25"),
-        ("integrate", ["(2x+1)dx", None, "0", "1"], "2"),
+        ("differentiate", ["|x|", "", 1, "0"], "sign(x); at x = 0 there is no derivative"),
+        ("differentiate", ["ln x", "", 1, "-1"], "1/x; at x = -1 the function is not defined"),
+        ("differentiate", ["3cbrt(x)", "", 1, "-8"], "x^(-2/3); at x = -8 it is 1/4 ≈ 0.25"),
+        ("integrate", ["(2x+1)dx", "", "0", "1"], "2"),
         ("integrate", ["2a*x da"], "a^2*x + C (checked by differentiating)"),
         ("integrate", ["1/x"], "ln(abs(x)) + C (checked by differentiating)"),
         ("integrate", ["x^n"], "x^(n + 1)/(n + 1) + C (checked by differentiating), where n ≠ -1"),
-        ("integrate", ["x^(1/3)", None, "-1", "1"], "0"),
+        ("integrate", ["x^(1/3)", "", "-1", "1"], "0"),
         ("limit", ["1/x^(2/3)", "0"], "∞"),
         ("limit", ["1/x", "0-"], "-∞"),
         ("agrees", ["ln|x| + C", ["ln(abs(x)) + C (checked by differentiating)"]], "yes"),
         ("differentiate", ["x^2 ln x"], "2*x*ln(x) + x"),
-        ("differentiate", ["t^3", None, 2, "1/4"], "6*t; at t = 1/4 it is 3/2 ≈ 1.5"),
+        ("differentiate", ["t^3", "", 2, "1/4"], "6*t; at t = 1/4 it is 3/2 ≈ 1.5"),
         ("integrate", ["2x dx"], "x^2 + C (checked by differentiating)"),
-        ("integrate", ["e^(-x)", None, "0", "∞"], "1"),
-        ("integrate", ["1/x", None, "-1", "1"], "The integral diverges."),
+        ("integrate", ["e^(-x)", "", "0", "∞"], "1"),
+        ("integrate", ["1/x", "", "-1", "1"], "The integral diverges."),
         ("limit", ["(1 + 1/n)^n", "infinity"], "e ≈ 2.718281828"),
         ("limit", ["1/x", "0"], "The limit does not exist: -∞ from the left, ∞ from the right."),
         ("agrees", ["F(x) = x^2 + x + C.", ["7", "x*(x + 1) + C (checked by differentiating)"]], "yes"),
@@ -128,6 +128,11 @@ def test_the_parser_gives_an_expression_or_a_message(parts):
 )
 def test_computations(operation, arguments, result):
     assert getattr(algebra, operation)(*arguments) == result
+
+
+def test_an_empty_expression_is_refused_with_advice():
+    with pytest.raises(ToolError, match="Write plain mathematics"):
+        asyncio.run(toolset.simplify(""))
 
 
 def test_a_computation_that_takes_too_long_is_killed():
