@@ -84,7 +84,7 @@ class Evaluation:
     missed: list[str]  # the queries whose first five results lack something that was expected
 
 
-def evaluate(folder: Path, limit: int | None = None, ctx: RunContext | None = None) -> Evaluation:
+def evaluate(folder: Path, limit: int | None, ctx: RunContext) -> Evaluation:
     """Indexes `corpus.jsonl` in a temporary store, so the user's own knowledge bases are not touched."""
     corpus = read_json_lines(folder / "corpus.jsonl", SourcePassage)
     queries = read_json_lines(folder / "queries.jsonl", Query)[:limit]
@@ -99,9 +99,7 @@ def evaluate(folder: Path, limit: int | None = None, ctx: RunContext | None = No
             )
 
 
-def evaluate_knowledge_base(
-    store: RagStore, kb: str, file: Path, limit: int | None = None, ctx: RunContext | None = None
-) -> Evaluation:
+def evaluate_knowledge_base(store: RagStore, kb: str, file: Path, limit: int | None, ctx: RunContext) -> Evaluation:
     """Each question of `file` names the documents that should be found, and the indexed `kb` is searched for them."""
     if not (documents := store.documents(kb)):
         raise UsageError(store.how_to_fill(kb))
@@ -139,19 +137,14 @@ def index_corpus(store: RagStore, corpus: Sequence[SourcePassage]) -> None:
 
 
 def _score(
-    ctx: RunContext | None,
-    store: RagStore,
-    kb: str,
-    queries: Sequence[Query],
-    passages: int,
-    id_of: Callable[[str], str],
+    ctx: RunContext, store: RagStore, kb: str, queries: Sequence[Query], passages: int, id_of: Callable[[str], str]
 ) -> Evaluation:
     stages, missed = {stage: StageScore() for stage in STAGES}, []
 
     def sources(hits: Sequence[Hit]) -> list[str]:
         return list(dict.fromkeys(id_of(passage.source) for passage in store.passages(hits)))
 
-    ctx, began = ctx or RunContext(), time.monotonic()
+    began = time.monotonic()
     with status.progress(t("Searching"), len(queries)) as move_to:
         for done, query in enumerate(queries, 1):
             hits = store.recall(ctx, kb, query.query)

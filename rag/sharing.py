@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from database.db_connection import get_db_connection
+from rag.overview import filled_in
 from runtime.errors import Refusal
 from runtime.i18n import t
 from runtime.settings import PersonalSettings, Settings
@@ -16,11 +17,7 @@ def shared_names() -> tuple[str, ...]:
 
 def is_shared(kb: str) -> bool:
     """A knowledge base of the person's own comes first."""
-    if kb not in shared_names():
-        return False
-    with get_db_connection().read() as db:
-        own = "SELECT 1 FROM collections WHERE kind = 'knowledge' AND entries > 0 AND name = ?"
-        return not db.execute(own, (kb,)).fetchone()
+    return kb in shared_names() and kb not in filled_in(get_db_connection())
 
 
 @contextmanager

@@ -116,10 +116,8 @@ class ToolManager:
         if request.name not in allowed:
             raise ToolError(f"Unknown tool {request.name!r}. The tools are: {', '.join(allowed) or 'none'}.")
         tool = (await self.select(ctx, [request.name]))[request.name]
-        arguments, question = (
-            tool.validate(request.arguments),
-            partial(Question, tool=request.name, arguments=request.arguments),
-        )
+        arguments = tool.validate(request.arguments)
+        question = partial(Question, tool=request.name, arguments=request.arguments)
         change = await tool.change_made_by(arguments, ctx)
         if tool.sends and may_leak(ctx, request.arguments, tool.parameters, tool.party):
             await require_approval(ctx, question(reason=MAY_LEAK))

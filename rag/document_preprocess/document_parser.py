@@ -132,11 +132,10 @@ def _packaged(convert: Callable[[bytes], str]) -> Callable[[bytes], list[Page]]:
             raise Unreadable(t("it is encrypted or in an old Office format; save a plain copy in the current one"))
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise too_large(t("{limit} MB unpacked", limit=MAX_UNPACKED_BYTES // 10**6))
-        if any(m.flag_bits & 1 or m.filename in ("META-INF/rights.xml", "META-INF/sinf.xml") for m in members):
-            raise encrypted()
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                raise too_large(t("{limit} MB unpacked", limit=MAX_UNPACKED_BYTES // 10**6))
+            if any(m.flag_bits & 1 or m.filename in ("META-INF/rights.xml", "META-INF/sinf.xml") for m in members):
+                raise encrypted()
             return _with_pictures(convert(data), archive)
 
     return read

@@ -15,9 +15,8 @@ from markitdown import DocumentConverterResult, StreamInfo, converters
 from rag.document_preprocess.pages import Page
 from rag.document_preprocess.web_page import keep_main_text
 
-_CDATA = re.compile(
-    r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL
-)  # text in XHTML, which an HTML parser takes for a comment
+# Text in XHTML, which an HTML parser takes for a comment.
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
 _MOST_REPEATED_CELLS = 100_000
 _LONGEST_REPEATED_TEXT = 200
 
@@ -32,8 +31,7 @@ def convert(converter: str, data: bytes) -> str:
 
 def web_page(html: str) -> list[Page]:
     converter = _TidyHtml(is_web_page=True)
-    text = converter.convert(io.BytesIO(html.encode()), StreamInfo(charset="utf-8")).markdown
-    return [Page(str(text), left_out=converter.left_out)]
+    return [Page(converter.convert_string(html).markdown, left_out=converter.left_out)]
 
 
 def slides(data: bytes) -> str:
@@ -55,9 +53,8 @@ class _TidyHtml(converters.HtmlConverter):
     def convert(self, file_stream: BinaryIO, stream_info: StreamInfo, **options: Any) -> DocumentConverterResult:
         # As in a browser, end tags may be left out, and the page goes on after an early </body>.
         html = re.sub("(?i)</(body|html)>", "", file_stream.read().decode(errors="replace"))
-        soup = BeautifulSoup(
-            _CDATA.sub(lambda section: escape(section[1]), html).encode(), "lxml", from_encoding="utf-8"
-        )
+        html = _CDATA.sub(lambda section: escape(section[1]), html)
+        soup = BeautifulSoup(html.encode(), "lxml", from_encoding="utf-8")
         if self._is_web_page:
             self.left_out = keep_main_text(soup)
         for raised in soup("sup"):

@@ -37,30 +37,36 @@ def no_text() -> Unreadable:
 
 def picture_pages(data: bytes) -> list[Page]:
     """Only a TIFF file has several, as scanners write them."""
-    from PIL import Image, ImageOps, ImageSequence
+    from PIL import Image
 
     with Image.open(io.BytesIO(data)) as file:
         count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         if count > MAX_FRAMES:
             raise too_large(t("{limit} pages", limit=MAX_FRAMES))
         pages = []
-        for number, frame in zip(range(1, count + 1), ImageSequence.Iterator(file), strict=False):
-            if frame.width * frame.height > MAX_PIXELS:
+        for index in range(count):
+            file.seek(index)
+            if file.width * file.height > MAX_PIXELS:
                 raise too_large(t("{limit} pixels", limit=f"{MAX_PIXELS:,}"))
-            pages.append(Page(text_in(ImageOps.exif_transpose(frame)), number if count > 1 else None))
+            pages.append(Page(text_in(file), index + 1 if count > 1 else None))
     return pages
+
+
+def on_paper(picture: "Image", longest_side: int) -> "Image":
+    """Upright, on white, and no larger than asked."""
+    from PIL import Image, ImageOps
+
+    picture = ImageOps.exif_transpose(picture).convert("RGBA")
+    picture.thumbnail((longest_side, longest_side))
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
 
 def text_in(picture: "Image") -> str:
     """Pieces that stand side by side, like the cells of a table, stay on one line."""
-    from PIL import Image
-
     stop_if_abandoned()
-    picture = picture.convert("RGBA")
-    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    on_paper = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    picture = on_paper(picture, LONGEST_SIDE)
     with _one_at_a_time:
-        found = _engine()(on_paper)
+        found = _engine()(picture)
     text, bottom = "", -1.0
     for box, words in zip(found.boxes, found.txts, strict=True) if getattr(found, "txts", None) else ():
         text += (" " if box[:, 1].mean() < bottom else "\n") + words

@@ -61,11 +61,12 @@ def workbook_tables(data: bytes) -> Iterator[str]:
 
 def left_out_of_workbook(archive: zipfile.ZipFile) -> list[str]:
     sheets = (archive.read(name) for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name))
-    has_bare_formulas = any(_BARE_FORMULA.search(xml) for xml in sheets)
-    has_comments = any(re.search(r"(?i)^xl/.*comments?\d*\.xml", name) for name in archive.namelist())
-    return [t("some formulas were saved without their values; open it in Excel and save it")] * has_bare_formulas + [
-        t("the comments on cells are left out")
-    ] * has_comments
+    left_out = []
+    if any(map(_BARE_FORMULA.search, sheets)):
+        left_out.append(t("some formulas were saved without their values; open it in Excel and save it"))
+    if any(re.search(r"(?i)^xl/.*comments?\d*\.xml", name) for name in archive.namelist()):
+        left_out.append(t("the comments on cells are left out"))
+    return left_out
 
 
 def _fill_merged_cells(rows: list[Row], sheet_xml: bytes) -> None:
@@ -76,9 +77,8 @@ def _fill_merged_cells(rows: list[Row], sheet_xml: bytes) -> None:
     for cells in re.findall(rb"""<(?:\w+:)?mergeCell +ref=["']([A-Z]+\d+:[A-Z]+\d+)""", sheet_xml):
         left, top, right, bottom = (bound - 1 for bound in range_boundaries(cells.decode()))
         if top < len(rows) and (text := rows[top].get(left)):
-            across = (
-                [left] if len(rows[top]) == 1 and left == min(columns) else [c for c in columns if left <= c <= right]
-            )
+            is_a_title = len(rows[top]) == 1 and left == min(columns)
+            across = [left] if is_a_title else [column for column in columns if left <= column <= right]
             for row in filter(None, rows[top : bottom + 1]):
                 if (room := room - len(across)) < 0:
                     return

@@ -13,6 +13,7 @@ from rag.document_preprocess import markup
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _BODY = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
+_MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
 _WRAPPERS = [f"{_W}{name}" for name in ("fldSimple", "customXml", "moveTo", "dir", "bdo")]  # the converter skips these
 _STEMS = "甲乙丙丁戊己庚辛壬癸"
 _ROMAN = dict(M=1000, CM=900, D=500, CD=400, C=100, XC=90, L=50, XL=40, X=10, IX=9, V=5, IV=4, I=1)  # noqa: C408
@@ -28,16 +29,11 @@ def word_text(data: bytes) -> str:
         numbering = _Numbering(part("word/numbering.xml"), part("word/styles.xml"))
         comments = {one.get(f"{_W}id"): one for one in part("word/comments.xml").iter(f"{_W}comment")}
         for name in given.namelist():
-            written.writestr(
-                name, _mended(part(name), numbering, comments) if _BODY.fullmatch(name) else given.read(name)
-            )
-        headers, footers = (
-            dict.fromkeys(_words(part(name)) for name in sorted(given.namelist()) if re.fullmatch(pattern, name))
-            for pattern in (r"word/header\d*\.xml", r"word/footer\d*\.xml")
-        )
-    margins = [
-        text for text in headers | footers if re.search(r"[^\W\d]|\d{4}", text)
-    ]  # a bare page number says nothing
+            xml = _mended(part(name), numbering, comments) if _BODY.fullmatch(name) else given.read(name)
+            written.writestr(name, xml)
+        names = sorted(filter(_MARGIN.fullmatch, given.namelist()), key=lambda name: ("footer" in name, name))
+        texts = dict.fromkeys(_words(part(name)) for name in names)
+    margins = [text for text in texts if re.search(r"[^\W\d]|\d{4}", text)]  # a bare page number says nothing
     return "\n\n".join([*margins, markup.convert("DocxConverter", mended.getvalue())])
 
 
@@ -135,8 +131,8 @@ class _Numbering:
     def _inherited(self, paragraph: Any, name: str) -> str | None:
         owner, style = paragraph, _value(paragraph, "pPr", "pStyle")
         for _ in range(10):  # styles may be based on each other in a circle
-            if owner is None or (found := _value(owner, "pPr", "numPr", name)):
-                return None if owner is None else found
+            if found := _value(owner, "pPr", "numPr", name):
+                return found
             owner = self._styles.get(style)
             style = _value(owner, "basedOn")
         return None

@@ -7,7 +7,7 @@ from memory.keeper import for_model, keeper_of
 from memory.records import Memory, Proposal, SourceType, Turn
 from runtime.context import RunContext
 from runtime.errors import ToolError
-from runtime.events import Json, MemoryDecision, Recalled
+from runtime.events import Json, Recalled
 from runtime.i18n import t
 from runtime.text.strings import one_line
 from runtime.threads import in_thread
@@ -33,23 +33,18 @@ async def memory_add(
     Args:
         evidence: the user's exact words
     """
+    from memory.extraction import carry_out, judged
+
     if ctx.isolated:
         return "Not saved: memory is switched off in this run."
     proposal = Proposal(evidence=evidence, subject=subject, attribute=attribute, value=value, source_type=source_type)
-    decision = await _save(ctx, proposal)
-    if decision.outcome == "rejected":
-        raise ToolError(f"Not saved, because {decision.reason}. Go on without saving it.")
-    return f"Remembered: {decision.text}"
-
-
-async def _save(ctx: RunContext, proposal: Proposal) -> MemoryDecision:
-    from memory.extraction import carry_out, judged
-
     store = keeper_of(ctx).store
     verdict = await judged(ctx, store, proposal, Turn.so_far(ctx))
     ctx.emit(decision := await in_thread(lambda: carry_out(ctx, store, verdict, ctx.run_id)))
     await in_thread(lambda: store.index(ctx, ctx.session))
-    return decision
+    if decision.outcome == "rejected":
+        raise ToolError(f"Not saved, because {decision.reason}. Go on without saving it.")
+    return f"Remembered: {decision.text}"
 
 
 async def memory_forget(ctx: RunContext, topic: str) -> str:

@@ -57,7 +57,7 @@ def _inexact_power(base: Number, exponent: Number) -> float:
     if base <= 0:
         return math.pow(base, exponent)
     digits = Context(prec=40 + int(math.log10(abs(float(exponent)) + 1)), traps=[])
-    precise = (digits.divide(*_parts(Fraction(number))) for number in (base, exponent))
+    precise = (digits.divide(*number.as_integer_ratio()) for number in (base, exponent))
     if (result := float(digits.power(*precise))) == 0:
         raise ToolError("The result is too close to zero to show. Use logarithms instead.")
     return result
@@ -66,7 +66,7 @@ def _inexact_power(base: Number, exponent: Number) -> float:
 def _exact_root(value: Fraction, degree: int) -> Fraction | None:
     if degree > 64 or (value < 0 and degree % 2 == 0):
         return None
-    top, bottom = (_integer_root(part, degree) for part in _parts(abs(value)))
+    top, bottom = (_integer_root(part, degree) for part in abs(value).as_integer_ratio())
     root = Fraction(top if value > 0 else -top, bottom)
     return root if root**degree == value else None
 
@@ -102,10 +102,6 @@ def remainder(dividend: Number, divisor: Number) -> Number:
     if _lacks_last_digits(ratio):
         raise ToolError("That number is too large and inexact to have a known remainder.")
     return Fraction(0) if _settled(ratio).denominator == 1 else dividend % divisor
-
-
-def _parts(value: Fraction) -> tuple[int, int]:
-    return value.numerator, value.denominator
 
 
 def _whole(value: Number) -> int:
@@ -198,7 +194,7 @@ def show(value: Number) -> str:
     """All the digits of an exact result; 15 of any other, with the fraction when that is short."""
     if isinstance(value, float):
         return f"{value + 0.0:.{_SHOWN_DIGITS}g}"
-    top, bottom = map(Decimal, _parts(value))
+    top, bottom = map(Decimal, value.as_integer_ratio())
     if value.denominator == 1 or 10**60 % value.denominator == 0:
         return f"{Context(prec=MAX_DIGITS + 100).divide(top, bottom):f}"
     rounded = f"{Context(prec=_SHOWN_DIGITS).divide(top, bottom):g}"

@@ -20,11 +20,10 @@ _NAMED_STEP = re.compile(rf"\s*({_NAME})\s*[=＝](?=\s*[^\s?？])(.*)", re.DOTAL
 _UPDATE = re.compile(rf"^\s*({_NAME})\s*([-+*/])=(.*)", re.DOTALL)  # total += 5
 # A comma ends a step only before a named one, and a line break only where no operator joins the two lines.
 _BETWEEN_STEPS = re.compile(rf"[;；]|[\n,，](?=\s*{_NAME}\s*[-+*/]?[=＝])|(?<=[\w)])\s*\n(?=\s*[\w(])")
-_NO_RUN = RunContext()
 _FIRST_SYMBOL = 0xE000  # characters for private use, which no notation has
 
 
-def calculator(expression: str, ctx: RunContext = _NO_RUN) -> str:
+def calculator(expression: str, ctx: RunContext) -> str:
     """Solve a sum or a maths word problem exactly, when all the numbers are given.
 
     Args:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -93,4 +93,4 @@ def _redirected(request: Request, response: httpx2.Response) -> Request:
     if request.method != "GET" and response.status_code in (307, 308):
         raise ToolError(f"The server wants this {request.method} sent to {target}. That would be a new request.")
     same_site = (target.scheme, target.netloc) == (request.url.scheme, request.url.netloc)
-    return replace(request, method="GET", url=target, headers=request.headers if same_site else {}, body=None)
+    return Request(target, "GET", request.headers if same_site else {})

@@ -56,9 +56,8 @@ class Server(BaseModel):
         """Fill in each ${NAME}, and have any key among the values hidden. Raises KeyError for an unset NAME."""
         fill_in = partial(_VARIABLE.sub, _variable)
         server = self if self.is_bundled else Server.model_validate(_in_texts(self.model_dump(), fill_in))
-        options = re.findall(r"--([\w-]+)[= ](\S+)", " ".join(server.args)) + parse_qsl(
-            urlsplit(server.url or "").query
-        )
+        options = re.findall(r"--([\w-]+)[= ](\S+)", " ".join(server.args))
+        options += parse_qsl(urlsplit(server.url or "").query)
         secrets.guard_named(server.env | server.headers | dict(options))
         return server
 
@@ -122,10 +121,8 @@ def _server(name: str, entry: object) -> Server:
     if given.get("enabled") is False or given.get("isActive") is False or given.get("disabled") is True:
         return Server(name=name, disabled=True)
     if isinstance(words := given.get("command"), list) and words:
-        given |= {
-            "command": words[0],
-            "args": words[1:] + (more if isinstance(more := given.get("args"), list) else []),
-        }
+        more = given["args"] if isinstance(given.get("args"), list) else []
+        given |= {"command": words[0], "args": words[1:] + more}
     try:
         server = Server.model_validate(given | {"name": name, "problem": ""})
     except ValidationError as error:

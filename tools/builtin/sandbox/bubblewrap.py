@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 import psutil
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from runtime.errors import Refusal, ToolError, UsageError
 from runtime.i18n import t
@@ -136,7 +136,7 @@ def _outcome(written: bytes, output: str, given: Files, limits: Limits) -> Outco
     try:
         report = _Report.model_validate_json(written)
         files = {name: given[name] if data is None else base64.b64decode(data) for name, data in report.files.items()}
-    except (ValidationError, LookupError, ValueError):
+    except (LookupError, ValueError):
         raise ToolError(f"The sandbox ended before the code did. No file was changed.\n{output}".strip()) from None
     limits.check(report.notes)
     return Outcome(output, report.failed, files, report.notes)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
 from runtime.errors import Refusal, ToolError
 from runtime.events import Json
@@ -88,7 +88,7 @@ class Session:
                 self._watch(self._process.pid, self._limits)
             self._seconds_left -= time.monotonic() - began
             return _RECEIVED.validate_python(json.loads(reading.result()))
-        except (ValidationError, ValueError, OSError, RecursionError):
+        except (ValueError, OSError, RecursionError):
             raise ToolError("The sandbox ended before the code did.") from None
         finally:
             reading.cancel()

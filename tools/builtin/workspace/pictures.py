@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from llm.llm_client import client_of
+from rag.document_preprocess.ocr import on_paper
 from runtime.context import RunContext
 from runtime.errors import ModelError, ToolError, describe
-from runtime.events import FilesChanged
+from runtime.events import FilesChanged, Json
 from runtime.threads import in_thread
 from runtime.workspace.folder import MAX_UPLOAD_BYTES
 from runtime.workspace.paths import writable_path
@@ -39,13 +40,9 @@ async def look_at(ctx: RunContext, data: bytes) -> str:
         return _CANNOT_SEE
     request = ctx.prompt(Path(__file__).parents[1] / "prompts" / "look.md", task=ctx.task or "-")
     picture = {"type": "image_url", "image_url": {"url": await in_thread(lambda: _as_data_url(data))}}
+    message: Json = {"role": "user", "content": [{"type": "text", "text": request}, picture]}
     try:
-        reply = await llm.complete(
-            ctx,
-            [{"role": "user", "content": [{"type": "text", "text": request}, picture]}],
-            role="chat_agent",
-            model=ctx.model,
-        )
+        reply = await llm.complete(ctx, [message], role="chat_agent", model=ctx.model)
     except ModelError as error:
         if _ABOUT_PICTURES.search(str(error)):
             return _CANNOT_SEE
@@ -68,13 +65,8 @@ def _opened(data: bytes) -> "Image":
 
 
 def _as_data_url(data: bytes) -> str:
-    """Upright, on white, and without its metadata, which may hold the place where it was taken."""
-    from PIL import Image, ImageOps
-
-    image = ImageOps.exif_transpose(_opened(data)).convert("RGBA")
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
-    flat.save(saved := io.BytesIO(), "JPEG", quality=88)
+    """Without its metadata, which may hold the place where it was taken."""
+    on_paper(_opened(data), LONGEST_SIDE).save(saved := io.BytesIO(), "JPEG", quality=88)
     return f"data:image/jpeg;base64,{base64.b64encode(saved.getvalue()).decode()}"
 
 

@@ -4,10 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runtime.context import RunContext
 from runtime.errors import ToolError
 from tests.support.model import calculate
 from tests.support.runs import run
-from tools.builtin.calculator.tool import calculator
+from tools.builtin.calculator import tool
+
+
+def calculator(expression):
+    return tool.calculator(expression, RunContext())
+
 
 CASES = {
     "739214 * 586037": "433206754918", "0.1 + 0.2": "0.3", "2^100": str(2**100), "2**3**2": "512", "-2^2": "-4",
