@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import SecretStr
 
 from agent.registry import AGENTS
+from course.classroom.allowance import ROLES
 from llm.llm_client import get_llm_client
 from runtime.events import Json
 from runtime.release import version
@@ -19,17 +20,6 @@ from web.turns import MAX_TURNS, MAX_TURNS_OF_A_SESSION
 
 router = APIRouter()
 
-_ROLES = (
-    "llm",
-    "react_agent",
-    "planner",
-    "executor",
-    "reflection_executor",
-    "reflection_reviewer",
-    "chat_agent",
-    "memory",
-)
-
 
 @router.get("/agent/health")
 async def health() -> Json:
@@ -40,7 +30,7 @@ async def health() -> Json:
         "status": "ok",
         "version": version(),
         "provider": llm.provider.name,
-        "models": {role: llm.model_for(role) for role in _ROLES},
+        "models": {role: llm.model_for(role) for role in ROLES},
         "sandbox": settings.sandbox,
         "agents": list(AGENTS),
         "line": settings.line_channel_secret is not None,

@@ -8,15 +8,22 @@ from llm.llm_client import LLMClient, get_llm_client
 from llm.profiles import client_and_model, profile_names
 from runtime.errors import OverBudget
 from runtime.i18n import t
-from runtime.settings import Settings
 
-_ROLES = [name.removesuffix("_model") for name in Settings.model_fields if name.endswith("_model")]
-_CHAT_ROLES = [role for role in _ROLES if role not in ("embedding", "rag_rerank", "image")]
+ROLES = (
+    "llm",
+    "react_agent",
+    "planner",
+    "executor",
+    "reflection_executor",
+    "reflection_reviewer",
+    "chat_agent",
+    "memory",
+)
 
 
 def allowed_models() -> list[str]:
     """The configured ones, and those that the teacher has added. Profiles are allowed only by name."""
-    return list(dict.fromkeys(filter(None, [*map(get_llm_client().model_for, _CHAT_ROLES), *classroom().models])))
+    return list(dict.fromkeys(filter(None, [*map(get_llm_client().model_for, ROLES), *classroom().models])))
 
 
 def cannot_count_money() -> bool:

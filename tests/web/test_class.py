@@ -109,3 +109,8 @@ def test_a_full_disk_leaves_no_run_file_and_an_empty_one_is_not_warned_of(cli, h
     assert RunStore(home).paths() == []
     RunStore(home).create("b" * 10).close()
     assert ((listed := cli("runs", "list", "--json")).stderr, json.loads(listed.stdout)) == ("", [])
+
+
+def test_hide_model_is_not_taken_for_the_name_of_a_model(cli, model, configure):
+    configure(HIDE_MODEL="true", LLM_MODEL="usual", PLANNER_MODEL="wise")
+    assert json.loads(cli("users", "class", "--json").stdout)["models"] == ["usual", "wise"]
