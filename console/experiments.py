@@ -8,7 +8,7 @@ from pathlib import Path
 from agent.core.budget import Budget
 from console.configuration.first_start import offer_setup
 from console.experiment_view import save_as, show_experiment
-from console.running import amount_of, check_prices, checked_budget
+from console.running import check_prices, spending_at_most
 from console.trace import Warnings
 from lab.evaluation.compare import Entry, compare
 from lab.evaluation.evaluate import Evaluation
@@ -26,7 +26,6 @@ from lab.report.export import check_target
 from lab.report.tables import verdict
 from lab.scoring.helper import Helper
 from lab.scoring.task import Task
-from llm.calling.spending import Amount, Purse, paid_from
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.events import Json
@@ -34,8 +33,6 @@ from runtime.i18n import t
 from runtime.sources import environment
 from runtime.terminal import screen
 from runtime.text.strings import one_line
-
-NO_LIMIT = amount_of(None, None)
 
 
 @dataclass(frozen=True)
@@ -45,20 +42,19 @@ class Design:
     variants: Variants
     options: Json
     budget: Budget
-    repeat: int
+    repeat: int = 1
     jobs: int = 1
     judge: str | None = None
     user_model: str | None = None
     fail_under: float | None = None
-    total: Amount = NO_LIMIT  # for the whole command
+    total_tokens: int | None = None  # this and the next, for the whole command
+    total_cost: float | None = None
 
 
 def variants_of(
     agents: list[str] | None, models: str | None, folders: list[Path] | None, against: str | None
 ) -> Variants:
-    listed = dict.fromkeys(
-        filter(None, map(str.strip, re.split("[,，、]", models or "")))
-    )  # a model's path may have spaces
+    typed = map(str.strip, re.split("[,，、]", models or ""))  # not at spaces, which a model's path may have
     names = [folder.resolve().name for folder in folders or ()]
     overlays = {
         name if names.count(name) == 1 else folder.as_posix(): read_overlay(folder, screen.warn)
@@ -66,7 +62,7 @@ def variants_of(
     }
     if against and (folder := Path(against).name) in overlays:  # as the shell completes it: ./mine/
         against = folder
-    return Variants(agents, list(listed), overlays, against)
+    return Variants(agents, list(dict.fromkeys(filter(None, typed))), overlays, against)
 
 
 def prepare(design: Design) -> tuple[list[Entrant], Runner]:
@@ -84,8 +80,10 @@ def prepare(design: Design) -> tuple[list[Entrant], Runner]:
         Helper(*client_and_model(named)) if named else Helper(entrants[0].llm, entrants[0].row.model)
         for named in (design.judge, design.user_model)
     )
-    check_prices(design.total, [judge.llm, player.llm, *(one.llm for one in entrants)])
-    return entrants, Runner(judge, checked_budget(design.budget, [one.llm for one in entrants]), design.jobs, player)
+    clients = [entrant.llm for entrant in entrants]
+    check_prices(design.total_cost, [judge.llm, player.llm, *clients])
+    check_prices(design.budget.cost, clients)
+    return entrants, Runner(judge, design.budget, design.jobs, player)
 
 
 def _models(entrants: list[Entrant]) -> str:
@@ -129,17 +127,8 @@ def run_comparison(task: Task, design: Design, output: Path | None, *, as_json: 
 
         entries = asyncio.run(compare(entrants, task, runner, design.repeat, count, lambda _: [warnings]))
 
-    results, tasks = [entry.result for entry in entries], Question.all_of([task])
-    experiment = Experiment(
-        "comparison",
-        task.question,
-        rows,
-        tasks,
-        results,
-        design.repeat,
-        design.variants.against,
-        *runner.helpers_of([task]),
-    )
+    results, about = [entry.result for entry in entries], (design.variants.against, *runner.helpers_of([task]))
+    experiment = Experiment("comparison", task.question, rows, Question.all_of([task]), results, design.repeat, *about)
     if as_json:
         screen.show_json([entry.to_json() for entry in entries])
     else:
@@ -170,7 +159,7 @@ def run_evaluation(
 def evaluate_tasks(
     title: str, tasks: list[Task], entrants: list[Entrant], runner: Runner, design: Design, *, fresh: bool
 ) -> Experiment:
-    with paid_from(Purse(design.total)):
+    with spending_at_most(design.total_tokens, design.total_cost):
         results = results_of(Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh), tasks, entrants)
     rows, against = [entrant.row for entrant in entrants], design.variants.against
     about = (*runner.helpers_of(tasks), changed_prompts(design.variants))

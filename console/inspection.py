@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from rich.tree import Tree
 
-from console.styles import as_text
+from console.trace import as_text
 from lab.replay.calls import Call, calls_by_place, model_call, models_of, tally_of, whats_new
 from lab.replay.difference import find_parting
 from lab.report.drawings import diff_lines

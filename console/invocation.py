@@ -1,6 +1,7 @@
 """How the user starts the program. In a clone there may be no `playground` command."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -12,3 +13,7 @@ def as_started(command: str) -> str:
     if Path(sys.argv[0]).name == "main.py":
         return f"python {sys.argv[0]}{command.removeprefix('playground')}"
     return command
+
+
+def as_typed(path: Path) -> str:
+    return str(path) if re.fullmatch(r"[\w./-]+", str(path)) else f'"{path}"'

@@ -24,16 +24,16 @@ USUAL_LIMIT = 30  # tasks of a public set
 
 @dataclass(frozen=True)
 class Choices:
-    file: Path | None = None
-    limit: int | None = None
-    model: str | None = None
-    kb: str = "default"
-    jobs: int = 1
-    output: Path | None = None
-    fresh: bool = False
-    only_recorded: bool = False
-    yes: bool = False
-    as_json: bool = False
+    file: Path | None
+    limit: int | None
+    model: str | None
+    kb: str
+    jobs: int
+    output: Path | None
+    fresh: bool
+    only_recorded: bool
+    yes: bool
+    as_json: bool
 
 
 def list_papers(*, as_json: bool) -> None:
@@ -57,9 +57,8 @@ def list_papers(*, as_json: bool) -> None:
 
 
 def reproduce(paper: Paper, choices: Choices) -> int:
-    tasks = read_tasks(str(choices.file or SUITES / f"{paper.tasks.suite}.jsonl"), screen.warn)[
-        : choices.limit or USUAL_LIMIT
-    ]
+    file = choices.file or SUITES / f"{paper.tasks.suite}.jsonl"
+    tasks = read_tasks(str(file), screen.warn)[: choices.limit or USUAL_LIMIT]
     if choices.output:
         check_output(choices.output, choices.file)
     screen.say(paper.title, "bold")

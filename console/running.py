@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AbstractContextManager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from console.configuration.first_start import offer_setup
 from console.trace import Trace
 from lab.replay.step import StepSeam
 from lab.report.ending import source_lines, totals
-from llm.calling.spending import Amount
+from llm.calling.spending import Amount, Purse, paid_from
 from llm.llm_client import LLMClient
 from llm.profiles import client_and_model
 from memory.keeper import get_memory_keeper
@@ -47,18 +48,14 @@ def make_agent(name: str, options: Json, prompts: Path | None = None) -> Agent:
     return agent
 
 
-def checked_budget(budget: Budget, clients: Sequence[LLMClient]) -> Budget:
-    check_prices(amount_of(budget.tokens, budget.cost), clients)
-    return budget
+def spending_at_most(tokens: int | None, cost: float | None) -> AbstractContextManager[None]:
+    """A limit for all the runs inside it together."""
+    return paid_from(Purse(Amount(tokens or math.inf, cost or math.inf)))
 
 
-def amount_of(tokens: int | None, cost: float | None) -> Amount:
-    return Amount(tokens or math.inf, cost or math.inf)
-
-
-def check_prices(limit: Amount, clients: Sequence[LLMClient]) -> None:
+def check_prices(most_money: float | None, clients: Sequence[LLMClient]) -> None:
     """A limit on money must not pass in silence where nothing can be counted. The embedded model costs nothing."""
-    if limit.cost < math.inf and not all(llm.prices for llm in clients if llm.provider.name != "local"):
+    if most_money and not all(llm.prices for llm in clients if llm.provider.name != "local"):
         raise UsageError(
             t("A limit on money needs prices. Set LLM_PRICE_INPUT and LLM_PRICE_OUTPUT, or those of the profile.")
         )

@@ -8,9 +8,10 @@ from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
+from rich.text import Text
 
 from agent.core.response import Tally
-from console.styles import as_text
+from lab.report.lines import Line, Tone
 from lab.report.narration import Narrator
 from runtime import events
 from runtime.events import Event
@@ -18,6 +19,27 @@ from runtime.i18n import t
 from runtime.terminal import screen
 
 _PREVIEW_LINES = 8
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "quiet": "dim",
+    "heading": "bold blue",
+    "thought": "cyan",
+    "action": "yellow",
+    "good": "green",
+    "bad": "red",
+    "repair": "magenta",
+    "notice": "yellow",
+    "source": "blue",
+    "code": "yellow",
+}
+
+
+def as_text(line: Line) -> Text:
+    text = (f"\n{line.text}" if line.tone == "code" and line.label else line.text).replace("\n", "\n  ")
+    if not line.label:
+        return screen.styled(f"  {text}", _STYLES[line.tone])
+    label = screen.styled(f"{line.label}: " if text else line.label, _STYLES[line.tone] or "bold")
+    return Text.assemble(label, screen.styled(text))
 
 
 class Trace:

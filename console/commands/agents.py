@@ -4,26 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import (
-    AgentOptions,
-    Approve,
-    MaxCalls,
-    MaxCost,
-    MaxSeconds,
-    MaxSteps,
-    MaxTokens,
-    ModelOrProfile,
-    Plugins,
-    Prompts,
-    Step,
-    Task,
-    Team,
-    Temperature,
-    Tools,
-    Verbose,
-    agent_options,
-    task_text,
-)
+from console.commands import options
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal.command_line import AsJson, Kb, Session
@@ -33,40 +14,38 @@ app = Typer()
 
 @app.command()
 def run(
-    agent: Annotated[
-        str,
-        Argument(metavar="AGENT", help="One of these: {agents}."),
-    ],
-    task: Task,
-    tools: Tools = None,
-    approve: Approve = None,
-    model: ModelOrProfile = None,
-    max_steps: MaxSteps = None,
+    agent: Annotated[str, Argument(metavar="AGENT", help="One of these: {agents}.")],
+    task: options.Task,
+    tools: options.Tools = None,
+    approve: options.Approve = None,
+    model: options.ModelOrProfile = None,
+    max_steps: options.MaxSteps = None,
     session: Session = "default",
     kb: Kb = "default",
-    step: Step = False,
-    team: Team = None,
-    prompts: Prompts = None,
-    temperature: Temperature = None,
-    max_calls: MaxCalls = None,
-    max_tokens: MaxTokens = None,
-    max_seconds: MaxSeconds = None,
-    max_cost: MaxCost = None,
-    option: AgentOptions = None,
-    plugins: Plugins = None,
-    verbose: Verbose = False,
+    step: options.Step = False,
+    team: options.Team = None,
+    prompts: options.Prompts = None,
+    temperature: options.Temperature = None,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
+    max_seconds: options.MaxSeconds = None,
+    max_cost: options.MaxCost = None,
+    option: options.AgentOptions = None,
+    plugins: options.Plugins = None,
+    verbose: options.Verbose = False,
     as_json: AsJson = False,
 ) -> int:
     """Run one agent on one task."""
     from agent.core.budget import Budget
-    from console.running import checked_budget, finish_memories, make_agent, run_task
+    from console.running import check_prices, finish_memories, make_agent, run_task
 
     if step and task == "-":
         raise UsageError(t("--step needs standard input for your choices. Give the task as an argument."))
-    options = agent_options(tools, model, max_steps, kb, team, temperature, option)
-    made = make_agent(agent, options | {"session": session}, prompts)
-    budget = checked_budget(Budget(max_calls, max_tokens, max_seconds, max_cost), [made.llm])
-    code = run_task(made, task_text(task), step=step, verbose=verbose, as_json=as_json, budget=budget)
+    given = options.agent_options(tools, model, max_steps, kb, team, temperature, option)
+    made = make_agent(agent, given | {"session": session}, prompts)
+    check_prices(max_cost, [made.llm])
+    budget = Budget(max_calls, max_tokens, max_seconds, max_cost)
+    code = run_task(made, options.task_text(task), step=step, verbose=verbose, as_json=as_json, budget=budget)
     finish_memories()
     return code
 
@@ -77,20 +56,20 @@ def chat(
     session: Session = "default",
     kb: Kb = "default",
     resume: Annotated[bool, Option("--resume", help="Continue the session's latest conversation.")] = False,
-    tools: Tools = None,
-    approve: Approve = None,
-    model: ModelOrProfile = None,
-    max_steps: MaxSteps = None,
-    team: Team = None,
-    prompts: Prompts = None,
-    temperature: Temperature = None,
-    option: AgentOptions = None,
-    plugins: Plugins = None,
+    tools: options.Tools = None,
+    approve: options.Approve = None,
+    model: options.ModelOrProfile = None,
+    max_steps: options.MaxSteps = None,
+    team: options.Team = None,
+    prompts: options.Prompts = None,
+    temperature: options.Temperature = None,
+    option: options.AgentOptions = None,
+    plugins: options.Plugins = None,
 ) -> int:
     """Have a conversation."""
     from console.chat import Chat
     from console.running import make_agent
 
-    options = agent_options(tools, model, max_steps, kb, team, temperature, option)
-    made = make_agent(agent, options | {"session": session}, prompts)
+    given = options.agent_options(tools, model, max_steps, kb, team, temperature, option)
+    made = make_agent(agent, given | {"session": session}, prompts)
     return Chat(made, resume=resume).run()

@@ -149,14 +149,13 @@ def mark(
     from agent.core.budget import Budget
     from console.course import marking
     from console.experiments import Design, variants_of
-    from console.running import amount_of
 
     design = Design(
         variants_of(None, model, None, None),
         options.agent_options(tools, None, None, kb, None, None, None),
         Budget(max_calls, max_tokens, max_seconds, max_cost),
-        repeat=1,
-        total=amount_of(total_tokens, total_cost),
+        total_tokens=total_tokens,
+        total_cost=total_cost,
     )
     marking.mark(what, list(map(Path, expanded(folders or []))), design, output, yes=yes, as_json=as_json)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from console.commands.lab import Against, Output
+from console.commands.options import Latest
 from runtime import clock
 from runtime.errors import UsageError
 from runtime.i18n import t
@@ -29,10 +30,7 @@ def _store() -> "ExperimentStore":
 
 
 @app.command("list")
-def list_experiments(
-    limit: Annotated[int | None, Option("--limit", min=1, help="How many (default 20; with --json, all).")] = None,
-    as_json: AsJson = False,
-) -> None:
+def list_experiments(limit: Latest = None, as_json: AsJson = False) -> None:
     """List the latest comparisons and evaluations."""
     from lab.evaluation.experiment import read_experiment
 

@@ -5,29 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import (
-    AgentOptions,
-    Approve,
-    MaxCalls,
-    MaxCost,
-    MaxSeconds,
-    MaxSteps,
-    MaxTokens,
-    Model,
-    ModelOrProfile,
-    Plugins,
-    Submissions,
-    Task,
-    Team,
-    Temperature,
-    Tools,
-    TotalCost,
-    TotalTokens,
-    Unconfined,
-    agent_options,
-    names,
-    task_text,
-)
+from console.commands import options
 from runtime.terminal.command_line import AsJson, Kb, Yes
 
 app = Typer()
@@ -61,10 +39,10 @@ Output = Annotated[
 
 @app.command()
 def compare(
-    task: Task,
+    task: options.Task,
     agents: Agents = None,
-    tools: Tools = None,
-    approve: Approve = None,
+    tools: options.Tools = None,
+    approve: options.Approve = None,
     model: Models = None,
     prompts: PromptFolders = None,
     expect: Annotated[str | None, Option("--expect", metavar="TEXT", help="The right answer.")] = None,
@@ -74,19 +52,19 @@ def compare(
     user_model: UserModel = None,
     against: Against = None,
     repeat: Repeat = 1,
-    temperature: Temperature = None,
-    max_steps: MaxSteps = None,
-    max_calls: MaxCalls = None,
-    max_tokens: MaxTokens = None,
-    max_seconds: MaxSeconds = None,
-    max_cost: MaxCost = None,
+    temperature: options.Temperature = None,
+    max_steps: options.MaxSteps = None,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
+    max_seconds: options.MaxSeconds = None,
+    max_cost: options.MaxCost = None,
     kb: Kb = "default",
     output: Output = None,
-    team: Team = None,
-    option: AgentOptions = None,
-    plugins: Plugins = None,
-    submissions: Submissions = None,
-    yes: Unconfined = False,
+    team: options.Team = None,
+    option: options.AgentOptions = None,
+    plugins: options.Plugins = None,
+    submissions: options.Submissions = None,
+    yes: options.Unconfined = False,
     as_json: AsJson = False,
 ) -> int:
     """Run one task through several agents, on equal terms."""
@@ -96,13 +74,13 @@ def compare(
 
     take_in(submissions, None, yes=yes)
     design = Design(
-        variants_of(names(agents), model, prompts, against),
-        agent_options(tools, None, max_steps, kb, team, temperature, option),
+        variants_of(options.names(agents), model, prompts, against),
+        options.agent_options(tools, None, max_steps, kb, team, temperature, option),
         Budget(max_calls, max_tokens, max_seconds, max_cost),
         repeat,
         user_model=user_model,
     )
-    chosen = typed_task(task_text(task), expect) if task_id is None else one_task_in(task, task_id, design)
+    chosen = typed_task(options.task_text(task), expect) if task_id is None else one_task_in(task, task_id, design)
     return run_comparison(chosen, design, output, as_json=as_json)
 
 
@@ -110,13 +88,13 @@ def compare(
 def evaluate(
     file: Annotated[str, Argument(metavar="FILE", help="JSON Lines or CSV; or starter-en, starter-zh, everyday-test.")],
     agents: Agents = None,
-    tools: Tools = None,
-    approve: Approve = None,
+    tools: options.Tools = None,
+    approve: options.Approve = None,
     model: Models = None,
     prompts: PromptFolders = None,
     against: Against = None,
     repeat: Repeat = 1,
-    temperature: Temperature = None,
+    temperature: options.Temperature = None,
     kb: Kb = "default",
     limit: Limit = None,
     jobs: Jobs = 1,
@@ -128,39 +106,39 @@ def evaluate(
         float | None,
         Option("--fail-under", min=0, max=1, metavar="SHARE", help="Exit with 1 if an agent's accuracy is below this."),
     ] = None,
-    max_steps: MaxSteps = None,
-    max_calls: MaxCalls = None,
-    max_tokens: MaxTokens = None,
-    max_seconds: MaxSeconds = None,
-    max_cost: MaxCost = None,
-    total_tokens: TotalTokens = None,
-    total_cost: TotalCost = None,
+    max_steps: options.MaxSteps = None,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
+    max_seconds: options.MaxSeconds = None,
+    max_cost: options.MaxCost = None,
+    total_tokens: options.TotalTokens = None,
+    total_cost: options.TotalCost = None,
     fresh: Fresh = False,
     output: Output = None,
-    team: Team = None,
-    option: AgentOptions = None,
-    plugins: Plugins = None,
-    submissions: Submissions = None,
-    yes: Unconfined = False,
+    team: options.Team = None,
+    option: options.AgentOptions = None,
+    plugins: options.Plugins = None,
+    submissions: options.Submissions = None,
+    yes: options.Unconfined = False,
     as_json: AsJson = False,
 ) -> int:
     """Score several agents on a file of tasks."""
     from agent.core.budget import Budget
     from console.course.marking import take_in
     from console.experiments import Design, run_evaluation, variants_of
-    from console.running import amount_of
 
     take_in(submissions, Path(file), yes=yes)
     design = Design(
-        variants_of(names(agents), model, prompts, against),
-        agent_options(tools, None, max_steps, kb, team, temperature, option),
+        variants_of(options.names(agents), model, prompts, against),
+        options.agent_options(tools, None, max_steps, kb, team, temperature, option),
         Budget(max_calls, max_tokens, max_seconds, max_cost),
         repeat,
         jobs,
         judge,
         user_model,
         fail_under,
-        amount_of(total_tokens, total_cost),
+        total_tokens,
+        total_cost,
     )
     return run_evaluation(file, limit, design, output, fresh=fresh, as_json=as_json)
 
@@ -174,7 +152,7 @@ def reproduce(
         Path | None, Option("--tasks", metavar="FILE", help="Use this file of tasks, such as the paper's public set.")
     ] = None,
     limit: Limit = None,
-    model: ModelOrProfile = None,
+    model: options.ModelOrProfile = None,
     kb: Kb = "default",
     jobs: Jobs = 1,
     output: Output = None,
@@ -197,11 +175,11 @@ def reproduce(
 @app.command()
 def selftest(
     cases: Annotated[str | None, Option("--cases", metavar="A,B", help="Try only these cases.")] = None,
-    model: Model = None,
+    model: options.Model = None,
     trace: Annotated[bool, Option("--verbose", "-v", help="Show the trace of each case.")] = False,
     as_json: AsJson = False,
 ) -> int:
     """Try the configured model on files, code, search, the sandbox, memory and a persona."""
     from console.selftest import run_selftest
 
-    return run_selftest(names(cases), model, verbose=trace, as_json=as_json)
+    return run_selftest(options.names(cases), model, verbose=trace, as_json=as_json)

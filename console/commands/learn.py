@@ -7,6 +7,9 @@ from typer import Argument, Context, Option, Typer
 from typer.core import TyperGroup
 
 from console.commands.options import ModelOrProfile, RunId, TotalCost, TotalTokens, Verbose
+from console.commands.runs import open_run
+from runtime.i18n import t
+from runtime.terminal import screen
 from runtime.terminal.command_line import AsJson
 from runtime.terminal.line_input import at_terminal
 
@@ -73,25 +76,29 @@ def run(
 ) -> int:
     """Run your exercise on a real model."""
     from console.course import exercises
-    from console.running import amount_of
+    from console.running import spending_at_most
 
-    return exercises.run(_folder_of(folder), task, model, verbose=verbose, total=amount_of(total_tokens, total_cost))
+    with spending_at_most(total_tokens, total_cost):
+        return exercises.run(_folder_of(folder), task, model, total_tokens, total_cost, verbose=verbose)
 
 
 @app.command()
 def new(run: RunId, folder: Annotated[Path, Argument(metavar="DIR", help="The folder to write.")]) -> None:
     """Make a lesson of your own from a run."""
-    from console.course import authoring
+    from console.course.paging import show_command
+    from course.lessons.drafting import draft_lesson
 
-    authoring.new_lesson(run, folder)
+    screen.show_result(str(file := draft_lesson(open_run(run), folder)))
+    screen.say(t("The recording beside it holds all that the run saw, so read it before you share it."))
+    show_command(t("Write your own question into that file. Then try it:"), f'playground learn "{file}"')
 
 
 @app.command()
 def export(output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]) -> None:
     """Write the course as web pages that work offline."""
-    from console.course import authoring
+    from course.pages import write_pages
 
-    authoring.export(output)
+    screen.say(t("Saved to {path}.", path=write_pages(output)))
 
 
 def _folder_of(path: Path) -> Path:

@@ -90,6 +90,7 @@ AgentOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="NAME=VALUE", help="Set an option of the agent, such as samples=9 or breadth=5."),
 ]
+Latest = Annotated[int | None, Option("--limit", min=1, help="How many (default 20; with --json, all).")]
 Task = Annotated[str, Argument(metavar="TASK", help="What to do; - reads standard input.")]
 RunId = Annotated[str, Argument(metavar="ID", help="A run's id, the start of it, `last`, or a run file.")]
 

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from agent.registry import AGENTS
 from console.commands.options import Plugins
-from console.invocation import as_started
+from console.invocation import as_started, as_typed
 from runtime.i18n import t
 from runtime.terminal import screen
 from runtime.terminal.command_line import AsJson
@@ -17,10 +17,6 @@ app = Typer()
 prompts_app = Typer(help="Read the prompts, and copy them to change them.")
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder.")]
-
-
-def _quoted(path: Path) -> str:
-    return f'"{path}"' if " " in str(path) else str(path)
 
 
 @app.command()
@@ -36,8 +32,8 @@ def new(
     screen.show_result("\n".join(map(str, written := new_project(folder, kind))))
     tasks = next(path for path in written if path.stem == "tasks")
     screen.say(t("Test it with no model, measure it, or find it in the menu:"))
-    plugin = f"--plugin {_quoted(folder)}"
-    for command in (f"test {_quoted(folder)}", f"eval {_quoted(tasks)} {plugin}", plugin):
+    plugin = f"--plugin {as_typed(folder)}"
+    for command in (f"test {as_typed(folder)}", f"eval {as_typed(tasks)} {plugin}", plugin):
         screen.say("  " + as_started(f"playground {command}"))
     screen.say(t("A plugin runs with your rights, outside any sandbox. Load only code that you trust."), "dim")
 
@@ -98,6 +94,6 @@ def copy(
         screen.show_result(str(path))
     agent = written[0].stem if len(written) == 1 and written[0].stem in AGENTS else "react"
     command = as_started(
-        f"playground eval {t('starter-en')} --agents {agent} --prompts {_quoted(folder)} --against {agent}"
+        f"playground eval {t('starter-en')} --agents {agent} --prompts {as_typed(folder)} --against {agent}"
     )
     screen.say(t("Edit a file, and then test your change: {command}", command=command))

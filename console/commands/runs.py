@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from console.commands.options import Approve, Model, Plugins, RunId, Step, Verbose
+from console.commands.options import Approve, Latest, Model, Plugins, RunId, Step, Verbose
 from runtime import clock
 from runtime.errors import PlaygroundError, UsageError
 from runtime.i18n import t
@@ -37,10 +37,7 @@ def open_run(reference: str) -> "Recording":
 
 
 @app.command("list")
-def list_runs(
-    limit: Annotated[int | None, Option("--limit", min=1, help="How many (default 20; with --json, all).")] = None,
-    as_json: AsJson = False,
-) -> None:
+def list_runs(limit: Latest = None, as_json: AsJson = False) -> None:
     """List the latest runs."""
     from lab.report.ending import ending_in_words
     from runtime.record.run_store import is_begun, summarise

@@ -48,10 +48,7 @@ def _found_key_note(preset: Provider) -> str:
 
 
 def _ask_embedded() -> dict[str, str]:
-    return _ask_source() | _ask_embedded_model()
-
-
-def _ask_embedded_model() -> dict[str, str]:
+    source = _ask_source()
     screen.say(
         t(
             "{model} answers {right} of {total} ordinary requests rightly (`playground eval everyday-test`). For a "
@@ -68,8 +65,8 @@ def _ask_embedded_model() -> dict[str, str]:
     ]
     choice = choose([*labels, t("Another GGUF file, by its path or its name on the hub")], DEFAULT.name)
     if choice == len(labels):
-        return _ask("LLM_MODEL", t("Model"), required=True)
-    return {"LLM_MODEL": KNOWN_MODELS[choice].name} if choice else {}
+        return source | _ask("LLM_MODEL", t("Model"), required=True)
+    return source | ({"LLM_MODEL": KNOWN_MODELS[choice].name} if choice else {})
 
 
 def _ask_source() -> dict[str, str]:

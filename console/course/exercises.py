@@ -1,7 +1,5 @@
 """An exercise at the terminal: starting it, checking it, and running it on a real model."""
 
-import math
-import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from console.configuration.first_start import offer_setup
 from console.course.paging import mark_as_done, paragraphs, show_command
 from console.experiment_view import show_experiment
 from console.experiments import Design, evaluate_tasks, keep, prepare
+from console.invocation import as_typed
 from console.running import check_prices, run_task
 from course import exercises
 from course.catalog import PROJECT, Unit
@@ -22,29 +21,22 @@ from lab.evaluation.rows import Variants
 from lab.evaluation.task_file import read_tasks
 from lab.projects.plugins import PLUGINS, load_plugins
 from lab.submissions.unpacking import files_of
-from llm.calling.spending import Amount, Purse, paid_from
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
 
 MAX_CALLS = 40  # a learner's loop may never end, and each call may cost money
-USUAL_TOTAL = Amount(1_000_000, math.inf)
-
-
-def show_how_to_start(unit: Unit) -> None:
-    name = unit.exercise.name
-    show_command(t("This writes the starter file into a new folder:"), f"playground learn start {name} my-{name}")
 
 
 def start(unit: Unit, folder: Path) -> None:
     for file in exercises.start(unit, folder):
         screen.show_result(str(file))
     label = t("Read README.md, and write your code in {file}. Then check it:", file=FILE)
-    show_command(label, f"playground learn check {_as_typed(folder)}")
+    show_command(label, f"playground learn check {as_typed(folder)}")
 
 
-def check(folder: Path, *, as_json: bool = False) -> int:
+def check(folder: Path, *, as_json: bool) -> int:
     unit = exercises.unit_in(folder)
     outcomes = check_files(unit.exercise, files_of(folder))
     failed = [outcome for outcome in outcomes if not outcome.passed]
@@ -69,15 +61,8 @@ def check(folder: Path, *, as_json: bool = False) -> int:
     else:
         label = t("All checks pass. Now run it on a real model:")
         _note_as_done(unit.exercise.name, folder)
-    show_command(label, f"playground learn run {_as_typed(folder)}")
+    show_command(label, f"playground learn run {as_typed(folder)}")
     return 0
-
-
-def run(
-    folder: Path, task: str | None, model: str | None, *, verbose: bool = False, total: Amount = USUAL_TOTAL
-) -> int:
-    with paid_from(Purse(total)):
-        return _run(folder, task, model, total, verbose=verbose)
 
 
 def _note_as_done(name: str, folder: Path) -> None:
@@ -87,13 +72,21 @@ def _note_as_done(name: str, folder: Path) -> None:
         paragraphs(t("This exercise was started by someone else, so your own progress stays as it is."), "dim")
 
 
-def _run(folder: Path, task: str | None, model: str | None, total: Amount, *, verbose: bool) -> int:
+def run(
+    folder: Path,
+    task: str | None,
+    model: str | None,
+    total_tokens: int | None,
+    total_cost: float | None,
+    *,
+    verbose: bool,
+) -> int:
     unit = exercises.unit_in(folder)
     if unit.exercise.name == PROJECT and not task:
-        return _score_project(folder, model, total)
+        return _score_project(folder, model, total_tokens, total_cost)
     offer_setup()
     llm, model = client_and_model(model)
-    check_prices(total, [llm])
+    check_prices(total_cost, [llm])
     screen.say(t("Task: {task}", task=(task := task or unit.exercise.example)), "cyan")
     if unit.exercise.name == PROJECT:
         kind, tool_names = _load_project(folder)
@@ -112,10 +105,11 @@ def _load_project(folder: Path) -> tuple[type[Agent], list[str]]:
     return plugin.agents[-1], list(dict.fromkeys(["calculator", *(tool.name for tool in plugin.tools)]))
 
 
-def _score_project(folder: Path, model: str | None, total: Amount) -> int:
+def _score_project(folder: Path, model: str | None, total_tokens: int | None, total_cost: float | None) -> int:
     """This is `playground eval`, on our own copy of the project's tasks."""
     options = {"tool_names": _load_project(folder)[1], "knowledge_base": "default"}
-    design = Design(Variants(models=[model] if model else []), options, Budget(), repeat=1, total=total)
+    variants = Variants(models=[model] if model else [])
+    design = Design(variants, options, Budget(), total_tokens=total_tokens, total_cost=total_cost)
     tasks = read_tasks(str(tasks_for(files_of(folder))), screen.warn)
     show_experiment(experiment := evaluate_tasks(PROJECT, tasks, *prepare(design), design, fresh=False))
     keep(experiment, None)
@@ -127,7 +121,3 @@ def _score_project(folder: Path, model: str | None, total: Amount) -> int:
     _note_as_done(PROJECT, folder)
     paragraphs(t("Your agent beats the baseline by more than luck. The project is done."), "bold green")
     return 0
-
-
-def _as_typed(folder: Path) -> str:
-    return str(folder) if re.fullmatch(r"[\w./-]+", str(folder)) else f'"{folder}"'

@@ -5,8 +5,7 @@ from contextlib import suppress
 from agent.core.response import AgentResponse
 from console.course.paging import mark_as_done, paragraphs, pause, show_command
 from console.running import watch
-from console.styles import as_text
-from console.trace import Trace
+from console.trace import Trace, as_text
 from course.lessons.lesson_file import Lesson
 from course.lessons.protocols import both_protocols
 from lab.projects.importing import OUR_ROOT

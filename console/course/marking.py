@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from console.experiments import Design, prepare, results_of, tasks_in
+from console.running import spending_at_most
 from course.catalog import PROJECT, Exercise, unit_called
 from course.classroom import hand_ins
 from course.classroom.accounts import account_called, accounts
@@ -19,7 +20,6 @@ from lab.evaluation.task_file import SUITES
 from lab.projects.plugins import Plugin, with_names
 from lab.submissions.loading import Submission, load_submissions
 from lab.submissions.process import has_a_sandbox
-from llm.calling.spending import Purse, paid_from
 from runtime.errors import NotFound, UsageError
 from runtime.i18n import t
 from runtime.terminal import screen
@@ -46,7 +46,7 @@ def mark(what: str, paths: Sequence[Path], design: Design, output: Path, *, yes:
     if exercise and exercise.name != PROJECT:
         marks = _mark_exercises(exercise, submissions)
     else:
-        with paid_from(Purse(design.total)):
+        with spending_at_most(design.total_tokens, design.total_cost):
             marks = _mark_agents(None if exercise else what, submissions, design, yes=yes)
     for number, one in enumerate(marks, 1):
         page = feedback(exercise.title if exercise else name, one)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from itertools import groupby
 
-from console.course.exercises import show_how_to_start
 from console.course.lessons import teach
 from console.course.paging import mark_as_done, paragraphs, progress, show_command, show_reading
 from course.catalog import CLOSING, Unit, closing_page, unit_called, units
@@ -82,4 +81,5 @@ def _take_unit(unit: Unit) -> None:
 
 def _show_exercise(unit: Unit) -> None:
     show_reading(unit.assignment)
-    show_how_to_start(unit)
+    name = unit.exercise.name
+    show_command(t("This writes the starter file into a new folder:"), f"playground learn start {name} my-{name}")

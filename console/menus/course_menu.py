@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from console.course import authoring, exercises, overview
+from console.commands import learn
+from console.course import overview
 from console.menus.lab_menu import ask_run_id, with_default
 from course.catalog import units
 from runtime.i18n import t
@@ -15,12 +16,12 @@ def course_menu() -> None:
         (t("Choose a unit"), overview.choose_unit),
         (t("Choose a lesson"), overview.choose_lesson),
         (t("Start an exercise"), _start),
-        (t("Check an exercise"), lambda: exercises.check(_exercise_folder())),
-        (t("Run an exercise on a real model"), lambda: exercises.run(_exercise_folder(), None, None)),
+        (t("Check an exercise"), lambda: learn.check(_exercise_folder())),
+        (t("Run an exercise on a real model"), lambda: learn.run(_exercise_folder())),
         (t("Show my progress"), overview.show_progress),
         (t("Take a teacher's lessons"), lambda: overview.take(str(_folder("lessons").absolute()))),
-        (t("Make a lesson from a run"), lambda: authoring.new_lesson(ask_run_id(), _folder("lessons"))),
-        (t("Export the course as web pages"), lambda: authoring.export(_folder("course"))),
+        (t("Make a lesson from a run"), lambda: learn.new(ask_run_id(), _folder("lessons"))),
+        (t("Export the course as web pages"), lambda: learn.export(_folder("course"))),
     ]
     overview.show_progress()
     run_menu(lambda: t("Course"), entries, t("Back"))
@@ -32,7 +33,7 @@ def _folder(default: str) -> Path:
 
 def _start() -> None:
     if (choice := choose([unit.exercise.title for unit in units()], t("Back"))) is not None:
-        exercises.start(units()[choice], _folder(f"my-{units()[choice].exercise.name}"))
+        learn.start(name := units()[choice].exercise.name, _folder(f"my-{name}"))
 
 
 def _exercise_folder() -> Path:

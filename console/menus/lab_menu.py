@@ -41,9 +41,13 @@ def ask_run_id() -> str:
 
 
 def _number(typed: str) -> int:
-    if not typed.isdecimal() or not 0 < len(typed) < 10 or int(typed) < 1:
+    if not typed.isdecimal() or len(typed) > 9 or int(typed) < 1:
         raise UsageError(t("{name} must be a whole number, at least 1.", name=repr(typed)))
     return int(typed)
+
+
+def _limit() -> int | None:
+    return _number(typed) if (typed := _optional(t("How many of its tasks"))) else None
 
 
 def _compare() -> None:
@@ -53,29 +57,20 @@ def _compare() -> None:
 
 def _evaluate() -> None:
     file = with_default(t("Task file"), t("starter-en"))
-    limit = _optional(t("How many of its tasks"))
-    lab.evaluate(file, limit=_number(limit) if limit else None, agents=_optional(t("Agents, with commas")))
+    lab.evaluate(file, limit=_limit(), agents=_optional(t("Agents, with commas")))
 
 
 def _reproduce() -> None:
     lab.reproduce()
-    name, limit = with_default(t("Name"), "code"), _optional(t("How many of its tasks"))
-    lab.reproduce(name, limit=_number(limit) if limit else None)
+    lab.reproduce(with_default(t("Name"), "code"), limit=_limit())
 
 
 def _test_a_change() -> None:
     file, agent = with_default(t("Task file"), t("starter-en")), with_default(t("Agent"), "react")
     folder, models = _optional(t("The folder of changed prompts")), _optional(t("Models, with commas"))
-    limit, repeat = _optional(t("How many of its tasks")), _number(with_default(t("Runs of each task"), "1"))
-    lab.evaluate(
-        file,
-        agents=agent,
-        model=models,
-        prompts=[typed_path(folder)] if folder else None,
-        against=agent,
-        repeat=repeat,
-        limit=_number(limit) if limit else None,
-    )
+    limit, repeat = _limit(), _number(with_default(t("Runs of each task"), "1"))
+    prompts = [typed_path(folder)] if folder else None
+    lab.evaluate(file, agents=agent, model=models, prompts=prompts, against=agent, repeat=repeat, limit=limit)
 
 
 def _reopen() -> None:
