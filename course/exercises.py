@@ -1,4 +1,4 @@
-"""A learner's folder for one exercise: writing it, and knowing it again."""
+"""A learner's files for one exercise: a folder of their own, or a draft that they type on the page."""
 
 import hashlib
 import json
@@ -10,7 +10,10 @@ from course.marking.far_side import FILE
 from runtime.errors import UsageError
 from runtime.i18n import language, t
 from runtime.record.formats import too_new
+from runtime.record.whole_file import write_whole
 from runtime.sources import environment
+from runtime.text.strings import well_formed
+from runtime.text.text_file import read_text
 
 VERSION = 1
 _MARKER = "exercise.json"
@@ -58,6 +61,19 @@ def unit_in(folder: Path) -> Unit:
 def is_this_learners(folder: Path) -> bool:
     """A teacher who checks a student's folder has not done the exercise."""
     return bool(json.loads((folder / _MARKER).read_bytes()).get("learner", _this_learner()) == _this_learner())
+
+
+def draft_of(unit: Unit) -> str:
+    """The starter, until the learner has typed something."""
+    return read_text(file) if (file := _draft_file(unit)).is_file() else starter_files(unit)[FILE]
+
+
+def keep_draft(unit: Unit, code: str) -> None:
+    write_whole(_draft_file(unit), well_formed(code).encode())
+
+
+def _draft_file(unit: Unit) -> Path:
+    return environment.home() / "exercises" / f"{unit.exercise.name}.py"
 
 
 def _this_learner() -> str:

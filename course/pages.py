@@ -48,7 +48,7 @@ def _pages_in(tag: str, endings: dict[str, str]) -> dict[str, str]:
 
 
 def unit_view(unit: Unit, *, can_fork: bool = False) -> dict[str, object]:
-    """What `unit_text.html` shows, in an exported page and in the served one."""
+    """What `unit_parts.html` shows, in an exported page and in the served one."""
     lessons = [
         (
             lesson,

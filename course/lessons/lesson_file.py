@@ -101,13 +101,8 @@ def read_lesson(path: Path) -> Lesson:
     except ValueError as error:
         problem = t("{path} is not a lesson ({reason}).", path=path, reason=reason_of(error))
         raise UsageError(f"{problem} " + t("`playground learn new RUN_ID DIR` writes one.")) from None
-    if not (run_file := recording_path(path, tag)).is_file():
-        run_file = recording_path(path, "en")
+    chinese = path.with_suffix(".zh.jsonl")  # one recording with a Chinese task serves both scripts
+    run_file = chinese if tag != "en" and chinese.is_file() else path.with_suffix(".jsonl")
     if not run_file.is_file():
         raise UsageError(t("The lesson's recording, {path}, is missing. Keep the two files together.", path=run_file))
     return Lesson(path.stem, head.order, texts, run_file)
-
-
-def recording_path(lesson_file: Path, tag: str) -> Path:
-    """One recording with a Chinese task serves both scripts."""
-    return lesson_file.with_suffix(".jsonl" if tag == "en" else ".zh.jsonl")

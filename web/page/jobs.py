@@ -5,19 +5,21 @@ import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
+from pydantic import Field
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from runtime.context import Approver
-from runtime.errors import NotFound, PlaygroundError, located
+from runtime.errors import NotFound, PlaygroundError, UsageError, located
 from runtime.events import Json
 from runtime.i18n import t
 from runtime.terminal import screen
 from tools.approval import exactly
 from web.approvals import Approvals
 from web.classroom.visitors import require_budget
+from web.exchange import Body
 from web.feed import as_event
 from web.page.rendering import html
 from web.replies import without_commands
@@ -26,6 +28,12 @@ from web.turns import Turns
 router = APIRouter(prefix="/jobs")
 
 ENDED_JOBS_KEPT = 50  # for a page that asks for one a moment after its end
+
+
+class Decision(Body):
+    pause: str
+    action: Literal["go", "free", "answer"]  # free: go on, and pause no more
+    edits: dict[str, str] = Field(default_factory=dict)  # only the fields that were changed
 
 
 @dataclass
@@ -40,7 +48,7 @@ class Job:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     is_live: bool = True
     stop: Callable[[], object] = lambda: None
-    on_decision: Callable[[Json], None] | None = None  # set while it is paused
+    on_decision: Callable[[Decision], None] | None = None  # set while it is paused
 
     def __post_init__(self) -> None:
         self._loop, self._events, self._news = asyncio.get_running_loop(), list[Json](), asyncio.Event()
@@ -135,3 +143,11 @@ async def again(job_id: str, jobs: SharedJobs) -> Json:
     old = jobs.require(job_id)
     new = old if old.is_live else jobs.start(Job(old.session, old.view, old.title, old.work, begun_id=old.begun_id))
     return {"address": new.address}
+
+
+@router.post("/{job_id}/decide")
+async def decide(job_id: str, decision: Decision, jobs: SharedJobs) -> Json:
+    if not (on_decision := jobs.require(job_id).on_decision):
+        raise UsageError(t("The run has gone on since then."))
+    on_decision(decision)
+    return {}

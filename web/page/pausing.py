@@ -5,9 +5,7 @@ import json
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Literal, TypeVar
-
-from pydantic import Field
+from typing import TypeVar
 
 from lab.replay.step import StepSeam, arguments_from, given_reply, given_result, reply_from, reply_hint
 from lab.report.narration import message_line
@@ -16,19 +14,12 @@ from runtime.context import Live, RunContext
 from runtime.errors import RunStopped, UsageError
 from runtime.events import Edited, Json, ModelReply, ModelRequest, ToolRequest, ToolResult
 from runtime.i18n import t
-from web.exchange import Body
-from web.page.jobs import Job
+from web.page.jobs import Decision, Job
 from web.page.rendering import html
 
 LONGEST_PAUSE_SECONDS = 3600
 
 T = TypeVar("T")
-
-
-class Decision(Body):
-    pause: str
-    action: Literal["go", "free", "answer"]  # free: go on, and pause no more
-    edits: dict[str, str] = Field(default_factory=dict)  # only the fields that were changed
 
 
 def editable(messages: Sequence[Json]) -> list[Json]:
@@ -90,8 +81,8 @@ class PausingSeam(StepSeam):
         """If `read` refuses a decision, the error goes to the page, and the run stays paused."""
         pause, decided = secrets.token_hex(4), asyncio.Future[T]()
 
-        def on_decision(fields: Json) -> None:
-            if (decision := Decision(**fields)).pause != pause or decided.done():
+        def on_decision(decision: Decision) -> None:
+            if decision.pause != pause or decided.done():
                 raise UsageError(t("The run has gone on since then."))
             decided.set_result(read(decision))
             self.pausing = decision.action != "free"

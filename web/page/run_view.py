@@ -105,7 +105,7 @@ class LiveRunView(RunView):
         if self.pictures.changes != drawn:
             self._send("pictures", name=self._name, html=html("live_pictures", pictures=self.pictures))
 
-    def finish(self) -> None:
+    def close(self) -> None:
         if self._has_begun:
             self._send("finished", name=self._name, html=self.html())
 

@@ -1,6 +1,6 @@
 """The chat view: a turn as it happens, earlier conversations, and the session's files and persona."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -57,11 +57,8 @@ async def chat(session: str, message: Message, jobs: SharedJobs, kb: str = DEFAU
                 job.run_id = event.run_id
                 conversation.note_attempt(agent.session, event.run_id)
 
-        view = LiveRunView(job.send, agent.name)
-        try:
+        with closing(LiveRunView(job.send, agent.name)) as view:
             await exchange(agent, message.prompt, conversation, jobs.approver(job), [note_the_attempt, view])
-        finally:
-            view.finish()
 
     job = jobs.start(Job(agent.session, "chat", message.prompt, work, number))
     return {"conversation": number, "html": html("live_turn", job=job)}

@@ -48,7 +48,7 @@ async def start(session: Name, asked: Comparison, jobs: SharedJobs, kb: Name = D
             entrants,
             task,
             Runner(Helper(entrants[0].llm, entrants[0].row.model)),
-            on_entry=lambda entry: soon(views[entry.result.row].finish),
+            on_entry=lambda entry: soon(views[entry.result.row].close),
             listeners=lambda row: [partial(soon, views[row.name])],
         )
         rows, results = [one.row for one in entrants], [entry.result for entry in entries]

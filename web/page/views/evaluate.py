@@ -99,7 +99,7 @@ def usual_prompts(agents: str = "") -> Response:
 async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFAULT_KB) -> Json:
     if not (file := _task_files().get(design.tasks)):
         raise NotFound(t("There are no tasks called {name}. Upload the file again.", name=design.tasks))
-    notices, fresh = Notices(), [design.fresh]  # only the first start is afresh; a resumed one keeps what that did
+    notices, fresh = Notices(), design.fresh
     tasks = await in_thread(lambda: with_real_sources(read_tasks(str(file))[: design.limit], kb, notices.append))
     if user_model := checked_model(design.user_model):
         tasks = [task.played_by_a_model() for task in tasks]
@@ -111,6 +111,7 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
     form = Begun(session=session, kb=kb, title=design.tasks, design=design.model_dump(mode="json", exclude={"fresh"}))
 
     async def work(job: Job) -> None:
+        nonlocal fresh
         entrants = await line_up(variants, options, [notices])
         player = Helper(*client_and_model(user_model)) if user_model else None
         runner = Runner(
@@ -118,7 +119,8 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
             jobs=min(design.jobs, _JOBS_OF_AN_ACCOUNT) if person.get() else design.jobs,
             player=player,
         )
-        evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=bool(fresh and fresh.pop()))
+        evaluation = Evaluation(entrants, tasks, runner, repeat=design.repeat, fresh=fresh)
+        fresh = False  # a job that is started again keeps what its first start did
         done = evaluation.done
         form.keep()
 
@@ -138,9 +140,8 @@ async def start(session: Name, design: Design, jobs: SharedJobs, kb: Name = DEFA
         drop(form.id)
 
     same = [job for job in jobs.live(session, "evaluate") if job.begun_id == form.id]
-    return {
-        "address": (same or [jobs.start(Job(session, "evaluate", design.tasks, work, begun_id=form.id))])[0].address
-    }
+    job = same[0] if same else jobs.start(Job(session, "evaluate", design.tasks, work, begun_id=form.id))
+    return {"address": job.address}
 
 
 @router.post("/resume")

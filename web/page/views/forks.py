@@ -1,5 +1,6 @@
 """Going on from one model call of a stored run, and starting a new run that pauses at each call."""
 
+from contextlib import closing
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -12,14 +13,12 @@ from lab.replay.fork import Changes, fork
 from lab.replay.rewording import Rewordings
 from llm.profiles import client_and_model
 from rag.rag_store import DEFAULT_KB
-from runtime.errors import UsageError
 from runtime.events import Json, ModelRequest, ToolRequest, ToolResult
-from runtime.i18n import t
 from runtime.threads import in_thread
 from web.exchange import Body, Name, Prompt, served_tools
 from web.page.jobs import Job, SharedJobs
 from web.page.models import checked_model
-from web.page.pausing import Decision, PausingSeam, editable, numbered
+from web.page.pausing import PausingSeam, editable, numbered
 from web.page.rendering import fragment
 from web.page.run_view import LiveRunView
 from web.page.views.runs import ONE_ID, recordings
@@ -64,21 +63,14 @@ def form(run: Annotated[str, Query(pattern=f"^{ONE_ID}$")], at: int) -> Response
 @router.post("/fork")
 async def start_fork(session: Name, asked: Fork, jobs: SharedJobs) -> Json:
     (recording,) = await in_thread(lambda: recordings(asked.run))
-    edits = {"messages": numbered(asked.edits, "message"), "results": numbered(asked.edits, "result")}
-    changes = Changes(checked_model(asked.model) or None, messages=edits["messages"], results=edits["results"])
+    messages, results = numbered(asked.edits, "message"), numbered(asked.edits, "result")
+    changes = Changes(checked_model(asked.model) or None, messages=messages, results=results)
     set_up_for(recording)
 
     async def work(job: Job) -> None:
-        view, then = (
-            LiveRunView(job.send, recording.start.agent),
-            PausingSeam(job) if asked.paused else None,
-        )
-        try:
-            response = await fork(
-                recording, asked.at, changes, listeners=[view], approver=jobs.approver(job), then=then
-            )
-        finally:
-            view.finish()
+        then, approver = PausingSeam(job) if asked.paused else None, jobs.approver(job)
+        with closing(LiveRunView(job.send, recording.start.agent)) as view:
+            response = await fork(recording, asked.at, changes, listeners=[view], approver=approver, then=then)
         job.send("go", address=f"#runs?ids={asked.run},{response.run_id}")
 
     return {"address": jobs.start(Job(session, "runs", recording.start.task, work)).address}
@@ -91,19 +83,9 @@ async def start_paused(session: Name, asked: Step, jobs: SharedJobs, kb: Name = 
     agent = agent_class(asked.agent)(llm=llm, model=model, session=session, knowledge_base=kb, tool_names=tools)
 
     async def work(job: Job) -> None:
-        view, seam = LiveRunView(job.send, agent.name), PausingSeam(job)
-        try:
-            response = await agent.execute(asked.prompt, listeners=[view], seam=seam, approver=jobs.approver(job))
-        finally:
-            view.finish()
+        seam, approver = PausingSeam(job), jobs.approver(job)
+        with closing(LiveRunView(job.send, agent.name)) as view:
+            response = await agent.execute(asked.prompt, listeners=[view], seam=seam, approver=approver)
         job.send("go", address=f"#runs?ids={response.run_id}")
 
     return {"address": jobs.start(Job(session, "runs", asked.prompt, work)).address}
-
-
-@router.post("/jobs/{job_id}/decide")
-async def decide(job_id: str, decision: Decision, jobs: SharedJobs) -> Json:
-    if not (on_decision := jobs.require(job_id).on_decision):
-        raise UsageError(t("The run has gone on since then."))
-    on_decision(decision.model_dump())
-    return {}

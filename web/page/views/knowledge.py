@@ -97,9 +97,9 @@ def _told(report: indexing.IndexReport) -> list[str]:
     return [views.counts_of(report), *views.warnings_of(named)]
 
 
-async def _change(turns: Turns, kb: str, change: Callable[[], list[str] | None]) -> Response:
+async def _change(turns: Turns, kb: str, change: Callable[[], list[str]]) -> Response:
     check_is_own(kb)
-    return await turns.finish(f"(knowledge {kb})", lambda: in_thread(lambda: _documents(kb, change() or [])))
+    return await turns.finish(f"(knowledge {kb})", lambda: in_thread(lambda: _documents(kb, change())))
 
 
 def _embedding(kb: str) -> Json:

@@ -9,8 +9,7 @@ from pydantic import Field
 
 from course.catalog import CLOSING, PROJECT, Unit, closing_page, find_unit
 from course.classroom import hand_ins
-from course.drafts import Drafts
-from course.exercises import starter_files, whole_folder
+from course.exercises import draft_of, keep_draft, starter_files, whole_folder
 from course.lessons.steps import steps_of
 from course.marking.checks import CannotLoad, check_files, output_of
 from course.marking.far_side import FILE
@@ -51,10 +50,9 @@ def show(unit: str = "") -> Response:
     if unit == CLOSING:
         return fragment("course_unit", name=CLOSING, unit=None, text=Reading()(closing_page()), **shared)
     found = find_unit(unit)
-    starter, draft = starter_files(found)[FILE], Drafts(environment.home()).get(found.exercise.name)
     view = unit_view(found, can_fork=True) | {
         "markdown": Reading(partial(_program_to_try, found)),
-        "editor": _editor(starter if draft is None else draft, starter, t("Exercise")),
+        "editor": _editor(draft_of(found), starter_files(found)[FILE], t("Exercise")),
     }
     about = {"name": found.name, "runs_here": found.exercise.name != PROJECT, "is_a_student": bool(person.get())}
     return fragment("course_unit", steps_of=steps_of, **view, **about, **shared)
@@ -79,7 +77,7 @@ def bar() -> Response:
 def typed(given: Code, name: str = "") -> list[str]:
     """Each line in colours. With the `name` of an exercise, the code is saved as its draft."""
     if name:
-        Drafts(environment.home()).put(find_unit(name).exercise.name, given.code)
+        keep_draft(find_unit(name), given.code)
     return str(coloured(well_formed(given.code), "python")).split("\n")
 
 
@@ -114,11 +112,8 @@ def hand_in(name: str, given: Code) -> Response:
 def folder(name: str) -> Response:
     """The exercise as `learn start` writes it, with the learner's draft."""
     unit = find_unit(name)
-    files, draft = whole_folder(unit), Drafts(environment.home()).get(unit.exercise.name)
-    files |= {} if draft is None else {FILE: draft}
-    return inert_file(
-        f"my-{unit.exercise.name}.zip", hand_ins.as_zip({path: text.encode() for path, text in files.items()})
-    )
+    files = {path: text.encode() for path, text in (whole_folder(unit) | {FILE: draft_of(unit)}).items()}
+    return inert_file(f"my-{unit.exercise.name}.zip", hand_ins.as_zip(files))
 
 
 def _program_to_try(unit: Unit, code: str) -> Markup:
