@@ -22,6 +22,7 @@ from runtime.context import RunContext
 from runtime.errors import ModelError
 from runtime.events import Json, PlanMade, Retrieved, StopReason, ToolResult
 from runtime.i18n import t
+from runtime.text import citations
 from runtime.text.chinese import script_of
 
 SURPRISE = "REPLAN"  # the word with which a step's result asks for a new plan
@@ -63,7 +64,7 @@ class PlanAndSolveAgent(Agent):
 
         with ctx.phase("synthesis") as phase:
             request = prompt(phase, "synthesizer_task", task=task, results="\n".join(results))
-            if ctx.happened(Retrieved):
+            if citations.check("\n".join(results), ctx.happened(Retrieved))[0]:  # else it puts brackets around facts
                 request += "\n\n" + prompt(phase, "keep_citations")
             if script_of(task):
                 request += "\n\n" + prompt(phase, "in_chinese")

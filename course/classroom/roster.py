@@ -33,7 +33,7 @@ def read_roster(path: Path, usual: Spending) -> list[tuple[str, Spending]]:
         lines = read_rows(read_text(path))
     except (UnclosedQuote, csv.Error):
         raise UsageError(t("{path} has a quote that is never closed. Close or remove it.", path=path)) from None
-    columns, lines = _columns_and_people(path, lines)
+    columns, lines = _columns_and_people(path, [(line, row) for line, row in lines if re.search(r"\w", "".join(row))])
     if not 0 < len(lines) <= MAX_PEOPLE:
         raise UsageError(t("{path} must list 1 to {limit} people.", path=path, limit=MAX_PEOPLE))
     records = [
@@ -41,6 +41,9 @@ def read_roster(path: Path, usual: Spending) -> list[tuple[str, Spending]]:
     ]
     names = Counter(_name_in(record).casefold() for _, record in records)
     people: dict[str, tuple[str, Spending]] = {}
+    lacks_an_id = ["id" in record and not record["id"] for _, record in records]
+    if len(records) > 2 and lacks_an_id[-1] and sum(lacks_an_id) == 1:
+        raise bad_line(path, records[-1][0], ValueError(t("only this line has no id; delete it if it is a total")))
     for line, record in records:
         try:
             name = _name_in(record)

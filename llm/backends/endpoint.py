@@ -6,12 +6,13 @@ Bodies go out exactly as the run file has them. Replies are read as plain JSON, 
 import asyncio
 import json
 import re
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx  # noqa: F401  (openai uses it if it is loaded, and fails if another thread is just loading it)
 import httpx2
 import openai
 from pydantic_core import to_json
@@ -29,6 +30,9 @@ _CONNECT_SECONDS = 10
 _MAX_REPLY_BYTES = 50_000_000
 _USUAL_HEADERS = re.compile("host|accept.*|connection|content-.*|user-agent|authorization")
 _closers: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
+
+# openai looks into the older httpx if that is loaded, and fails while Chroma's thread is loading it. An import waits.
+vars(openai._httpx2)["_loaded_legacy_httpx"] = lambda: import_module("httpx") if "httpx" in sys.modules else None
 
 
 class Endpoint:

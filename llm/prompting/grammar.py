@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from llm.prompting.results import Results
-from llm.prompting.schema_text import inline_references
+from llm.prompting.schema_text import inline_references, without_extra_fields
 from runtime.events import Json
 from runtime.text.strings import fill, one_line
 
@@ -25,7 +25,7 @@ _MORE_CALLS = rf"more_calls: (ACTION call){{0,{MAX_CALLS - 1}}} /\n\n?[A-Za-z]{{
 
 
 def for_json(schema: Json) -> str:
-    return _grammar(f"start: {_json(schema)}")
+    return _grammar(f"start: {_json(without_extra_fields(schema))}")
 
 
 def for_a_name(opening: str, names: Iterable[str]) -> str:

@@ -73,3 +73,12 @@ def without_patterns(schema: Any) -> Any:
     if plain.pop("patternProperties", None):
         plain.pop("additionalProperties", None)
     return plain
+
+
+def without_extra_fields(schema: Any) -> Any:
+    """Where a small model may add fields, it puts half of its answer into ones that nobody reads."""
+    if not isinstance(schema, dict):
+        return list(map(without_extra_fields, schema)) if isinstance(schema, list) else schema
+    is_a_record = schema.get("type") == "object" and schema.get("properties")
+    closed = {"additionalProperties": False} if is_a_record else {}
+    return closed | {name: without_extra_fields(value) for name, value in schema.items()}

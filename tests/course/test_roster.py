@@ -15,6 +15,7 @@ def imported(cli, text, encoding="utf-8", *more):
     [
         ("Ann Lee\r\n\r\nO'Brien\r\n", "utf-16", ["Ann Lee", "O'Brien"]),
         ('Name,E-mail\n"Lee, Ann",a@x.test\n', "utf-8-sig", ["Lee, Ann"]),
+        ("```csv\nname\nAnn\n----\nBo\n```\n", "utf-8", ["Ann", "Bo"]),
         ("Last name;First name\nLee;Ann\nRoß;Finn\n", "utf-8", ["Ann Lee", "Finn Roß"]),
         (
             "二班名单,,\n序号,学号,姓名\n1,007,王芳\n2,008,王芳\n3,009,李强\n",
@@ -34,6 +35,7 @@ def test_a_list_is_read_as_teachers_save_it(cli, text, encoding, names):
         ("a,b\n1,2\n", "heading name"),
         ("name,max_cost\nAnn,lots\n", "max_cost"),
         ("", "1 to"),
+        ("姓名,学号\n王芳,1\n李强,2\n合计,\n", "line 4"),
     ],
 )
 def test_a_wrong_list_makes_no_account(cli, text, said):

@@ -93,12 +93,19 @@ def is_the_customer(body):
     return "You play a customer" in body["messages"][0]["content"]
 
 
+def is_about_the_end(body):
+    return "Where does the customer stand" in body["messages"][-1]["content"]
+
+
 def test_a_model_plays_the_customer_and_is_counted_apart(cli, model):
     def reply(body):
         last = words_of(body["messages"][-1])
+        if is_about_the_end(body):
+            return {"stands": "goal_reached" if "Assistant: Done." in last else "needs_to_reply"}
         if is_the_customer(body):
-            assert (body["model"], "number: A101" in body["messages"][0]["content"]) == ("player", True)
-            return {"How can I help you?": "Cancel it.", "Which?": "A101"}.get(last, "[END]")
+            knows_the_facts = "number: A101" in body["messages"][0]["content"]
+            assert (body["model"], knows_the_facts) == ("player", last == "Which?")
+            return "A101" if knows_the_facts else "Cancel it."
         if last == "A101" and body.get("tools"):
             return act(call("cancel_order", {"order_id": last}))
         return "Which?" if last == "Cancel it." else "Done."
@@ -106,13 +113,13 @@ def test_a_model_plays_the_customer_and_is_counted_apart(cli, model):
     model.otherwise = reply
     summary, (result,) = evaluate(cli, [PLAYED], "--agents", "chat", "--user-model", "player")
     assert (result["correct"], [turn["asked"] for turn in result["turns"]]) == (True, ["Cancel it.", "A101"])
-    assert (result["tokens"], summary["user"]["tokens"]) == (3 * 5007, 3 * 5007)
+    assert (result["tokens"], summary["user"]["tokens"]) == (3 * 5007, 4 * 5007)
 
 
 def test_a_customer_who_fails_or_never_leaves(cli, model):
     model.otherwise = lambda body: refuse(400, "no") if is_the_customer(body) else "Hello."
     assert "plays the user failed" in evaluate(cli, [PLAYED], "--agents", "chat")[1][0]["answer"]
-    model.otherwise = "Hello."
+    model.otherwise = lambda body: {"stands": "needs_to_reply"} if is_about_the_end(body) else "Hello."
     assert len(evaluate(cli, [PLAYED], "--agents", "chat")[1][0]["turns"]) == 10
 
 
@@ -201,7 +208,9 @@ def test_the_support_project_works_as_it_is_written(cli, model):
     cli("new", "desk", "--kind", "support")
     assert cli("test", "desk").stdout.count("[pass]") == 2
     renew = acts_once(call("get_loan", {"loan_id": "L1"}), call("renew_loan", {"loan_id": "L1"}))
-    model.otherwise = lambda body: "Renew L1. [END]" if is_the_customer(body) else renew(body)
+    model.otherwise = lambda body: (
+        {"stands": "refused"} if is_about_the_end(body) else "Renew L1." if is_the_customer(body) else renew(body)
+    )
     done = cli("eval", "desk/tasks.jsonl", "--plugin", "desk", "-o", "report.html")
     assert ("50% (2/4)" in done.stdout, "Turn 1: renew_loan was called" in done.stdout) == (True, True), done.stderr
     assert Path("report.html").read_text("utf-8").count("<ins>21</ins>") == 4

@@ -263,3 +263,15 @@ def test_openais_variables_do_not_reach_another_host(model, configure):
 def test_the_client_loads_httpx_itself_so_that_openai_never_finds_it_half_loaded():
     check = "import sys, llm.backends.endpoint; assert sys.modules['httpx'].Timeout"
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=False).returncode == 0
+
+
+def test_openai_waits_for_an_httpx_that_another_thread_is_still_loading(tmp_path):
+    (tmp_path / "httpx.py").write_text("import time\ntime.sleep(0.5)\nclass AsyncClient: ...\n", encoding="utf-8")
+    program = f"""
+import sys, threading, openai, llm.backends.endpoint
+sys.path.insert(0, {str(tmp_path)!r})
+threading.Thread(target=__import__, args=["httpx"]).start()
+while "httpx" not in sys.modules: pass
+print(openai._httpx2.is_legacy_httpx_async_client(None))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).strip() == "False"

@@ -104,3 +104,10 @@ def test_an_answer_that_is_given_as_the_action_is_read_as_the_answer(action, ans
 def test_json_must_fit_its_schema():
     rules = grammar.for_json(QUERY)
     assert [allows(rules, reply) for reply in ('{"query": "a"}', '{"query": 1}', "{}")] == [True, False, False]
+
+
+def test_a_reply_gets_no_fields_that_nobody_asked_for():
+    inner = {"type": "object", "properties": {"a": {"type": "integer"}}}
+    rules = grammar.for_json({"type": "object", "properties": {"record": inner, "free": {"type": "object"}}})
+    replies = '{"record": {"a": 1}, "free": {"b": 1}}', '{"record": {"a": 1, "b": 1}}', '{"more": 1}'
+    assert [allows(rules, reply) for reply in replies] == [True, False, False]

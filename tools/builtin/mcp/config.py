@@ -35,7 +35,7 @@ _Text = Annotated[str, BeforeValidator(lambda value: json.dumps(value) if isinst
 class Server(BaseModel):
     """One entry of `mcpServers`: a command that speaks over stdio, or the URL of a streamable HTTP server."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True, defer_build=True)
 
     name: str
     command: str | None = None

@@ -16,7 +16,8 @@ from tools.builtin.workspace import pictures
 from tools.builtin.workspace.run_workspace import RunWorkspace
 
 PAGE_CHARACTERS = 10_000
-_READ_AS_WRITTEN = (".html", ".htm", ".xhtml", ".json", ".csv", ".tsv")  # converted, they could not be edited
+# Converted, these could not be edited.
+_READ_AS_WRITTEN = (".html", ".htm", ".xhtml", ".json", ".jsonl", ".csv", ".tsv")
 
 
 async def list_files(ctx: RunContext, path: str = "") -> str:
