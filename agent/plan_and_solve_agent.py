@@ -8,7 +8,7 @@ Bad at: a wrong plan whose steps all work, since nothing then makes it look agai
 model calls.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
@@ -82,7 +82,8 @@ class PlanAndSolveAgent(Agent):
 
     async def _plan(self, ctx: RunContext, instruction: str, request: str) -> list[str]:
         with ctx.phase("plan") as phase:
-            plan = await self.ask_for(Plan, phase, "planner", [system(instruction), user(request)])
+            undated = replace(phase, today="")  # a small model writes today's date into a step that asks for another
+            plan = await self.ask_for(Plan, undated, "planner", [system(instruction), user(request)])
             if len(plan.steps) > self.max_plan_steps:
                 phase.notice(
                     "The plan had {count} steps, and is cut to the first {limit}.",

@@ -15,7 +15,7 @@ from agent.checks.outside_check import CheckedAgent
 from agent.core.options import NOT_AN_OPTION, count_of
 from agent.core.response import Answer
 from agent.parts.number_puzzle import NumberPuzzle
-from agent.parts.thoughts import Rules, Thought, lines_of, rate, verdicts_in
+from agent.parts.thoughts import Rules, Thought, lines_of, rate, runs_on
 from runtime.context import RunContext
 from runtime.events import Branched, Searched
 from runtime.i18n import t
@@ -87,5 +87,5 @@ class TreeAgent(CheckedAgent):
         return lines_of((await self.ask(ctx, "llm", rules.proposal_request(ctx, task, thought, self.proposals))).text)
 
     async def _value(self, ctx: RunContext, task: str, rules: Rules, thoughts: list[Thought]) -> str:
-        ctx = replace(ctx, is_enough=lambda reply: len(verdicts_in(reply)) > len(thoughts))
+        ctx = replace(ctx, is_enough=lambda reply: runs_on(reply, len(thoughts)))
         return (await self.ask(ctx, "llm", rules.value_request(ctx, task, thoughts))).text

@@ -16,6 +16,7 @@ from runtime.i18n import t
 Verdict = Literal["", "solved", "sure", "maybe", "impossible", "refused"]  # the middle three are the model's
 _WORTH: dict[Verdict, int] = {"solved": 3, "sure": 2, "maybe": 1}
 _RATING = re.compile(r"\b(sure|maybe|impossible)\b", re.IGNORECASE)
+_MOST_TRIES = 8
 
 
 @dataclass(eq=False)
@@ -111,6 +112,11 @@ def lines_of(reply: str) -> list[str]:
 def verdicts_in(reply: str) -> list[Verdict]:
     """The reply has a line for each thought, which ends in its verdict."""
     return [found[-1].lower() for line in reply.splitlines() if (found := _RATING.findall(line))]
+
+
+def runs_on(reply: str, thoughts: int) -> bool:
+    """A small model may rate cases that it has made up, or try one case again and again on a single line."""
+    return len(verdicts_in(reply)) > thoughts or len(_RATING.findall(reply.rpartition("\n")[2])) > _MOST_TRIES
 
 
 def rate(thoughts: list[Thought], reply: str) -> None:

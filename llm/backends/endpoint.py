@@ -41,6 +41,7 @@ class Endpoint:
     def __init__(self, base_url: str, api_key: str | None, prefix: str = "LLM", provider: str = "") -> None:
         self.base_url, self._api_key, self._prefix, self._provider = base_url, api_key or "none", prefix, provider
         self._shown_url = public_form(base_url)
+        self.headers = {"Authorization": f"Bearer {self._api_key}"}  # OPENAI_CUSTOM_HEADERS may have another key
         self._clients: dict[asyncio.AbstractEventLoop, openai.AsyncOpenAI] = {}
 
     def open(self) -> openai.AsyncOpenAI:
@@ -61,10 +62,9 @@ class Endpoint:
             raise UsageError(
                 t("The proxy cannot be used ({reason}). Check HTTPS_PROXY and ALL_PROXY.", reason=describe(error))
             ) from None
-        own_key = {"Authorization": f"Bearer {self._api_key}"}  # OPENAI_CUSTOM_HEADERS may have another
         # Retries happen above, where each one is an event.
         return openai.AsyncOpenAI(
-            base_url=self.base_url, api_key=self._api_key, default_headers=own_key, max_retries=0, http_client=http
+            base_url=self.base_url, api_key=self._api_key, default_headers=self.headers, max_retries=0, http_client=http
         )
 
     async def _close_with_loop(self) -> None:

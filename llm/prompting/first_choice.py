@@ -20,7 +20,7 @@ _REQUEST_CHARACTERS, _EARLIER_CHARACTERS = 1500, 200  # they are read a second t
 
 
 def choices(tools: list[Json], read_prompt: ReadPrompt, *, leans_on_tools: bool) -> dict[str, Json]:
-    """By name: the tools, and then the model's own skills. A greeting comes last, or it would attract questions."""
+    """By name: the tools, and then the model's own skills. Small talk comes last, or it would attract questions."""
     listed = {}
     for function in (tool["function"] for tool in tools):
         fields = inline_references(function["parameters"])

@@ -1,7 +1,7 @@
 import pytest
 
 from agent.parts.number_puzzle import NumberPuzzle
-from agent.parts.thoughts import Rules, Thought
+from agent.parts.thoughts import Rules, Thought, runs_on
 from agent.tree_agent import TreeAgent
 from lab.scoring.programs import reaches_target
 from runtime.events import PhaseStart, Searched
@@ -98,3 +98,8 @@ def test_the_checker_computes_with_fractions():
     for step in ("8/3", "3 - 8/3", "8 / (1/3)"):
         (thought,) = thought.grow([puzzle.follow(thought, step)])
     assert thought.verdict == "solved" and puzzle.answer(thought).endswith("8 / (3 - (8 / 3)) = 24")
+
+
+def test_a_rating_that_runs_on_is_cut_short():
+    replies = "a sure\nb: 1 impossible, 2 maybe", "a sure\nb maybe\nc sure", "a sure\nb: " + "1 impossible, " * 9
+    assert [runs_on(reply, 2) for reply in replies] == [False, True, True]

@@ -10,6 +10,9 @@ from agent.core.session import Session
 from lab.evaluation.progress import read_progress
 from lab.replay.calls import model_calls
 from runtime.record.run_store import RunStore, id_of
+from tests.support.server import serving
+from web.app import create_app
+from web.page.views.begun import begun_in
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("home-*")), ids=lambda path: path.name, autouse=True)
@@ -84,3 +87,10 @@ def test_every_experiment_opens_and_exports(cli, stored, tmp_path):
 def test_progress_in_the_course_is_kept(cli, stored):
     done = [item["name"] for item in result(cli, "learn") if item["done"]]
     assert done == (["react"] if stored >= "home-3" else [])
+
+
+def test_a_stopped_evaluation_resumes(model, stored):
+    model.otherwise = "42"
+    assert len(stopped := begun_in("default")) == (stored >= "home-4")
+    with serving(create_app()) as api:
+        assert all(api.post(f"/page/evaluate/resume?id={one}").status_code == 200 for one in stopped)

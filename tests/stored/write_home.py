@@ -25,6 +25,7 @@ from rag.rag_store import get_rag_store
 from runtime.settings import Settings, get_settings, reload_settings
 from tests.support.encoders import Encoders
 from tests.support.model import Model, act, calculate, call
+from web.page.views.begun import Begun
 
 REBUILT = ("vectors", "cache", "locks", "*.lock")
 SCRIPTS = {
@@ -75,6 +76,7 @@ def fill(model, home):
     model.otherwise = "42"
     evaluate("starter-en", agents="direct", tools="", limit=1)
     compare("What is 6 * 7?", agents="react", tools="calculator", expect="42")
+    Begun(session="default", kb="default", title="starter-en", design={"tasks": "starter-en", "limit": 1}).keep()
     Progress(home).mark("react")
     get_db_connection().close()
 

@@ -12,7 +12,7 @@ class KnownModel:
 
 
 DEFAULT = KnownModel("smollm3-3b", "ggml-org/SmolLM3-3B-GGUF:Q4_K_M", 1.9, tested=True)
-EVERYDAY_SCORE = 68, 80  # the default's right answers on `everyday-test`, and that set's turns
+EVERYDAY_SCORE = 67, 80  # the default's right answers on `everyday-test`, and that set's turns
 KNOWN_MODELS = (
     DEFAULT,
     KnownModel("qwen3-4b", "Qwen/Qwen3-4B-GGUF:Q4_K_M", 2.5),

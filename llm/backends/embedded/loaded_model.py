@@ -57,6 +57,7 @@ class LoadedModel:
                 raise ModelError(f"{error} " + t("If it is damaged, delete {path}.", path=weights)) from None
 
         endpoint = Endpoint(f"{self.process.address}/v1", self.process.key)
+        endpoint.headers["Connection"] = "close"  # after a stream the server may close it, under the next request
         self._client = RemoteBackend(endpoint, may_be_llama_cpp=True)
         self._saved_prompts = SavedPrompts(endpoint, saved, weights)
 

@@ -57,13 +57,13 @@ def test_the_worked_example_comes_after_the_choice_and_never_among_a_users_turns
 
 
 def test_a_coordinator_is_not_tempted_to_do_a_members_work_itself(model):
-    model.script(choose("greet_back"), "Answer: Hello.")
+    model.script(choose("chit_chat"), "Answer: Hello.")
     run(kind=TeamAgent, tool_names=None)
     assert ("translation_assistant" in model.text(0), "translate_text" in model.text(0)) == (True, False)
 
 
 def test_a_follow_up_is_chosen_after_the_call_that_it_follows(model):
-    model.script(choose("calculator"), SUM, "Answer: 42", choose("greet_back"), "Answer: You are welcome.")
+    model.script(choose("calculator"), SUM, "Answer: 42", choose("chit_chat"), "Answer: You are welcome.")
     agent = ChatAgent(tool_names=["calculator"])
     agent.run_sync("What is 6*7?")
     assert agent.run_sync("Thanks!").answer == "You are welcome."
@@ -78,7 +78,7 @@ def test_a_model_that_has_repeated_a_call_can_only_answer(model):
 
 
 def test_a_choice_that_fails_is_tried_again(model):
-    model.script(refuse(500, "blip"), choose("greet_back"), "Answer: Hello.")
+    model.script(refuse(500, "blip"), choose("chit_chat"), "Answer: Hello.")
     assert run().answer == "Hello."
 
 

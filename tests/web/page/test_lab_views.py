@@ -191,7 +191,7 @@ def test_a_paused_run_is_listed_once_and_its_file_can_be_opened(api, model, visi
     ("lesson", "part", "text"),
     [
         ("plan", ".checklist", "total number of seats"),
-        ("blind-spot", ".picture ins", "14,141,211"),
+        ("reflection", ".picture ins", "Sunday"),
         ("luck", ".tally", "23596"),
         ("tree", ".tree", "10 + 14"),
         ("react", ".loop", "desk lamp"),
