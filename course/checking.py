@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from llm.messages import Message, text_of
+from llm.prompting.first_choice import OPENING
 from runtime.events import WireReply
 from runtime.record.run_file import read_run
 from runtime.text.strings import head_and_tail
@@ -50,9 +51,10 @@ def _is_a_message(value: Any) -> bool:
 
 
 def recorded(lesson: str) -> list[str]:
-    """What the real model wrote in a lesson's run, exactly as it arrived."""
+    """What the real model wrote in a lesson's run, exactly as it arrived. Its bare choices of a tool are left out."""
     events = read_run(_RECORDINGS / f"{lesson}.jsonl").events
-    return [text_of(event.message) for event in events if isinstance(event, WireReply)]
+    replies = [text_of(event.message) for event in events if isinstance(event, WireReply)]
+    return [reply for reply in replies if not reply.lstrip().startswith(OPENING)]
 
 
 def printed_by(code: Any) -> str:

@@ -20,9 +20,10 @@ def today(monkeypatch):
 @pytest.mark.parametrize("name", AGENTS)
 def test_every_agent_is_told_the_date_but_not_in_its_instruction(name, model, today):
     today("2031-05-17")
+    model.script(*[{"steps": ["Look."]}] * (name == "plan"))  # its planner alone is not told
     run("What day is it?", kind=AGENTS[name].load())
-    assert "Saturday, 17 May 2031" in model.requests[0]["messages"][-1]["content"]
-    assert "2031" not in model.requests[0]["messages"][0]["content"]
+    instruction, *_, request = model.requests[name == "plan"]["messages"]
+    assert ("Saturday, 17 May 2031" in request["content"], "2031" in instruction["content"]) == (True, False)
 
 
 def test_a_chinese_request_gets_the_date_in_chinese(model, today):

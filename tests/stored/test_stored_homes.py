@@ -72,7 +72,7 @@ def test_the_notes_on_a_long_conversation_are_kept(cli, model, stored):
 
 
 def test_finished_evaluation_results_are_read(home):
-    (file,) = (home / "evaluations").iterdir()
+    (file,) = home.glob("evaluations/*.jsonl")
     assert [one.result.answer for one in read_progress(file).values()] == ["42"]
 
 

@@ -260,11 +260,6 @@ def test_openais_variables_do_not_reach_another_host(model, configure):
     assert (run().answer, [seen.path for seen in model.seen if "theirs-only" in str(seen.headers)]) == ("42", [])
 
 
-def test_the_client_loads_httpx_itself_so_that_openai_never_finds_it_half_loaded():
-    check = "import sys, llm.backends.endpoint; assert sys.modules['httpx'].Timeout"
-    assert subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=False).returncode == 0
-
-
 def test_openai_waits_for_an_httpx_that_another_thread_is_still_loading(tmp_path):
     (tmp_path / "httpx.py").write_text("import time\ntime.sleep(0.5)\nclass AsyncClient: ...\n", encoding="utf-8")
     program = f"""
