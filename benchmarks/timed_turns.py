@@ -56,7 +56,7 @@ def take_turn(agent: Any, message: str, requests: list[Json]) -> Json:
 
 
 def main(today: str, tasks: list[Json]) -> None:
-    vars(clock)["today"] = lambda: today
+    vars(clock).update(today=lambda: today, local_date=lambda _: today)  # earlier turns are of that day too
     llm, requests, warm = get_llm_client(), list[Json](), set[str]()
     note_requests(llm.backend, requests)
     for number, task in enumerate(tasks):

@@ -42,7 +42,9 @@ def for_the_first_step(tools: list[Json], choice: str, words: Mapping[str, str])
     """A thought that leads to the tool that was chosen. If the choice was no tool, it leads to the answer."""
     names = [tool["function"]["name"] for tool in tools]
     if choice not in names:
-        return _grammar(f"start: {_thought(words['without_a_tool'])} answer", *_ANSWER)
+        # As one text it gets the tokens that it has when it is sent back, so the answer need not be read again.
+        opening = _thought(words["without_a_tool"] + "\nAnswer:")
+        return _grammar(f"start: {opening} TEXT", *_ANSWER)
     opening = _thought(fill(words["before_a_tool"], {"tool": choice}))
     start = f"start: {opening} line ACTION call{names.index(choice)} more_calls"
     return _grammar(start, _line("line"), *_calls(tools))

@@ -1,7 +1,7 @@
 import pytest
 
 from llm.prompting import first_choice, grammar
-from llm.prompting.prompted_tools import read_reply, thought_openings
+from llm.prompting.prompted_tools import read_reply, thought_openings, translate
 from llm.prompting.results import Results
 from runtime.context import read_prompt
 
@@ -58,6 +58,16 @@ def test_after_the_choice_of_no_tool_the_model_can_only_answer():
         True,
         False,
     ]
+
+
+def test_an_answer_with_no_tool_can_only_be_spelled_as_it_will_be_sent_back():
+    rules, reply = (
+        grammar.for_the_first_step(TOOLS, "write_text", ENGLISH),
+        "Thought: I need no tool for this.{}Answer: Hi",
+    )
+    assert [allows(rules, reply.format(gap)) for gap in ("\n", "\n\n")] == [True, False]
+    message = read_reply({"role": "assistant", "content": reply.format("\n")}, TOOLS)
+    assert translate([message], TOOLS, "", read_prompt)[-1]["content"] == reply.format("\n")
 
 
 @pytest.mark.parametrize(
