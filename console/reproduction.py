@@ -14,12 +14,13 @@ from lab.report.experiment_export import check_output
 from llm.profiles import client_and_model
 from runtime.errors import UsageError
 from runtime.events import Json
-from runtime.i18n import t
+from runtime.i18n import t, translate_later
 from runtime.terminal import screen
 from runtime.terminal.line_input import at_terminal, confirm
 from runtime.text.strings import money
 
 USUAL_LIMIT = 30  # tasks of a public set
+_WERE_SEEN = translate_later("These tasks were used to develop the prompts, so the gain may be too high.")
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,14 @@ def list_papers(*, as_json: bool) -> None:
         return screen.show_json(list(map(_about, PAPERS.values())))
     rows = []
     for paper in PAPERS.values():
-        by_name, figures = {row.row: row for row in recorded().rows_of(paper)}, ["-"] * 3
-        if (plain := by_name.get("direct")) and (own := by_name.get(paper.agent)):
-            cost = own.tokens_per_task / plain.tokens_per_task
-            figures = [f"{plain.accuracy:.0%}", f"{own.accuracy:.0%}", f"{cost:.1f}x"]
-        rows.append((paper.agent, paper.title, paper.tasks.public, *figures))
-    screen.show_table([t("Name"), t("Paper"), t("Tasks"), "direct", t("Agent"), t("Tokens")], rows)
+        one = recorded().of(paper)
+        shares = f"{one.rows[0].accuracy:.0%} -> {one.rows[-1].accuracy:.0%}"
+        rows.append(
+            (paper.agent, paper.title, one.tasks + " *" * (not one.unseen), shares, one.gain, f"{one.cost:.1f}x")
+        )
+    screen.show_table([t("Name"), t("Paper"), t("Tasks"), t("Accuracy"), t("Gain"), t("Tokens")], rows)
+    screen.say(t("A gain is in points over the baseline, with its 95% interval."), "dim")
+    screen.say("* " + t(_WERE_SEEN), "dim")
     screen.say(
         t(
             "These results were recorded on {model}. To run one yourself: playground reproduce NAME",
@@ -78,7 +81,7 @@ def reproduce(paper: Paper, choices: Choices) -> int:
         return 0
 
     kb = _knowledge_base(paper, choices)
-    variants = Variants(reproduction.agents_of(paper), [choices.model] if choices.model else [])
+    variants = Variants(reproduction.agents_of(paper), [choices.model] if choices.model else [], against=paper.baseline)
     design = Design(variants, {"tool_names": list(paper.tasks.tools), "knowledge_base": kb}, Budget(), 1, choices.jobs)
     entrants, runner = prepare(design)
     title, tasks = (choices.file.name if choices.file else paper.tasks.suite), with_real_sources(tasks, kb, screen.warn)
@@ -123,11 +126,15 @@ def _knowledge_base(paper: Paper, choices: Choices) -> str:
 
 
 def _show_recorded(paper: Paper) -> None:
-    screen.show_result("\n" + t("Recorded on {model}, with {tasks}:", model=recorded().model, tasks=paper.tasks.public))
-    screen.show_table(*tables.side_by_side(recorded().rows_of(paper)))
+    one = recorded().of(paper)
+    screen.show_result("\n" + t("Recorded on {model}, with {tasks}:", model=recorded().model, tasks=one.tasks))
+    screen.show_table(*tables.side_by_side(one.rows))
+    if not one.unseen:
+        screen.say(t(_WERE_SEEN), "dim")
 
 
 def _about(paper: Paper) -> Json:
-    rows = [row.to_json() for row in recorded().rows_of(paper)]
-    on_record = {"model": recorded().model, "tasks": paper.tasks.public, "agents": rows}
+    one = recorded().of(paper)
+    rows = [row.to_json() for row in one.rows]
+    on_record = {"model": recorded().model, "tasks": one.tasks, "unseen": one.unseen, "agents": rows}
     return {"name": paper.agent, "paper": paper.title, "finding": t(paper.finding), "recorded": on_record}

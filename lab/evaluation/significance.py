@@ -16,6 +16,13 @@ def wilson_interval(right: float, total: int) -> tuple[float, float]:
     return max(0.0, centre - spread), min(1.0, centre + spread)
 
 
+def difference_interval(wins: int, losses: int, tasks: int) -> tuple[float, float]:
+    """The 95% interval of a difference on the same tasks (Bonett and Price, 2012). It holds for few tasks too."""
+    won, lost = (wins + 1) / (tasks + 2), (losses + 1) / (tasks + 2)
+    spread = _Z * math.sqrt((won + lost - (won - lost) ** 2) / (tasks + 2))
+    return max(-1.0, won - lost - spread), min(1.0, won - lost + spread)
+
+
 def sign_test(wins: int, losses: int) -> float:
     """The chance of a split this uneven between equally good agents (McNemar's exact test).
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from agent.registry import BASELINE
+from lab.evaluation.significance import difference_interval
 from lab.evaluation.summary import Summary
 from runtime.errors import NotFound
 from runtime.i18n import t, translate_later
@@ -17,7 +19,7 @@ AT_RANDOM = "tree, at random"  # the row of the search that uses no model
 
 @dataclass(frozen=True)
 class TaskSet:
-    """A public set, which is not shipped, and the small suite of the same kind that is."""
+    """The set that was measured, which is public or large, and a small suite of the same kind that is shipped."""
 
     public: str
     suite: str
@@ -32,16 +34,45 @@ class Paper:
     finding: str
     tasks: TaskSet
     controls: tuple[str, ...] = ()  # rows beside `direct` that show which part does the work
+    baseline: str = BASELINE
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A paradigm and its baseline, on the same tasks."""
+
+    tasks: str  # the set's name
+    rows: list[Summary]  # the baseline is the first, and the paradigm the last
+    unseen: bool = True  # no prompt was changed after a look at these tasks
+
+    @property
+    def agent(self) -> str:
+        return self.rows[-1].row
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        own = self.rows[-1]
+        return difference_interval(own.wins, own.losses, own.tasks)
+
+    @property
+    def gain(self) -> str:
+        """In percentage points, with the interval."""
+        low, high = self.interval
+        return f"{round(100 * self.rows[-1].difference):+} ({round(100 * low):+}, {round(100 * high):+})"
+
+    @property
+    def cost(self) -> float:
+        """Its tokens, as a multiple of the baseline's."""
+        return self.rows[-1].tokens_per_task / self.rows[0].tokens_per_task
 
 
 @dataclass(frozen=True)
 class Recorded:
     model: str
-    sets: dict[str, list[Summary]]  # by the public set's name
+    comparisons: list[Comparison]
 
-    def rows_of(self, paper: Paper) -> list[Summary]:
-        wanted = ("direct", *paper.controls, paper.agent)
-        return [one for name in wanted for one in self.sets.get(paper.tasks.public, ()) if one.row == name]
+    def of(self, paper: Paper) -> Comparison:
+        return next(one for one in self.comparisons if (one.agent, one.tasks) == (paper.agent, paper.tasks.public))
 
 
 _TWO_HOPS = TaskSet(
@@ -57,7 +88,10 @@ _LARGE_NUMBERS = TaskSet(
     ("calculator",),
 )
 _WORD_PROBLEMS = TaskSet(
-    "GSM8K", "word-problems", translate_later("word problems, generated from model-written patterns")
+    "MGSM, Chinese", "word-problems", translate_later("word problems, generated from model-written patterns")
+)
+_CONSTRAINTS = TaskSet(
+    "constraints-test", "constraints", translate_later("generated writing tasks with four rules each")
 )
 _FUNCTIONS = TaskSet("HumanEval", "functions", translate_later("model-written Python functions, with hidden tests"))
 _MAKE_24 = TaskSet("Game of 24", "make-24", translate_later("generated puzzles, each of which has a solution"))
@@ -89,8 +123,9 @@ _PAPERS = (
             "A model that reviews its own draft did about 20 points better over seven tasks, but hardly better on "
             "word problems, where it could not see its mistakes. Here `react` stands for the draft with no review."
         ),
-        _LARGE_NUMBERS,
+        _CONSTRAINTS,
         controls=("react",),
+        baseline="react",
     ),
     Paper(
         "code",

@@ -51,7 +51,7 @@ def index_documents() -> None:
 
 
 def estimate(paper: Paper, tasks: int, prices: dict[str, float] | None) -> Estimate:
-    rows = recorded().rows_of(paper)
+    rows = recorded().of(paper).rows
     tokens = round(tasks * sum(row.tokens_per_task for row in rows))
     money = tokens * max(prices.values()) / 1_000_000 if prices else None
     return Estimate(round(tasks * sum(row.requests_per_task for row in rows)), tokens, money)

@@ -14,7 +14,7 @@ def test_without_a_model_it_shows_the_recorded_result_and_downloads_nothing(cli,
     for name, paper in PAPERS.items():
         result = cli("reproduce", name)
         assert result.returncode == 0 and "nothing was run" in result.stderr
-        last = recorded().rows_of(paper)[-1]
+        last = recorded().of(paper).rows[-1]
         assert last.row == name and f"({last.correct}/{last.tasks})" in result.stdout
     assert services.seen == []
     assert json.loads(cli("reproduce", "PAL", "--json").stdout)["recorded"]["agents"][-1]["row"] == "code"
@@ -36,6 +36,7 @@ def test_every_experiment_runs(model, cli, encoders, name):
     model.otherwise = lambda body: structured if "response_format" in body else "Final answer: 1"
     result = json.loads(cli("reproduce", name, "--limit", 1, "--json").stdout)
     assert {row["row"] for row in result["agents"]} == {"direct", name, *PAPERS[name].controls}
+    assert result["agents"][-1]["against"] == result["recorded"]["agents"][0]["row"] == PAPERS[name].baseline
     assert not any(row["errors"] for row in result["agents"]) and result["estimate"]["tokens"] > 0
 
 
@@ -61,8 +62,12 @@ def test_the_generated_suites_are_what_their_generator_writes(tmp_path, monkeypa
 
 def test_the_readme_has_the_recorded_figures():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for name, rows in recorded().sets.items():
-        for row in rows:
-            assert f"| {row.accuracy:.0%} | " in next(
-                line for line in readme.partition(f"| {name} ")[2].splitlines() if f"`{row.row}`" in line
-            )
+    for one in recorded().comparisons:
+        baseline, own = one.rows[0], one.rows[-1]
+        cells = (
+            f"{own.tasks} of {one.tasks}" + r" \*" * (not one.unseen),
+            f"{baseline.accuracy:.0%} → {own.accuracy:.0%}",
+            one.gain,
+            f"{one.cost:.1f} times",
+        )
+        assert any(line.startswith(f"| `{one.agent}` ") and " | ".join(cells) in line for line in readme.splitlines())
