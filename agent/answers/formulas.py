@@ -16,7 +16,7 @@ SECONDS = 30  # for one comparison, with the start of the process
 
 _FUNCTIONS = "sqrt|pi|sin|cos|tan|ln|log|exp"
 _WORD = rf"(?<![\\A-Za-z])(?!(?:{_FUNCTIONS})(?![a-z]))[A-Za-z]{{3,}}|[^\x00-\u2fff]"
-_DELIMITED = r"\$[^$]+\$|\\[(\[]|\\boxed"
+_DELIMITED = r"\$\$?[^$]+\$|\\[(\[]|\\boxed"
 _MATHEMATICS = (
     rf"[\w)!] ?[+^=*<>≤≥≠][=*]? ?[-\w({{]|[√π]|\b(?:{_FUNCTIONS})\b."
     r"|\d[a-z] ?[-/]|[-/] ?\d+[a-z]\b|^[(\[{].+,.+[)\]}]$"

@@ -89,6 +89,8 @@ def test_scoring(answer, expected, right):
         ("[0, 9)", "(0, 9)", WRONG),
         ("So the interval is (0,9).", "(0, 9)", RIGHT),
         ("Final answer: 1 + x*x", "x^2+1", RIGHT),
+        ("So it is $\\boxed{1 + y}$.", "$$y+1$$", RIGHT),
+        ("\\boxed{(4, 7)} and \\boxed{(7, 4)}", "$$(7, 4), (4, 7)$$", RIGHT),
         ("最终答案：2√3", "sqrt(12)", RIGHT),
         ("Final answer: $5 \\ge x$", "x <= 5", RIGHT),
         ("I cannot work it out.", "x^2+1", UNSCORED),
