@@ -108,11 +108,20 @@ class Tally:
         self.response = AgentResponse()
         self.task = ""
         self.offered: set[str] = set()  # the names of tools
-        self.model_seconds = 0.0
         self.tokens_estimated = False
         self.retrievals: list[Retrieved] = []
         self._prices: dict[str, float] | None = None
         self._tool_uses: dict[str, ToolUse] = {}
+        self._model_calls: list[tuple[float, float]] = []  # when each began and ended
+
+    @property
+    def model_seconds(self) -> float:
+        """How long the run waited for a model. Calls that were made at the same time count once."""
+        total = counted_until = 0.0
+        for began, ended in sorted(self._model_calls):
+            total += max(0, ended - max(began, counted_until))
+            counted_until = max(counted_until, ended)
+        return total
 
     def __call__(self, event: Event) -> None:
         response = self.response
@@ -125,7 +134,7 @@ class Tally:
                 response.model_calls += 1
                 self.offered.update(tool["function"]["name"] for tool in event.tools)
             case ModelReply():
-                self.model_seconds += event.seconds
+                self._model_calls.append((event.at - event.seconds, event.at))
             case WireRequest():
                 response.requests += 1
             case WireReply():
