@@ -13,6 +13,7 @@ _CODE_OR_FORMULA = re.compile(
       (?P<fence>```+|~~~+)[^`\n]*\n.*?(?:(?P=fence)|\Z) | (?P<ticks>`+)[^\n]{1,2000}?(?P=ticks) | \\\$
     | \$\$(?P<display>.{1,5000}?)\$\$
     | \\\[(?P<bracketed>.{1,5000}?)\\\]
+    | (?P<environment>\\begin\{(?P<name>[A-Za-z*]{1,30})\}.{1,5000}?\\end\{(?P=name)\})
     | \\\((?P<parenthesised>.{1,5000}?)\\\)
     | (?<![0-9A-Za-z])\$
       (?= [^\s$](?:[^$\n]{0,500}[^\s$])?\$ | [^$\n]{0,200}[\\^_=] )  # "$5 or $" holds prices, and no formula
@@ -61,12 +62,16 @@ class Formulas:
 
 def _typeset(found: re.Match[str]) -> str:
     """What cannot be typeset truly is shown as it was written."""
+    from latex2mathml.commands import MATRICES
     from latex2mathml.converter import convert_to_element
 
     source = _WRAPPER.sub("", _LINES.sub(r"\\\1{align*}", found[str(found.lastgroup)])).strip()
     source = re.sub(r"(?<!\\)%", r"\\%", source)  # to TeX, the rest of "50% + 2" is a comment
-    display = "block" if found.lastgroup in ("display", "bracketed") else "inline"
-    if len(source) <= LONGEST_TYPESET and not _DEFINES_A_MACRO.search(source):  # a macro can grow without end
+    display = "inline" if found.lastgroup in ("inline", "parenthesised") else "block"
+    # The library sets the words of any other environment, such as a proof, as letters with no spaces between them.
+    is_mathematics = all(f"\\{name}" in MATRICES for name in re.findall(r"\\begin\{([^{}]*)", source))
+    can_grow = _DEFINES_A_MACRO.search(source)  # without end
+    if is_mathematics and not can_grow and len(source) <= LONGEST_TYPESET:
         for attempt in (source, rf"\begin{{matrix}}{source}\end{{matrix}}"):  # only a table can have several lines
             with suppress(Exception):  # the library has no common base for its errors
                 return _as_html(convert_to_element(attempt, display=display))

@@ -63,6 +63,16 @@ def test_the_lines_of_a_formula_stay_apart(formula):
     assert [re.sub(r"<[^>]+>|\s", "", row) for row in rows] == ["a=1", "2b=4"]
 
 
+def test_an_environment_needs_no_dollar_signs():
+    lines = "\\begin{align*}\n3y - 1 &= 5 \\\\\ny &= 2\n\\end{align*}"
+    assert to_html(f"So:\n{lines}\nDone.") == to_html(f"So:\n$${lines}$$\nDone.")
+
+
+@pytest.mark.parametrize("text", [r"\begin{proof}It is *so*. \\ Done.\end{proof}", r"$$\begin{quote}a b\end{quote}$$"])
+def test_an_environment_of_words_is_shown_as_it_was_written(text):
+    assert to_html(text) == f'<p><code class="text">{text}</code></p>\n'
+
+
 UNTRUE = [r"$\cancel{3}$", r"$\unknown{3}$", r"$\frac{1}$", r"$\not=$", r"$\phantom{1}2$", r"$\def\a{\a\a}\a$"]
 
 
