@@ -63,10 +63,7 @@ _BUILT_IN = (
         "agent.reflection_agent:ReflectionAgent",
         translate_later("Reflection: draft, review, revise"),
         prompts=("writer", "reviewer", "revision_task"),
-        examples=(
-            translate_later("Write a Python function that tells whether a year is a leap year."),
-            translate_later("Explain in two sentences, for a child, why the sky is blue."),
-        ),
+        examples=(translate_later("Write a Python function that tells whether a year is a leap year."),),
     ),
     AgentEntry(
         "chat",

@@ -28,8 +28,7 @@ _GROUPS = {
     translate_later("More from the papers"): ("code", "vote", "reflexion", "tree"),
     translate_later("Assistants"): ("chat", "workspace", "math", "orchestrator", "team", "shopkeeper"),
 }
-_EXAMPLES = [(name, AGENTS[name].examples[0]) for name in ("react", "plan", "code", "vote")] + [
-    ("reflection", AGENTS["reflection"].examples[1]),
+_EXAMPLES = [(name, AGENTS[name].examples[0]) for name in ("react", "plan", "code", "vote", "reflection")] + [
     ("tree", translate_later("Use each of the numbers 2 5 14 once, with + - * / and brackets, to make 24.")),
 ]
 
