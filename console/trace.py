@@ -30,12 +30,13 @@ _STYLES: dict[Tone, str] = {
     "repair": "magenta",
     "notice": "yellow",
     "source": "blue",
-    "code": "yellow",
+    "program": "yellow",
+    "drawing": "yellow",
 }
 
 
 def as_text(line: Line) -> Text:
-    text = (f"\n{line.text}" if line.tone == "code" and line.label else line.text).replace("\n", "\n  ")
+    text = (f"\n{line.text}" if line.tone == "program" else line.text).replace("\n", "\n  ")
     if not line.label:
         return screen.styled(f"  {text}", _STYLES[line.tone])
     label = screen.styled(f"{line.label}: " if text else line.label, _STYLES[line.tone] or "bold")

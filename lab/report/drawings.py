@@ -25,7 +25,7 @@ def tally_lines(tally: Tallied) -> list[Line]:
     ]
     lines = [
         Line(t("Tally"), t("{count} samples", count=tally.taken), "heading"),
-        *(Line("", bar, "code") for bar in bars),
+        *(Line("", bar, "drawing") for bar in bars),
     ]
     if lost := tally.taken - sum(counts):
         lines.append(Line("", t("Samples in which no answer was found: {count}", count=lost), "quiet"))
@@ -61,7 +61,7 @@ def tree_lines(search: Searched) -> list[Line]:
     key = t("* marks the way to the solution") if search.solution else t("no solution")
     return [
         Line(t("The search"), key, "heading"),
-        Line("", "\n".join(branches(search.tree, "", search.solution)), "code"),
+        Line("", "\n".join(branches(search.tree, "", search.solution)), "drawing"),
     ]
 
 

@@ -71,8 +71,12 @@ def report_of(
         run_view(_with_sources(recording, shorten), MAX_WHOLE_REQUESTS_CHARACTERS, reference)
         for recording, reference in zip(recordings, references or [""] * len(recordings), strict=True)
     ]
-    table = comparison_table(results or list(map(_result_of, recordings))) if len(runs) > 1 else None
-    return {"runs": runs, "table": table}
+    is_a_fork = len(runs) == 2 and recordings[1].start.parent == recordings[0].start.run_id
+    sides = [t("The original"), t("The fork")] if is_a_fork else []
+    results = results or (list(map(_result_of, recordings)) if len(runs) > 1 else ())
+    if sides:
+        results = [replace(result, row=side) for result, side in zip(results, sides, strict=True)]
+    return {"runs": runs, "table": comparison_table(results) if len(runs) > 1 else None, "sides": sides}
 
 
 def _with_sources(recording: Recording, shorten: Callable[[str], str]) -> Recording:

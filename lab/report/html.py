@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from lab.report.drawings import verdict_in_words
 from lab.report.ending import ending_in_words
+from lab.report.markup.code import code_block
 from lab.report.markup.markdown import to_html
 from runtime.clock import local_time
 from runtime.i18n import language, t
@@ -32,6 +33,7 @@ def templates(*more_folders: Path) -> Environment:
         "language": language,
         "when": _when,
         "to_html": to_html,
+        "code_block": code_block,
         "verdict_in_words": verdict_in_words,
         "ending_in_words": ending_in_words,
     }

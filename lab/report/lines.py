@@ -6,7 +6,9 @@ from typing import Literal
 from runtime.events import Json
 from runtime.text.citations import place_of
 
-Tone = Literal["plain", "quiet", "heading", "thought", "action", "good", "bad", "repair", "notice", "source", "code"]
+Tone = Literal[
+    "plain", "quiet", "heading", "thought", "action", "good", "bad", "repair", "notice", "source", "program", "drawing"
+]
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Narrator:
             case events.ToolRequest(name="python") | events.ToolResult() if hides_tests:
                 return []
             case events.ToolRequest(name="python", arguments={"code": str(program)}):
-                return [Line(t("Program"), program, "code")]
+                return [Line(t("Program"), program, "program")]
             case events.ToolRequest():
                 self._parallel = bool(self._running_tools)
                 self._running_tools[event.place] = call = call_text(event.name, event.arguments)

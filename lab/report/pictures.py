@@ -154,7 +154,9 @@ class Pictures:
 
 
 def _call(name: str, arguments: Json) -> str:
-    return f"{name}({', '.join(json.dumps(value, ensure_ascii=False) for value in arguments.values())})"
+    """Of a text with several lines, such as a program, only the first is shown. The trace has the rest."""
+    values = [re.sub(r"(?s)\n.*", " …", one.strip()) if isinstance(one, str) else one for one in arguments.values()]
+    return f"{name}({', '.join(json.dumps(value, ensure_ascii=False) for value in values)})"
 
 
 def _grow(thought: Json, path: str, new: list[Json]) -> None:

@@ -6,6 +6,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from runtime.i18n import t
+from runtime.secrets import safe
 
 LONGEST_COLOURED = 30_000  # characters
 # Some other lexers take minutes on a hostile text.
@@ -24,4 +25,4 @@ def code_block(code: str, language: str = "") -> Markup:
     """Only the served page shows the button, since an exported one has no script."""
     button = Markup('<button type="button" class="copy">{}</button>').format(t("Copy"))
     block = Markup('<div class="code-block">{}<pre tabindex="0"><code>{}</code></pre></div>')
-    return block.format(button, coloured(code, language))
+    return block.format(button, coloured(safe(code), language))

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 TOO_SMALL = """() => [...document.querySelectorAll("button, select, summary, input, a, .card")]
   .map((part) => (part.matches("[type=checkbox], [type=radio], [type=file]") ? part.closest("label") : part))
   .filter((part) => part.checkVisibility() && !part.matches("#skip, .citation"))
-  .filter((part) => getComputedStyle(part).display !== "inline")
+  .filter((part) => getComputedStyle(part).display !== "inline" || part.parentNode.childNodes.length === 1)
   .filter((part) => Math.min(part.offsetWidth, part.offsetHeight) < 44)
   .map((part) => part.outerHTML.slice(0, 100))"""
 
@@ -88,6 +88,9 @@ def test_the_task_box_is_near_keeps_the_focus_and_the_answer_is_announced(api, m
 def test_an_agent_that_forgets_says_so(api, model, visit):
     model.otherwise = "Done."
     ask(page := visit(api), "Go.", "react")
+    expect(page.locator(".totals")).to_be_visible()
+    expect(page.locator("#forgets")).to_be_hidden()
+    page.fill("#composer textarea", "And then?")
     expect(page.locator("#forgets")).to_be_visible()
     pick(page, "#composer", "chat")
     expect(page.locator("#forgets")).to_be_hidden()

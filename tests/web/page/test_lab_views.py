@@ -5,7 +5,7 @@ import pytest
 from runtime.record.run_store import RunStore
 from tests.support.loopback import Http
 from tests.support.model import act, calculate, call
-from tests.support.page import HOSTILE, ask, expect, file, held, pick
+from tests.support.page import HOSTILE, PHONE, ask, expect, file, held, pick
 from tests.support.server import eventually, serving
 from web.app import create_app
 
@@ -24,6 +24,7 @@ def test_a_run_is_forked_with_changed_messages_and_results_and_shown_beside_its_
     page.click("#forking .main")
     expect(page.locator("#run-list .side-by-side")).to_contain_text("It is 41.")
     expect(page.locator("#run-list .side-by-side")).to_contain_text("It is 42.")
+    expect(page.locator("#run-list .compared a")).to_have_text(["The original", "The fork"])
     sent = model.requests[-1]["messages"]
     assert (sent[0]["content"], sent[-1]["content"], len(model.requests)) == ("Be terse.", "41", 3)
 
@@ -34,6 +35,7 @@ def test_a_paused_run_goes_on_call_by_call(api, model, visit):
     page.fill("#stepping textarea", "6*7?")
     page.click("#stepping .main")
     expect(page.locator(".pause h3")).to_have_text("Next: a model call")
+    expect(page.locator(".waiting")).to_be_hidden()
     assert not model.requests
     page.click(".pause .main")
     page.fill(".pause [name=arguments]", "[not an object")
@@ -116,6 +118,25 @@ def test_votes_are_drawn_as_they_come_in(api, model, visit):
     expect(page.locator("#turns .samples .now")).to_have_count(1)
     release.set()
     expect(page.locator("#turns .ended .tally li > b")).to_have_text(["4", "1"])
+
+
+def test_a_program_in_the_trace_has_colours_and_can_be_copied(api, model, visit):
+    program = f"text = {HOSTILE!r}\nprint(len(text))"
+    model.script(f"```python\n{program}\n```", "Answer: 28")
+    ask(page := visit(api, permissions=["clipboard-read"]), "How long?", "code")
+    expect(page.locator(".ended .trace .nb")).to_have_text(["print", "len"])
+    expect(page.locator(".loop code")).to_have_text(f'python("text = {HOSTILE!r} …")')
+    page.click(".trace .copy")
+    assert page.evaluate("navigator.clipboard.readText()").strip() == program
+
+
+def test_on_a_phone_the_trace_of_a_run_that_goes_on_is_folded(api, model, visit):
+    last, release = held("Final answer: 4")
+    model.script(*["Let me see.\n" * 30 + "Final answer: 4"] * 3, last)
+    ask(page := visit(api, viewport=PHONE), "2 + 2?", "vote")
+    expect(page.locator(".working .tally li > b")).to_have_text(["3"])
+    expect(page.locator(".working .trace .line").first).to_be_hidden()
+    release.set()
 
 
 def test_an_upload_while_the_view_still_loads_is_not_drawn_over(api, visit):

@@ -48,6 +48,12 @@ def test_an_exercise_is_typed_kept_checked_and_finished(api, visit):
     assert visit(api, "#learn?unit=unit-5").locator("#exercise textarea").input_value() == solution
 
 
+def test_the_names_in_a_check_are_shown_as_code(api, visit):
+    (page := visit(api, "#learn?unit=unit-13")).click("#exercise .main")
+    expect(page.locator("#checked summary code").first).to_have_text("size")
+    expect(page.locator("#checked summary").first).not_to_contain_text("`")
+
+
 def test_a_readings_program_is_changed_and_run_and_its_source_opened(api, visit):
     program = (page := visit(api, "#learn?unit=unit-3")).locator(".to-try")
     program.locator("textarea").fill("print(6 * 7)\nimport numpy")

@@ -16,6 +16,7 @@ class LiveRun {
     this.root = byId("live-run").content.firstElementChild.cloneNode(true);
     this.part(".agent").textContent = name;
     parent.appendChild(element("div")).append(this.root);
+    foldTraces(this.root); // where there is no room beside it, the trace would push the picture out of view
   }
 
   part(selector) {
