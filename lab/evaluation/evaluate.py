@@ -11,6 +11,7 @@ from lab.evaluation.running import Runner
 from lab.evaluation.set_up import grading_of, is_graded_live, what_is_asked
 from lab.scoring.helper import Helper
 from lab.scoring.task import Task
+from llm.calling.spending import nothing_is_left
 from runtime.errors import SetUpError
 from runtime.events import Event, Failure, Listener
 from runtime.i18n import t
@@ -59,6 +60,7 @@ class Evaluation:
     async def run(self, on_result: Callable[[Task, Result], None], listeners: Sequence[Listener] = ()) -> list[Result]:
         """`on_result` hears of the new runs. All the results are returned, in the order of the tasks."""
         waiting, results = iter(enumerate(self._by_task)), dict[int, list[Result]]()
+        stops: list[SetUpError] = []
 
         async def result_of(run: _Run) -> Result:
             if saved := run.progress.saved.get(run.key):
@@ -71,16 +73,25 @@ class Evaluation:
 
             _, result = await self._runner.run(run.entrant, run.task, run.sample, [*listeners, watch])
             if result.failed and wrong_settings:
-                raise SetUpError(f"{wrong_settings[0]} " + t("The evaluation has stopped. Its finished runs are kept."))
+                kept = t("The evaluation has stopped. Its finished runs are kept.")
+                stop = SetUpError(f"{wrong_settings[0]} {kept}")
+                if not nothing_is_left():
+                    raise stop
+                # Raising would cancel runs whose replies are paid for. The others end at their next request.
+                stops.append(stop)
+                return result
             run.progress.add(run.key, result, grading_of(run.task, result, self._runner.judge))
             on_result(run.task, result)
             return result
 
         async def job() -> None:
             for number, runs in waiting:
-                results[number] = await all_of(map(result_of, runs))
+                if not stops:
+                    results[number] = await all_of(map(result_of, runs))
 
         await all_of(job() for _ in range(self._runner.jobs))
+        if stops:
+            raise stops[0]
         for progress in self._progress.values():
             progress.finish()
         return [result for number in sorted(results) for result in results[number]]

@@ -89,6 +89,11 @@ def paid_from(one: Purse | None) -> Iterator[None]:
         purse.reset(token)
 
 
+def nothing_is_left() -> bool:
+    left = paid.left() if (paid := purse.get()) else Amount(math.inf, math.inf)
+    return min(left.tokens, left.cost) <= 0
+
+
 @asynccontextmanager
 async def paying() -> AsyncIterator[Callable[[Amount], None] | None]:
     """Around one request. It gives the function that takes its price, if anybody is counting."""

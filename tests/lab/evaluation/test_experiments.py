@@ -218,7 +218,17 @@ def test_the_whole_command_has_a_limit_and_goes_on_from_there(cli, model):
     stopped = cli(*command, "--total-tokens", 20_000)
     assert (stopped.returncode, "--total-tokens" in stopped.stderr, len(model.requests)) == (1, True, 4)
     assert ("needs prices" in cli(*command, "--total-cost", 1).stderr, cli(*command).returncode) == (True, 0)
-    assert len(model.requests) <= 13
+    assert len(model.requests) == 12  # no reply was paid for twice
+
+
+def test_a_run_that_is_being_scored_when_the_limit_is_reached_is_kept(cli, model):
+    slow = {"scorer": "tests", "tests": "import time\ntime.sleep(1)\nassert x == 1"}
+    tasks = [json.dumps({"question": f"Set x, try {number}."} | slow) for number in range(3)]
+    Path("slow.jsonl").write_text("\n".join(tasks), encoding="utf-8")
+    model.otherwise = "```python\nx = 1\n```"
+    command = ("eval", "slow.jsonl", "--agents", "direct", "--tools", "", "--jobs", 3)
+    assert "--total-tokens" in cli(*command, "--total-tokens", 1).stderr
+    assert ("1 of 3 runs are done" in cli(*command).stderr, len(model.requests)) == (True, 3)
 
 
 def test_classmates_do_not_change_a_verdict():
