@@ -20,6 +20,10 @@ class Amount:
     tokens: float = 0
     cost: float = 0
 
+    @property
+    def buys_nothing(self) -> bool:
+        return min(self.tokens, self.cost) <= 0
+
 
 class Purse:
     """A call's price is known only afterwards. So near the limit calls go one at a time, and only one can pass it."""
@@ -44,7 +48,7 @@ class Purse:
         return OverBudget(t("The limit for the whole command is reached. Raise --total-cost or --total-tokens."))
 
     def require_some(self) -> Amount:
-        if min((left := self.left()).tokens, left.cost) <= 0:
+        if (left := self.left()).buys_nothing:
             raise self.used_up()
         return left
 
@@ -90,8 +94,7 @@ def paid_from(one: Purse | None) -> Iterator[None]:
 
 
 def nothing_is_left() -> bool:
-    left = paid.left() if (paid := purse.get()) else Amount(math.inf, math.inf)
-    return min(left.tokens, left.cost) <= 0
+    return (paid := purse.get()) is not None and paid.left().buys_nothing
 
 
 @asynccontextmanager
